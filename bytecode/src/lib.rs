@@ -1,0 +1,2 @@
+//! Class files: reading, decoding and data flow.
+#![forbid(unsafe_code)]

@@ -1,0 +1,2 @@
+//! IR to x86-64 machine code.
+#![forbid(unsafe_code)]

@@ -1,0 +1,2 @@
+//! The IR, its passes and the pipeline.
+#![forbid(unsafe_code)]

@@ -1,0 +1,3 @@
+//! The `jitra` command.
+
+fn main() {}

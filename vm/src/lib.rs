@@ -1,0 +1,5 @@
+//! The Java virtual machine.
+
+mod options;
+
+pub use options::{Entry, Launch, Options};

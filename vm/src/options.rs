@@ -1,0 +1,47 @@
+//! What the launcher tells the VM.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+
+/// How to configure the VM.
+#[derive(Clone, Debug, Default)]
+pub struct Options {
+    /// The JDK whose class library runs. It becomes `java.home`.
+    pub java_home: PathBuf,
+    /// System properties, `java.class.path` and `jdk.module.*` included. A later one wins.
+    pub properties: Vec<(String, String)>,
+    /// The options as the user gave them, which management beans report.
+    pub arguments: Vec<String>,
+    /// `-Xmx`, in bytes.
+    pub max_heap: Option<usize>,
+    /// `-Xss`, in bytes.
+    pub stack_size: Option<usize>,
+    /// `-ea` and `-da` in order: a class, a `package...`, or "" for every user class.
+    pub assertions: Vec<(String, bool)>,
+    /// `-esa`.
+    pub system_assertions: bool,
+    /// `-verbose:class`.
+    pub verbose_class: bool,
+    /// Makes identity hashes and the order of `Set.of` the same in every run.
+    pub repeatable: bool,
+    /// Where to write statistics at exit. `%p` stands for the process id.
+    pub stats: Option<PathBuf>,
+}
+
+/// Where the main class comes from.
+#[derive(Clone, Debug)]
+pub enum Entry {
+    /// A binary name, looked up on the class path.
+    Class(String),
+    /// A jar whose manifest names the class.
+    Jar(String),
+    /// `MODULE` or `MODULE/CLASS`.
+    Module(String),
+}
+
+/// The program to run.
+#[derive(Clone, Debug)]
+pub struct Launch {
+    pub entry: Entry,
+    pub arguments: Vec<OsString>,
+}
