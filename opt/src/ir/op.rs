@@ -1,0 +1,435 @@
+//! The operations. Each one's comment lists its operands in brackets.
+
+use strum::{Display, EnumString};
+
+use super::{SwitchId, Type, Var, Width};
+use crate::vm::{ClassId, FieldId, MethodId, ObjectId};
+
+/// What an instruction does. Its result type is [`Inst::ty`](super::Inst::ty).
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Op {
+    // Constants, which lie in no block and are defined everywhere.
+    /// An `Int` (sign-extended), a `Long`, the bits of a `Float` (zero-extended) or a `Double`,
+    /// the null `Ref` (0), or the all-zero `Vector` (0).
+    Const(i64),
+    /// An object that the VM keeps alive for this compilation. Equal objects have equal ids.
+    Object(ObjectId),
+    /// Only in frame states: a slot that holds nothing, or the second slot of a wide value.
+    Dead,
+    /// Only in frame states: the object that the [`Link::Object`](super::Link) of this number
+    /// describes.
+    Virtual(u32),
+
+    // Values that come from elsewhere.
+    /// At the head of the entry block: the argument with this index in `Graph::params`. For an
+    /// on-stack entry it is the interpreter's local slot with this index instead.
+    Param(u32),
+    /// First in a landing block: takes the exception in flight.
+    Caught,
+    /// The running `java.lang.Thread`.
+    CurrentThread,
+    LdVar(Var),
+    /// `[value]`
+    StVar(Var),
+
+    // Pure computation.
+    /// `[a]`
+    Unary(UnaryOp),
+    /// `[a, b]`, with Java's meaning. Shift counts are `Int`s, masked by the operation.
+    Binary(BinaryOp),
+    /// `[a]`: Java's cast from the operand's type to the result's, saturating from floating point.
+    Convert,
+    /// `[a]`: the same bits, between `Int` and `Float` or `Long` and `Double`.
+    Reinterpret,
+    /// `[a, b]`: -1, 0 or 1, and `nan` if they are unordered.
+    Compare {
+        nan: i8,
+    },
+    /// `[the test's operands]`: 1 if the test holds, or 0.
+    Test(Test),
+    /// `[a, b, yes, no]`: `yes` if `a cond b`. It selects only `Int`, `Long` and `Ref`.
+    Select(Cond),
+    /// An operation on vectors with lanes of this width.
+    Vector(VectorOp, Width),
+    /// `[object]`: the same reference, whose class the proof has narrowed.
+    Cast {
+        class: ClassId,
+        exact: bool,
+    },
+    /// `[object]`: the class id of a non-null object.
+    ClassOf,
+    /// `[array]`: the length of a non-null array.
+    Length,
+
+    // Memory. An address is `base + index * scale + offset`. The base is a `Ref` (null counts as
+    // address 0) or a `Long`. The index is an `Int` that is not negative, or any `Long`.
+    /// `[base, index]`. A result of type `Vector` reads 32 bytes, unaligned.
+    Load(Access),
+    /// `[base, index, value]`. A `Vector` value writes 32 bytes. A volatile store ends with a full
+    /// fence. `mark` says whether to mark the slot's card.
+    Store {
+        access: Access,
+        mark: bool,
+    },
+    /// `[base, index, expected, value]`: atomic, gives the old value. For `I32`, `I64` and `Ref`;
+    /// the last marks the card.
+    CompareExchange(Access),
+    /// `[base, index, value]`: atomic, gives the old value. Widths as for `CompareExchange`.
+    Exchange(Access),
+    /// `[base, index, delta]`: atomic, gives the old value. For `I32` and `I64`.
+    FetchAdd(Access),
+    /// Orders memory accesses. Only a `full` fence needs an instruction on x86-64.
+    Fence {
+        full: bool,
+    },
+    /// `[source, from, target, to, count]`: copies array elements, all checks done. The ranges may
+    /// overlap or be empty. It marks cards for references and is not a safepoint.
+    Copy(Width),
+
+    // Safepoints. Each has a frame state, and all but `Poll` and `Tick` may throw.
+    /// A zeroed instance of an initialized class.
+    New(ClassId),
+    /// `[length]`: a zeroed array of the array class `class`. The length is not negative.
+    NewArray {
+        class: ClassId,
+        element: Width,
+    },
+    /// `[arguments]`. A receiver is not null.
+    Call {
+        method: MethodId,
+        dispatch: Dispatch,
+    },
+    /// A call into the runtime that may run Java code.
+    Runtime(Helper),
+    /// `[object]`, not null. Its state is the one after the lock was taken.
+    MonitorEnter,
+    /// `[object]`, not null. Its state is the one after the lock was released.
+    MonitorExit,
+    /// Calls the runtime if the thread's poll word is set.
+    Poll,
+    /// Adds 1 to the invocation or back-edge counter at this address, and now and then tells the
+    /// runtime, which may start a better compilation or deoptimize the frame. It also polls.
+    Tick(u32),
+
+    // Other effects.
+    /// `[arguments]`: calls the C function that [`Vm::leaf`](crate::vm::Vm::leaf) gave this number.
+    /// References are passed decoded. It is not a safepoint and does not throw. A `pure` one
+    /// touches no memory.
+    Leaf {
+        function: u32,
+        pure: bool,
+    },
+    /// Adds 1 to the u32 at this address.
+    Count(u32),
+    /// `[object]`: records an object, or null, in the type profile at this address.
+    CountType(u32),
+    /// `[values]`: keeps the values alive and computed, and emits no code.
+    Blackhole,
+
+    // Checks.
+    /// `[the test's operands]`: deoptimizes to its state unless the test gives `expect`. The
+    /// failure is recorded under `reason` at the instruction's position, which for a hoisted guard
+    /// is not its state's. Gives a proof.
+    Guard {
+        test: Test,
+        expect: bool,
+        reason: Reason,
+    },
+    /// A proof of all that is known where it stands. It never moves.
+    Anchor,
+    /// Holds the frame state before a loop, for the guards that are hoisted there.
+    LoopEntry,
+
+    // Exits: each block has exactly one.
+    Jump,
+    /// `[the test's operands]`: to the first successor if the test holds, or to the second.
+    Branch(Test),
+    /// `[key]`: to the successor that the matching case names, or to the first.
+    Switch(SwitchId),
+    /// Follows a block's last instruction, which may throw. The first successor is the normal one,
+    /// and only there is that instruction's result defined. The second is its landing block. Each
+    /// has no other predecessor.
+    Try,
+    /// `[]` or `[value]`
+    Return,
+    /// `[exception]`, not null: leaves the compiled method by throwing.
+    Throw,
+    /// `[]`: continues in the interpreter at its state. `[exception]`: throws there.
+    Deoptimize(Reason),
+    /// Control never gets here.
+    Unreachable,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum UnaryOp {
+    Neg,
+    /// For integers and floating point.
+    Abs,
+    Sqrt,
+    Floor,
+    Ceil,
+    Rint,
+    /// `Int` to `Int`: extends the low 8 bits with their sign.
+    ToByte,
+    ToShort,
+    ToChar,
+    /// This and the next two take an `Int` or a `Long`, and give an `Int`.
+    LeadingZeros,
+    TrailingZeros,
+    BitCount,
+    ReverseBytes,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum BinaryOp {
+    Add,
+    Sub,
+    Mul,
+    /// An integer divisor is not zero, but `MIN / -1` may occur.
+    Div,
+    /// As `Div`. For floating point it is C's `fmod`.
+    Rem,
+    And,
+    Or,
+    Xor,
+    Shl,
+    Shr,
+    Ushr,
+    RotateLeft,
+    /// Integers only.
+    Min,
+    /// Integers only.
+    Max,
+    /// `Long` only: the upper half of the signed product.
+    MulHigh,
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum VectorOp {
+    /// `[scalar]`: a copy in every lane.
+    Broadcast,
+    /// `[a]`, lane by lane: `Neg`, `Abs` or `Sqrt`.
+    Unary(UnaryOp),
+    /// `[a, b]`, lane by lane, where AVX2 has an instruction. A shift count is an `Int` constant.
+    Binary(BinaryOp),
+    /// `[a]`: combines all `I32` or `I64` lanes into a scalar.
+    Reduce(BinaryOp),
+}
+
+/// A relation between two values of one type.
+///
+/// The `U` forms are *unsigned* for integers, and *or unordered* for floating point. `Ne` holds for
+/// unordered values, and the other plain forms do not. References have only `Eq` and `Ne`.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Cond {
+    Eq,
+    Ne,
+    Lt,
+    Le,
+    Gt,
+    Ge,
+    ULt,
+    ULe,
+    UGt,
+    UGe,
+}
+
+impl Cond {
+    /// The relation that holds exactly when this one does not, for operands of type `ty`.
+    pub fn negated(self, ty: Type) -> Cond {
+        use Cond::*;
+        let (integer, floating) = match self {
+            Eq => (Ne, Ne),
+            Ne => (Eq, Eq),
+            Lt => (Ge, UGe),
+            Le => (Gt, UGt),
+            Gt => (Le, ULe),
+            Ge => (Lt, ULt),
+            ULt => (UGe, Ge),
+            ULe => (UGt, Gt),
+            UGt => (ULe, Le),
+            UGe => (ULt, Lt),
+        };
+        if ty.is_floating() { floating } else { integer }
+    }
+
+    /// The same relation with its operands exchanged.
+    pub fn swapped(self) -> Cond {
+        use Cond::*;
+        match self {
+            Eq | Ne => self,
+            Lt => Gt,
+            Le => Ge,
+            Gt => Lt,
+            Ge => Le,
+            ULt => UGt,
+            ULe => UGe,
+            UGt => ULt,
+            UGe => ULe,
+        }
+    }
+}
+
+/// A question that a branch, a guard or [`Op::Test`] asks. None is a safepoint.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Test {
+    /// `[a, b]`
+    Compare(Cond),
+    /// `[object]`: whether it is an instance of `class`. For null the answer is `null`.
+    Instance { class: ClassId, null: bool },
+    /// `[array, value]`: whether a non-null array of references may hold the value, or null.
+    Storable,
+}
+
+/// Where a memory operation points, and what it may touch.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub struct Access {
+    pub width: Width,
+    /// 1, 2, 4 or 8.
+    pub scale: u8,
+    pub volatile: bool,
+    pub offset: i32,
+    pub alias: Alias,
+}
+
+/// A class of memory locations. Different classes never overlap, except that `Raw` overlaps all.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
+pub enum Alias {
+    /// An instance field, or a static one, whose base is then its address.
+    Field(FieldId),
+    /// The elements of all arrays of this width. `boolean` arrays count as `I8`.
+    Element(Width),
+    /// VM data that never changes.
+    Immutable,
+    /// Anything, as through `Unsafe`.
+    Raw,
+}
+
+/// How a call finds its target.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Dispatch {
+    /// The named method itself.
+    Direct,
+    /// The entry with this index in the receiver's vtable.
+    Virtual(u32),
+    /// Through the receiver's selector cache, with this selector and the named method as the key.
+    Interface(u32),
+}
+
+/// A service of the runtime.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+pub enum Helper {
+    /// Initializes the class, unless its state byte says that this is done.
+    Initialize(ClassId),
+    /// `[lengths]`: `multianewarray` of this array class.
+    NewMultiArray(ClassId),
+    /// Makes, without throwing it, the exception of the bytecode at the instruction's position.
+    NewException(Fault),
+}
+
+/// A check of the JVM's that failed.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "snake_case")]
+pub enum Fault {
+    /// `[]`
+    NullPointer,
+    /// `[index, length]`
+    Bounds,
+    /// `[]`
+    DivideByZero,
+    /// `[object]`
+    ClassCast,
+    /// `[value]`
+    ArrayStore,
+    /// `[length]`
+    NegativeSize,
+}
+
+/// Why compiled code gives up. The VM counts each reason by bytecode, and the next compilation
+/// does not make the same bet there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, strum::FromRepr)]
+#[strum(serialize_all = "snake_case")]
+#[repr(u8)]
+pub enum Reason {
+    NullCheck,
+    Bounds,
+    DivideByZero,
+    ClassCast,
+    ArrayStore,
+    NegativeSize,
+    /// The profile never saw this way of a branch or a switch.
+    ColdBranch,
+    /// The profile never saw this class, or null, here.
+    TypeProfile,
+    /// A guard that was hoisted out of a loop, or that stands for a whole loop's checks.
+    Hoisted,
+    /// The arguments of an intrinsic were not of the usual kind.
+    Intrinsic,
+    /// An exception came by a handler or a lock for which no code was compiled.
+    Exception,
+    /// The interpreter has yet to link this bytecode.
+    Unlinked,
+}
+
+impl Op {
+    /// Whether it lies in no block.
+    pub fn is_constant(self) -> bool {
+        matches!(
+            self,
+            Op::Const(_) | Op::Object(_) | Op::Dead | Op::Virtual(_)
+        )
+    }
+
+    /// Whether it ends a block.
+    pub fn is_exit(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            Jump | Branch(_) | Switch(_) | Try | Return | Throw | Deoptimize(_) | Unreachable
+        )
+    }
+
+    /// Whether its result depends on its operands alone, so that equal instructions are one value.
+    pub fn is_pure(self) -> bool {
+        use Op::*;
+        match self {
+            Unary(_) | Binary(_) | Convert | Reinterpret | Compare { .. } | Test(_) => true,
+            Select(_) | Vector(..) | Cast { .. } | ClassOf | Length | CurrentThread => true,
+            Load(access) => access.alias == Alias::Immutable,
+            Leaf { pure, .. } => pure,
+            _ => false,
+        }
+    }
+
+    /// Whether it may throw. Without a landing block, see [`Graph::is_covered`](super::Graph).
+    pub fn may_throw(self) -> bool {
+        use Op::*;
+        matches!(
+            self,
+            New(_) | NewArray { .. } | Call { .. } | Runtime(_) | MonitorEnter | MonitorExit
+        )
+    }
+
+    /// Whether it carries a frame state.
+    pub fn needs_state(self) -> bool {
+        use Op::*;
+        self.may_throw()
+            || matches!(
+                self,
+                Poll | Tick(_) | Guard { .. } | LoopEntry | Deoptimize(_)
+            )
+    }
+
+    /// The memory that it addresses through its first two operands.
+    pub fn access(self) -> Option<Access> {
+        use Op::*;
+        match self {
+            Load(access) | Store { access, .. } => Some(access),
+            CompareExchange(access) | Exchange(access) | FetchAdd(access) => Some(access),
+            _ => None,
+        }
+    }
+}
