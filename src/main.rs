@@ -1,3 +1,5 @@
-//! The `jitra` command.
+//! The `jitra` executable.
 
-fn main() {}
+fn main() -> std::process::ExitCode {
+    jitra::main()
+}

@@ -20,6 +20,8 @@ pub struct Options {
     pub assertions: Vec<(String, bool)>,
     /// `-esa`.
     pub system_assertions: bool,
+    /// `--enable-preview`.
+    pub enable_preview: bool,
     /// `-verbose:class`.
     pub verbose_class: bool,
     /// Makes identity hashes and the order of `Set.of` the same in every run.

@@ -1,0 +1,68 @@
+//! The launcher: runs a program, as `java` does.
+
+use super::{SUBCOMMANDS, print};
+use crate::cli::{self, Request};
+use crate::launch::{self, Jdk};
+use anyhow::Result;
+use std::ffi::OsString;
+use std::process::ExitCode;
+
+const USAGE: &str = "\
+Usage: jitra [OPTIONS] CLASS | FILE.class | FILE.java | -jar JAR | -m MODULE/CLASS [ARGS...]
+       jitra COMMAND ...
+
+Runs a Java program, compiling its hot methods to machine code. @FILE reads arguments from a file.
+";
+
+pub fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
+    if arguments.is_empty() {
+        eprint!("{}", help());
+        return Ok(ExitCode::FAILURE);
+    }
+    let line = cli::parse_launch::<()>(arguments, &[])?;
+    let mut settings = line.settings;
+    if settings.request == Request::Help {
+        return print(&help());
+    }
+    let jdk = Jdk::find(settings.jdk.as_deref())?;
+    if let Request::Version { stdout, then_run } = settings.request {
+        if stdout {
+            print(&version(&jdk, false))?;
+        } else {
+            eprint!("{}", version(&jdk, true));
+        }
+        if !then_run {
+            return Ok(ExitCode::SUCCESS);
+        }
+    }
+    let launch = launch::resolve(&mut settings, &jdk, &line.operands)?;
+    anyhow::bail!(
+        "there is no VM yet to run {launch:?} with {:?}",
+        settings.vm
+    )
+}
+
+fn help() -> String {
+    let mut text = format!("{USAGE}\nCommands:\n");
+    for command in SUBCOMMANDS {
+        text += &format!("  {:<26} {}\n", command.name, command.summary);
+    }
+    text + &cli::shared_help()
+}
+
+/// The versions in the shape of `java`'s, whose first line scripts and build tools parse.
+fn version(jdk: &Jdk, quoted: bool) -> String {
+    let version = jdk.release_value("JAVA_VERSION").unwrap_or_default();
+    let date = jdk.release_value("JAVA_VERSION_DATE").unwrap_or_default();
+    let build = jdk.release_value("JAVA_RUNTIME_VERSION").unwrap_or(version);
+    let number = if quoted {
+        format!("version \"{version}\"")
+    } else {
+        version.to_owned()
+    };
+    format!(
+        "openjdk {number} {date}\nOpenJDK Runtime Environment (build {build})\n\
+         Jitra 64-Bit Server VM (build {})\n",
+        env!("CARGO_PKG_VERSION")
+    )
+}

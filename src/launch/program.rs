@@ -1,0 +1,131 @@
+//! Decides what the operands of a command line name, and sets the properties that go with it.
+
+use super::{Jdk, class_path};
+use crate::cli::{Program, Settings, utf8};
+use anyhow::{Context, Result, bail};
+use jitra_vm::{Entry, Launch};
+use std::ffi::OsString;
+use std::fs::File;
+use std::io::Read;
+use std::path::Path;
+
+/// A class file's major version, less this, is the release of Java that made it.
+const MAJOR_VERSION_BASE: u16 = 44;
+
+/// The program that `operands` name. Completes `settings.vm` for running it.
+pub fn resolve(settings: &mut Settings, jdk: &Jdk, operands: &[OsString]) -> Result<Launch> {
+    let Some((name, arguments)) = operands.split_first() else {
+        bail!("name the program to run; see --help");
+    };
+    let name = utf8(name.clone())?;
+    let mut arguments = arguments.to_vec();
+    let mut class_path = class_path::effective(settings.class_path.as_deref());
+    let entry = match kind_of(settings.program, &name) {
+        Program::Jar => {
+            class_path = Some(name.clone());
+            Entry::Jar(name)
+        }
+        Program::Module => {
+            let module = name.split('/').next().unwrap_or_default();
+            settings.set_property("jdk.module.main", module);
+            Entry::Module(name)
+        }
+        Program::Source => {
+            let launcher = source_launcher(jdk, &name)?;
+            settings.append_property("jdk.module.addmods", "ALL-DEFAULT");
+            let roots = "--add-modules=ALL-DEFAULT".to_owned();
+            settings.vm.arguments.push(roots);
+            arguments.insert(0, name.into());
+            Entry::Module(launcher)
+        }
+        Program::Named => {
+            let class = main_class(name, &mut class_path)?;
+            check_version(jdk, &class, class_path.as_deref().unwrap_or_default())?;
+            Entry::Class(class)
+        }
+    };
+    let (Entry::Class(main) | Entry::Jar(main) | Entry::Module(main)) = &entry;
+    let mut command = main.clone();
+    command.extend(arguments.iter().map(|word| format!(" {}", word.display())));
+    settings.set_property("sun.java.command", &command);
+    settings.set_property("sun.java.launcher", "SUN_STANDARD");
+    settings.set_property("java.class.path", &class_path.unwrap_or_default());
+    settings.vm.java_home.clone_from(&jdk.home);
+    Ok(Launch { entry, arguments })
+}
+
+fn kind_of(given: Program, name: &str) -> Program {
+    let file = Path::new(name);
+    match (given, name.rsplit_once('.')) {
+        (Program::Named, Some((_, "java"))) => Program::Source,
+        (Program::Named, Some((_, "jar"))) if file.is_file() => Program::Jar,
+        _ => given,
+    }
+}
+
+/// The JDK's own program that compiles a source file in memory and runs it.
+fn source_launcher(jdk: &Jdk, file: &str) -> Result<String> {
+    std::fs::metadata(file).with_context(|| format!("cannot read {file}"))?;
+    if !jdk.has_module("jdk.compiler") {
+        let home = jdk.home.display();
+        bail!("running {file} needs the module jdk.compiler, which {home} lacks");
+    }
+    let class = if jdk.feature < 22 {
+        "Main"
+    } else {
+        "SourceLauncher"
+    };
+    Ok(format!("jdk.compiler/com.sun.tools.javac.launcher.{class}"))
+}
+
+/// The class that `name` means. A class file brings its own root to the front of the class path.
+fn main_class(name: String, class_path: &mut Option<String>) -> Result<String> {
+    let stem = name.strip_suffix(".class");
+    let file = format!("{}.class", stem.unwrap_or(&name));
+    let may_be_file = stem.is_some() || (class_path.is_none() && name.contains('/'));
+    let is_file = may_be_file && Path::new(&file).exists();
+    if !is_file && (stem.is_none() || class_path.is_some()) {
+        return Ok(stem.unwrap_or(&name).replace('/', "."));
+    }
+    let (class, root) = class_path::locate(file.as_ref())?;
+    let root = utf8(root.into())?;
+    if root.contains(':') {
+        bail!("a class path cannot hold {root}, as its name has a colon; run from that folder");
+    }
+    *class_path = Some(match class_path.take() {
+        Some(rest) => format!("{root}:{rest}"),
+        None => root,
+    });
+    Ok(class)
+}
+
+/// Refuses a main class that is too new for the JDK, naming an installed JDK that would do.
+/// A class that may come from a jar is left to the VM.
+fn check_version(jdk: &Jdk, class: &str, class_path: &str) -> Result<()> {
+    let file = format!("{}.class", class.replace('.', "/"));
+    let mut folders = (class_path.split(':').map(Path::new)).take_while(|entry| !entry.is_file());
+    let mut header = [0; 8];
+    let found = folders.find_map(|folder| File::open(folder.join(&file)).ok());
+    if found.is_none_or(|mut file| file.read_exact(&mut header).is_err()) {
+        return Ok(());
+    }
+    let Ok((major, _)) = jitra_bytecode::ClassFile::version(&header) else {
+        return Ok(());
+    };
+    let needed = major.saturating_sub(MAJOR_VERSION_BASE);
+    if needed <= jdk.feature {
+        return Ok(());
+    }
+    let newer = Jdk::installed().find(|other| other.is_supported() && other.feature >= needed);
+    let advice = match newer {
+        Some(newer) => format!("use --jdk {}", newer.home.display()),
+        None => format!("compile it with javac --release {}", jdk.feature),
+    };
+    bail!(
+        "{class} was built for Java {needed} (class file version {major}), but {} is Java {} \
+         (version {}); {advice}",
+        jdk.home.display(),
+        jdk.feature,
+        jdk.feature + MAJOR_VERSION_BASE
+    )
+}
