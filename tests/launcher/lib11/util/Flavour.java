@@ -1,0 +1,8 @@
+package util;
+
+public class Flavour {
+    @Override
+    public String toString() {
+        return "versioned";
+    }
+}
