@@ -5,6 +5,8 @@
 
 use std::borrow::Cow;
 
+use jitra_bytecode::{Code, Pool};
+
 use crate::ir::{Dispatch, Reason, Type, Width};
 
 /// A loaded class. At run time it is what an object's header holds.
@@ -145,6 +147,11 @@ pub trait Vm {
     fn method(&self, method: MethodId) -> MethodInfo<'_>;
 
     fn field(&self, field: FieldId) -> FieldInfo<'_>;
+
+    /// A method's bytecode, with its class's constant pool. Native and abstract methods have none.
+    fn code(&self, _method: MethodId) -> Option<(Code<'_>, Pool<'_>)> {
+        None
+    }
 
     // Linking. Each takes the bytecode at `bci` of `method`.
 

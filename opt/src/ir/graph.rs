@@ -61,6 +61,8 @@ pub struct VarData {
     pub ty: Type,
     /// For a version, the var that it is a version of.
     pub base: Option<Var>,
+    /// For a version, its number from 1. For a var, how many versions it has had.
+    pub number: u32,
     /// Its name in the source, as an index into [`Graph::names`].
     pub name: Option<u32>,
 }
@@ -80,6 +82,8 @@ pub enum Form {
     Plain,
     /// Vars have versions, and phis merge them.
     Ssa,
+    /// SSA, except for vars that also occur without a version, which await `fixupvars`.
+    Mixed,
     /// Plain, and ready for a back end.
     Lowered,
 }
@@ -107,6 +111,8 @@ pub struct Graph<'a> {
     /// The cases of each switch, sorted by key.
     pub switches: Table<SwitchId, Vec<SwitchCase>>,
     pub names: Vec<String>,
+    /// Constant arrays whose elements change only from zero.
+    pub stable_arrays: Vec<ObjectId>,
     constants: FxHashMap<(Op, Type), Temp>,
 }
 
@@ -132,7 +138,7 @@ impl<'a> Graph<'a> {
             shapes: Table::default(),
             switches: Table::default(),
             names: Vec::new(),
-            constants: FxHashMap::default(),
+            stable_arrays: Vec::new(), constants: FxHashMap::default(),
         };
         graph.intern(Op::Dead, Type::Void);
         graph.new_block();
@@ -254,7 +260,7 @@ impl<'a> Graph<'a> {
     pub fn new_var(&mut self, ty: Type) -> Var {
         self.vars.push(VarData {
             ty,
-            base: None,
+            base: None, number: 0,
             name: None,
         })
     }
@@ -281,14 +287,14 @@ impl<'a> Graph<'a> {
         })
     }
 
+    /// The temp of a constant operation, if it has been interned.
+    pub fn existing_constant(&self, op: Op, ty: Type) -> Option<Temp> {
+        self.constants.get(&(op, ty)).copied()
+    }
+
     /// A constant. The bits of an `Int` are cut to 32.
     pub fn constant(&mut self, ty: Type, bits: i64) -> Temp {
-        let bits = match ty {
-            Type::Int => i64::from(bits as i32),
-            Type::Float => i64::from(bits as u32),
-            _ => bits,
-        };
-        self.intern(Op::Const(bits), ty)
+        self.intern(Op::Const(crate::arith::canonical(ty, bits)), ty)
     }
 
     pub fn int(&mut self, value: i32) -> Temp {

@@ -98,6 +98,11 @@ impl<I: Id, T> Table<I, T> {
         I::new(self.items.len() - 1)
     }
 
+    /// The id that the next entry will get.
+    pub fn next_id(&self) -> I {
+        I::new(self.items.len())
+    }
+
     pub fn len(&self) -> usize {
         self.items.len()
     }

@@ -16,10 +16,12 @@
 //!   each block has its `frequency` and `loop_depth`;
 //! - [`Inst::proof`] means nothing any more.
 
+mod edit;
 mod graph;
 mod ids;
 mod op;
 mod state;
+mod substitute;
 mod types;
 
 pub use graph::{Arena, BlockData, Edge, Form, Graph, Inst, Phi, SwitchCase, VarData};
@@ -28,4 +30,5 @@ pub use op::{
     Access, Alias, BinaryOp, Cond, Dispatch, Fault, Helper, Op, Reason, Test, UnaryOp, VectorOp,
 };
 pub use state::{Frame, Link, Position, Resume, Scope, Shape, State};
+pub use substitute::Substitution;
 pub use types::{Type, Width};

@@ -6,7 +6,8 @@ use super::{SwitchId, Type, Var, Width};
 use crate::vm::{ClassId, FieldId, MethodId, ObjectId};
 
 /// What an instruction does. Its result type is [`Inst::ty`](super::Inst::ty).
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
+#[strum(serialize_all = "lowercase")]
 pub enum Op {
     // Constants, which lie in no block and are defined everywhere.
     /// An `Int` (sign-extended), a `Long`, the bits of a `Float` (zero-extended) or a `Double`,
@@ -58,6 +59,8 @@ pub enum Op {
     },
     /// `[object]`: the class id of a non-null object.
     ClassOf,
+    /// `[class]`: the `Class` object of a class id.
+    Mirror,
     /// `[array]`: the length of a non-null array.
     Length,
 
@@ -103,7 +106,8 @@ pub enum Op {
     Runtime(Helper),
     /// `[object]`, not null. Its state is the one after the lock was taken.
     MonitorEnter,
-    /// `[object]`, not null. Its state is the one after the lock was released.
+    /// `[object]`, not null. It is not a safepoint. If the thread does not own the lock, it
+    /// deoptimizes to its state. Releasing a synchronized method's own lock has no state.
     MonitorExit,
     /// Calls the runtime if the thread's poll word is set.
     Poll,
@@ -204,6 +208,17 @@ pub enum BinaryOp {
     Max,
     /// `Long` only: the upper half of the signed product.
     MulHigh,
+}
+
+impl BinaryOp {
+    pub fn is_shift(self) -> bool {
+        matches!(self, Self::Shl | Self::Shr | Self::Ushr | Self::RotateLeft)
+    }
+
+    /// Whether its integer operands may be exchanged.
+    pub fn is_commutative(self) -> bool {
+        !self.is_shift() && !matches!(self, Self::Sub | Self::Div | Self::Rem)
+    }
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -375,6 +390,11 @@ pub enum Reason {
 }
 
 impl Op {
+    /// Its word in IR text.
+    pub fn mnemonic(self) -> &'static str {
+        self.into()
+    }
+
     /// Whether it lies in no block.
     pub fn is_constant(self) -> bool {
         matches!(
@@ -397,7 +417,7 @@ impl Op {
         use Op::*;
         match self {
             Unary(_) | Binary(_) | Convert | Reinterpret | Compare { .. } | Test(_) => true,
-            Select(_) | Vector(..) | Cast { .. } | ClassOf | Length | CurrentThread => true,
+            Select(_) | Vector(..) | Cast { .. } | ClassOf | Mirror | Length | CurrentThread => true,
             Load(access) => access.alias == Alias::Immutable,
             Leaf { pure, .. } => pure,
             _ => false,
@@ -409,7 +429,7 @@ impl Op {
         use Op::*;
         matches!(
             self,
-            New(_) | NewArray { .. } | Call { .. } | Runtime(_) | MonitorEnter | MonitorExit
+            New(_) | NewArray { .. } | Call { .. } | Runtime(_) | MonitorEnter
         )
     }
 

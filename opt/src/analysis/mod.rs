@@ -1,0 +1,15 @@
+//! Facts about a graph that several passes need. Each is a snapshot: it does not follow changes.
+
+mod dominators;
+mod frequency;
+mod groups;
+mod loops;
+mod order;
+mod versions;
+
+pub use dominators::{DominatorTree, Dominators};
+pub use frequency::frequencies;
+pub use groups::Groups;
+pub use loops::{Loop, LoopId, Loops};
+pub use order::{Cfg, Order};
+pub use versions::{Definition, Versions, homes};

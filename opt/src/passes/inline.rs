@@ -1,0 +1,118 @@
+//! `inline`: gives calls direct targets, and replaces them by their callees' code.
+//!
+//! The translator emits each callee in place, and inlines the callee's own calls as it meets them.
+//! It writes plain vars, which `fixupvars` then brings into SSA.
+
+use crate::build::{Replay, Rewriter};
+use crate::ir::{Block, Dispatch, Form, Inst, Link, Op, Reason, Temp};
+use crate::translate::{Invoker, Limits, Settings, Site};
+use crate::vm::MethodId;
+use crate::{Action, ActionOption, Needs, Session};
+
+pub const INLINE: Action = Action::new(
+    "inline",
+    "Finds the targets of calls, and inlines those that are small or hot",
+    Needs::Any,
+    run,
+)
+.leaving(Form::Mixed)
+.with_options(&[
+    ActionOption::number("size", "The most bytes of bytecode to inline at any call", 35, 65535),
+    ActionOption::number("hot_size", "The most bytes to inline at a hot call", 325, 65535),
+    ActionOption::number("depth", "How deeply inlined calls may nest", 15, 40),
+    ActionOption::number("recursion", "How often a method may be inlined into itself", 1, 8),
+    ActionOption::number("budget", "The number of instructions at which inlining stops", 2500, 100_000),
+]);
+
+fn run(session: &mut Session) -> bool {
+    let graph = &*session.graph;
+    let is_call = |temp: Temp| matches!(graph[temp].op, Op::Call { .. });
+    if !graph.block_ids().any(|block| graph.block_insts(block).any(is_call)) {
+        return false;
+    }
+    let option = |name| session.option(name) as usize;
+    let mut settings = Settings::new(session);
+    settings.limits = Limits {
+        size: option("size"),
+        hot_size: option("hot_size"),
+        depth: option("depth"),
+        recursion: option("recursion"),
+        budget: option("budget"),
+        uses_profile: true,
+    };
+    let vars = session.graph.vars.len();
+    let mut inliner = Inliner { settings, bytecode_bytes: &mut session.bytecode_bytes };
+    let changed = Replay::new(session.graph, session.vm).run(&mut inliner);
+    if session.graph.form == Form::Ssa && session.graph.vars.len() > vars {
+        session.graph.form = Form::Mixed;
+    }
+    changed
+}
+
+struct Inliner<'i> {
+    settings: Settings,
+    bytecode_bytes: &'i mut usize,
+}
+
+impl<'a> Rewriter<'a> for Inliner<'_> {
+    fn rewrite(&mut self, replay: &mut Replay<'_, 'a>, temp: Temp, inst: Inst<'a>) -> Option<Temp> {
+        let Op::Call { method, dispatch } = inst.op else {
+            return replay.keep(temp, inst);
+        };
+        let Some(site) = site_of(replay, temp, inst, method, dispatch) else {
+            return replay.keep(temp, inst);
+        };
+        let builder = &mut replay.builder;
+        let mut invoker = Invoker { builder, settings: self.settings, bytecode_bytes: self.bytecode_bytes };
+        let exits = invoker.call(site);
+        if exits.returns.first().is_some_and(|&(_, result)| result == temp) {
+            replay.changed |= replay.builder.graph[temp].args != inst.args;
+            return Some(temp);
+        }
+        replay.changed = true;
+        route_exceptions(replay, &exits.throws, inst);
+        replay.builder.join_values(&exits.returns)
+    }
+}
+
+/// The call as the translator would have seen it. After escape analysis it is too late for that.
+fn site_of<'a>(replay: &Replay<'_, 'a>, call: Temp, inst: Inst<'a>, method: MethodId, dispatch: Dispatch) -> Option<Site<'a>> {
+    let (graph, vm) = (&*replay.builder.graph, replay.builder.vm);
+    let after = inst.state.filter(|&state| matches!(graph[state].link, Link::Frame(_)))?;
+    let linked = vm.call_at(graph.scopes[inst.position.scope].method, inst.position.bci);
+    // A call that was linked through a method handle is not the one in the bytecode.
+    let original = linked.filter(|linked| {
+        linked.appendix.is_none() && (linked.method == method || vm.method(linked.method).name == vm.method(method).name)
+    });
+    Some(Site {
+        position: inst.position,
+        method,
+        dispatch,
+        args: inst.args.to_vec(),
+        result: inst.ty,
+        after,
+        operands: original.map(|_| inst.args),
+        named_class: original.and_then(|linked| linked.named_class),
+        catches: replay.landing.is_some(),
+        existing: Some((call, replay.builder.block)),
+    })
+}
+
+/// Sends the exceptions of a replaced call where the call's own went.
+fn route_exceptions(replay: &mut Replay, throws: &[(Block, Temp)], call: Inst) {
+    let builder = &mut replay.builder;
+    let landing = replay.landing.take();
+    landing.inspect(|&landing| builder.graph[landing].preds.clear());
+    let Some(exception) = builder.join_values(throws) else { return };
+    match (landing, call.state) {
+        (Some(landing), _) => {
+            let caught = builder.graph[landing].body.remove(0);
+            replay.substitution.insert(caught, exception);
+            builder.graph.jump(builder.block, landing, call.position);
+        }
+        (None, Some(state)) if builder.graph.is_covered(state) => {
+            builder.end(Op::Deoptimize(Reason::Exception), &[exception], Some(state));
+        }
+        (None, _) => builder.end(Op::Throw, &[exception], None),
+    }
+}

@@ -1,0 +1,171 @@
+//! Library methods that become operations. Each has exactly the behaviour of the method that it
+//! replaces, and leaves every unusual case to that method, by a guard.
+
+use super::{Exits, Invoker, Site};
+use crate::build::Condition;
+use crate::decide;
+use crate::ir::{Access, Alias, BinaryOp, Cond, Op, Reason, Temp, Test, Type, UnaryOp, Width};
+use crate::text::method_name;
+use crate::vm::{ClassId, InlineHint};
+
+/// Why an intrinsic gave no value.
+pub(super) enum Miss {
+    /// It does not apply, and has changed nothing that matters.
+    Declined,
+    /// One of its guards always fails, and has ended the block.
+    Ended,
+}
+
+pub(super) type Outcome = Result<Temp, Miss>;
+
+impl Invoker<'_, '_, '_> {
+    /// Replaces a direct call if it can, and says whether it did.
+    pub(super) fn call_intrinsic(&mut self, site: &Site, exits: &mut Exits) -> bool {
+        let vm = self.builder.vm;
+        let info = vm.method(site.method);
+        let outcome = if info.inlining == InlineHint::Blackhole && site.result == Type::Void {
+            Ok(self.builder.op(Op::Blackhole, Type::Void, &site.args))
+        } else if !info.is_trusted || !self.settings.has_intrinsics {
+            Err(Miss::Declined)
+        } else if let Some((function, pure)) = vm.leaf(site.method) {
+            Ok(self.builder.op(Op::Leaf { function, pure }, site.result, &site.args))
+        } else {
+            self.intrinsic(site, &vm.class(info.class).name, &info.name)
+        };
+        match outcome {
+            Ok(value) => {
+                decide!(self.builder, site.position, "intrinsic", "{}", method_name(vm, site.method));
+                let value = if site.result == Type::Void { self.builder.graph.dead() } else { value };
+                exits.returns.push((self.builder.block, value));
+                true
+            }
+            Err(miss) => matches!(miss, Miss::Ended),
+        }
+    }
+
+    fn intrinsic(&mut self, site: &Site, class: &str, name: &str) -> Outcome {
+        match (class, name) {
+            ("java/lang/Math" | "java/lang/StrictMath", _) => self.math(site, name),
+            ("java/lang/Integer" | "java/lang/Long", _) => self.bits(site, name),
+            ("java/lang/Float", "floatToRawIntBits" | "intBitsToFloat")
+            | ("java/lang/Double", "doubleToRawLongBits" | "longBitsToDouble") => {
+                Ok(self.builder.op(Op::Reinterpret, site.result, &site.args))
+            }
+            ("java/lang/Thread", "currentThread") => Ok(self.builder.op(Op::CurrentThread, Type::Ref, &[])),
+            ("java/lang/Object", "getClass") => self.get_class(site.args[0]),
+            ("java/lang/Class", _) => self.class_query(site, name),
+            ("java/lang/ref/Reference", "reachabilityFence") => Ok(self.builder.op(Op::Blackhole, Type::Void, &site.args)),
+            ("java/lang/invoke/MethodHandleImpl", "isCompileConstant") => {
+                let is_constant = self.builder.graph[self.builder.graph.uncast(site.args[0])].op.is_constant();
+                Ok(self.builder.graph.int(is_constant.into()))
+            }
+            ("jdk/internal/util/Preconditions", "checkIndex") => self.check_index(site),
+            ("java/lang/System", "arraycopy") => self.array_copy(site),
+            ("java/lang/StringUTF16", "getChar" | "putChar") => Ok(self.utf16_char(site)),
+            ("jdk/internal/misc/Unsafe", _) => self.unsafe_access(site, name),
+            _ => Err(Miss::Declined),
+        }
+    }
+
+    /// Guards a condition under which the intrinsic is right.
+    pub(super) fn require(&mut self, site: &Site, condition: Condition) -> Outcome {
+        let condition = self.builder.simplest(condition);
+        match self.builder.decide(condition) {
+            Some(verdict) if verdict.holds => Ok(self.builder.proof_of(verdict)),
+            None if self.may_guard(site, Reason::Intrinsic) => self.guard(site, condition, Reason::Intrinsic).ok_or(Miss::Ended),
+            _ => Err(Miss::Declined),
+        }
+    }
+
+    fn math(&mut self, site: &Site, name: &str) -> Outcome {
+        let builder = &mut *self.builder;
+        Ok(match (name, &site.args[..]) {
+            ("sqrt", &[a]) => builder.unary(UnaryOp::Sqrt, a),
+            ("abs", &[a]) => builder.unary(UnaryOp::Abs, a),
+            ("floor", &[a]) => builder.unary(UnaryOp::Floor, a),
+            ("ceil", &[a]) => builder.unary(UnaryOp::Ceil, a),
+            ("rint", &[a]) => builder.unary(UnaryOp::Rint, a),
+            ("min", &[a, b]) if site.result.is_integer() => builder.binary(BinaryOp::Min, a, b),
+            ("max", &[a, b]) if site.result.is_integer() => builder.binary(BinaryOp::Max, a, b),
+            ("multiplyHigh", &[a, b]) => builder.binary(BinaryOp::MulHigh, a, b),
+            _ => return Err(Miss::Declined),
+        })
+    }
+
+    fn bits(&mut self, site: &Site, name: &str) -> Outcome {
+        let builder = &mut *self.builder;
+        let counts = builder.vm.layout().bit_counts;
+        Ok(match (name, &site.args[..]) {
+            ("bitCount", &[a]) if counts => builder.unary(UnaryOp::BitCount, a),
+            ("numberOfLeadingZeros", &[a]) if counts => builder.unary(UnaryOp::LeadingZeros, a),
+            ("numberOfTrailingZeros", &[a]) if counts => builder.unary(UnaryOp::TrailingZeros, a),
+            ("reverseBytes", &[a]) => builder.unary(UnaryOp::ReverseBytes, a),
+            ("rotateLeft", &[a, count]) => builder.binary(BinaryOp::RotateLeft, a, count),
+            ("rotateRight", &[a, count]) => {
+                let count = builder.unary(UnaryOp::Neg, count);
+                builder.binary(BinaryOp::RotateLeft, a, count)
+            }
+            _ => return Err(Miss::Declined),
+        })
+    }
+
+    fn check_index(&mut self, site: &Site) -> Outcome {
+        let (index, length) = (site.args[0], site.args[1]);
+        let is_length = self.builder.compare_with(length, Cond::Ge, 0);
+        self.require(site, is_length)?;
+        self.require(site, Condition::compare(index, Cond::ULt, length))?;
+        Ok(index)
+    }
+
+    fn get_class(&mut self, object: Temp) -> Outcome {
+        let builder = &mut *self.builder;
+        let nonnull = builder.nonnull_proof(object);
+        let class = builder.proven(Op::ClassOf, Type::Int, &[object], nonnull);
+        Ok(builder.op(Op::Mirror, Type::Ref, &[class]))
+    }
+
+    /// The class for which a constant mirror stands.
+    pub(super) fn constant_class(&self, mirror: Temp) -> Result<ClassId, Miss> {
+        let graph = &*self.builder.graph;
+        match graph[graph.uncast(mirror)].op {
+            Op::Object(mirror) => self.builder.vm.mirrored_class(mirror).ok_or(Miss::Declined),
+            _ => Err(Miss::Declined),
+        }
+    }
+
+    fn class_query(&mut self, site: &Site, name: &str) -> Outcome {
+        let vm = self.builder.vm;
+        let class = self.constant_class(*site.args.first().filter(|_| !vm.method(site.method).is_static).ok_or(Miss::Declined)?)?;
+        let answer = match name {
+            "isInstance" => {
+                return Ok(self.builder.op(Op::Test(Test::Instance { class, null: false }), Type::Int, &site.args[1..]));
+            }
+            "cast" => {
+                let fits = Condition::new(Test::Instance { class, null: true }, &site.args[1..], true);
+                let proof = self.require(site, fits)?;
+                return Ok(self.builder.proven(Op::Cast { class, exact: false }, Type::Ref, &site.args[1..], proof));
+            }
+            "isAssignableFrom" => vm.is_subtype(self.constant_class(site.args[1])?, class),
+            "isArray" => vm.class(class).element.is_some(),
+            "isInterface" => vm.class(class).is_interface,
+            "isPrimitive" => false,
+            _ => return Err(Miss::Declined),
+        };
+        Ok(self.builder.graph.int(answer.into()))
+    }
+
+    /// Two bytes of a string's array, whose callers have checked the index.
+    fn utf16_char(&mut self, site: &Site) -> Temp {
+        let builder = &mut *self.builder;
+        let access = Access { alias: Alias::Element(Width::I8), ..builder.element_access(Width::U16) };
+        let here = builder.op(Op::Anchor, Type::Proof, &[]);
+        let address = [site.args[0], site.args[1]];
+        match site.args.get(2) {
+            Some(&value) => {
+                builder.store(access, address, value, here);
+                value
+            }
+            None => builder.proven(Op::Load(access), Type::Int, &address, here),
+        }
+    }
+}

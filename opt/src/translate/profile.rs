@@ -1,0 +1,52 @@
+//! Reading the interpreter's profiles.
+
+use crate::ir::{Graph, Position};
+use crate::vm::{ClassId, MethodId, Vm};
+
+/// A site must have run this often before what it never did counts as unlikely.
+pub(super) const ENOUGH_RUNS: u32 = 32;
+
+/// The address of cell number `index` of the profile at `cells`.
+pub(super) fn cell(cells: u32, index: usize) -> u32 {
+    cells + 4 * index as u32
+}
+
+/// The objects that a call or a type check has seen.
+pub(super) struct TypeProfile {
+    pub has_nulls: bool,
+    /// Up to two classes, the commoner first, each with its share of the objects.
+    pub classes: Vec<(ClassId, f32)>,
+    /// Whether it saw no other class.
+    pub is_complete: bool,
+}
+
+impl TypeProfile {
+    pub fn read(vm: &dyn Vm, method: MethodId, bci: u32) -> Option<Self> {
+        let cells = vm.profile_at(method, bci)?;
+        let [count, nulls, first, firsts, second, seconds] =
+            std::array::from_fn(|index| vm.read_counter(cell(cells, index)));
+        let objects = count.saturating_sub(nulls).max(firsts.saturating_add(seconds));
+        let seen = [(first, firsts), (second, seconds)].into_iter().filter(|&(class, _)| class != 0);
+        let mut classes: Vec<_> = seen.map(|(class, times)| (ClassId(class), times as f32 / objects as f32)).collect();
+        classes.sort_by(|a, b| b.1.total_cmp(&a.1));
+        let is_complete = second == 0 || firsts.saturating_add(seconds) == objects;
+        (objects > 0 && first != 0).then_some(TypeProfile { has_nulls: nulls > 0, classes, is_complete })
+    }
+
+    pub fn only_class(&self) -> Option<ClassId> {
+        (self.classes.len() == 1).then(|| self.classes[0].0)
+    }
+}
+
+/// How often the call at `position` runs for each entry to the compiled method, if it has a
+/// profile. A call further out that has none counts as running once.
+pub(super) fn call_frequency(graph: &Graph, vm: &dyn Vm, position: Position) -> Option<f32> {
+    let mut shares = graph.inline_chain(position).map(|(method, bci)| {
+        let calls = vm.read_counter(vm.profile_at(method, bci)?) as f32;
+        let counters = vm.counters(method)?;
+        let share = calls / vm.read_counter(counters.invocations).max(1) as f32;
+        Some(if vm.read_counter(counters.back_edges) == 0 { share.min(1.0) } else { share })
+    });
+    let own = shares.next()??;
+    Some(own * shares.flatten().product::<f32>())
+}
