@@ -14,9 +14,17 @@ pub fn apply(op: Op, from: Type, to: Type, args: &[i64]) -> Option<i64> {
         (Op::Binary(op), &[a, b]) => binary(op, from, a, b)?,
         (Op::Convert, &[a]) => convert(from, to, a),
         (Op::Reinterpret, &[a]) => a,
-        (Op::Compare { nan }, &[a, b]) => order(from, a, b).map_or(nan.into(), |order| order as i64),
+        (Op::Compare { nan }, &[a, b]) => {
+            order(from, a, b).map_or(nan.into(), |order| order as i64)
+        }
         (Op::Test(Test::Compare(cond)), &[a, b]) => holds(cond, from, a, b).into(),
-        (Op::Select(cond), &[a, b, yes, no]) => if holds(cond, from, a, b) { yes } else { no },
+        (Op::Select(cond), &[a, b, yes, no]) => {
+            if holds(cond, from, a, b) {
+                yes
+            } else {
+                no
+            }
+        }
         _ => return None,
     };
     Some(canonical(to, bits))
@@ -61,7 +69,11 @@ pub fn holds(cond: Cond, ty: Type, a: i64, b: i64) -> bool {
 }
 
 fn order(ty: Type, a: i64, b: i64) -> Option<Ordering> {
-    if ty.is_floating() { real(ty, a).partial_cmp(&real(ty, b)) } else { Some(a.cmp(&b)) }
+    if ty.is_floating() {
+        real(ty, a).partial_cmp(&real(ty, b))
+    } else {
+        Some(a.cmp(&b))
+    }
 }
 
 /// A `Float` or a `Double`, widened. Doing one of the operations here on floats in double

@@ -64,7 +64,9 @@ pub fn logs_decisions() -> bool {
 #[cold]
 pub fn log_decision(graph: &Graph, vm: &dyn Vm, at: Position, kind: &str, message: fmt::Arguments) {
     let method = graph.scopes[at.scope].method;
-    let line = vm.code(method).and_then(|(code, pool)| code.line(&pool, at.bci));
+    let line = vm
+        .code(method)
+        .and_then(|(code, pool)| code.line(&pool, at.bci));
     let method = method_name(vm, method);
     tracing::debug!(target: DECISIONS, method, bci = at.bci, line, kind, "{message}");
 }

@@ -31,14 +31,22 @@ impl DominatorTree {
 
     /// Adds a leaf, or with no parent the root.
     pub fn add(&mut self, block: Block, parent: Option<Block>) {
-        let mut node = Node { parent: block, leap: block, depth: 0 };
+        let mut node = Node {
+            parent: block,
+            leap: block,
+            depth: 0,
+        };
         if let Some(parent) = parent {
             let above = self.node(parent);
             let first = self.node(above.leap);
             let second = self.node(first.leap);
             let doubles = above.depth - first.depth == first.depth - second.depth;
             let leap = if doubles { first.leap } else { parent };
-            node = Node { parent, leap, depth: above.depth + 1 };
+            node = Node {
+                parent,
+                leap,
+                depth: above.depth + 1,
+            };
         }
         *self.nodes.entry(block) = Some(node);
     }
@@ -62,7 +70,11 @@ impl DominatorTree {
             if node.depth <= depth {
                 return block;
             }
-            block = if self.depth(node.leap) >= depth { node.leap } else { node.parent };
+            block = if self.depth(node.leap) >= depth {
+                node.leap
+            } else {
+                node.parent
+            };
         }
     }
 
@@ -73,7 +85,10 @@ impl DominatorTree {
 
     /// The nearest block that dominates both.
     pub fn common(&self, a: Block, b: Block) -> Block {
-        let (mut a, mut b) = (self.ancestor(a, self.depth(b)), self.ancestor(b, self.depth(a)));
+        let (mut a, mut b) = (
+            self.ancestor(a, self.depth(b)),
+            self.ancestor(b, self.depth(a)),
+        );
         while a != b {
             let (left, right) = (self.node(a), self.node(b));
             (a, b) = if left.leap == right.leap {
@@ -117,10 +132,14 @@ impl std::ops::Deref for Dominators {
 }
 
 fn reducible_tree(graph: &Graph, order: &Order) -> Option<DominatorTree> {
-    let mut tree = DominatorTree { nodes: graph.blocks.side(None) };
+    let mut tree = DominatorTree {
+        nodes: graph.blocks.side(None),
+    };
     for &block in &order.blocks {
         tree.add(block, tree.common_of(graph[block].preds.iter().copied()));
-        let mut heads = graph.successors(block).filter(|&to| order.is_retreating(block, to));
+        let mut heads = graph
+            .successors(block)
+            .filter(|&to| order.is_retreating(block, to));
         if !heads.all(|head| tree.dominates(head, block)) {
             return None;
         }
@@ -131,7 +150,9 @@ fn reducible_tree(graph: &Graph, order: &Order) -> Option<DominatorTree> {
 fn general_tree(graph: &Graph, order: &Order) -> DominatorTree {
     let node = |block: Block| NodeIndex::new(block.index());
     let edges = order.blocks.iter().flat_map(|&block| {
-        graph.successors(block).map(move |to| (node(block), node(to)))
+        graph
+            .successors(block)
+            .map(move |to| (node(block), node(to)))
     });
     let found = simple_fast(&DiGraph::<(), ()>::from_edges(edges), node(graph.entry()));
     let mut tree = DominatorTree::default();

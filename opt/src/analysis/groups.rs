@@ -27,7 +27,11 @@ impl<K: Id, V: Copy> Groups<K, V> {
             starts[key.index()] -= 1;
             values[starts[key.index()] as usize] = value;
         }
-        Groups { starts, values, key: PhantomData }
+        Groups {
+            starts,
+            values,
+            key: PhantomData,
+        }
     }
 }
 

@@ -39,7 +39,10 @@ impl Loops {
             places: Table::filled(cfg.block_bound(), usize::MAX),
         };
         let mut finder = Finder {
-            leaders: (0..cfg.block_bound()).map(Block::new).collect::<Vec<_>>().into(),
+            leaders: (0..cfg.block_bound())
+                .map(Block::new)
+                .collect::<Vec<_>>()
+                .into(),
             seen_for: Table::filled(cfg.block_bound(), None),
         };
         for &header in order.blocks.iter().rev() {
@@ -52,7 +55,9 @@ impl Loops {
             }
         }
         for id in (0..loops.all.len()).rev() {
-            let outer = loops.all[id].parent.map_or(0, |parent| loops.all[parent].depth);
+            let outer = loops.all[id]
+                .parent
+                .map_or(0, |parent| loops.all[parent].depth);
             loops.all[id].depth = outer + 1;
         }
         loops.lay_out(cfg, order);
@@ -73,7 +78,13 @@ impl Loops {
                 None => self.innermost[member] = Some(id),
             }
         }
-        self.all.push(Loop { header, parent: None, depth: 0, is_innermost, span: 0..0 });
+        self.all.push(Loop {
+            header,
+            parent: None,
+            depth: 0,
+            is_innermost,
+            span: 0..0,
+        });
     }
 
     fn lay_out(&mut self, cfg: &impl Cfg, order: &Order) {
@@ -120,7 +131,9 @@ impl Loops {
     }
 
     pub fn contains(&self, id: LoopId, block: Block) -> bool {
-        self.places.get(block).is_some_and(|place| self.all[id].span.contains(place))
+        self.places
+            .get(block)
+            .is_some_and(|place| self.all[id].span.contains(place))
     }
 }
 

@@ -23,7 +23,12 @@ impl Cfg for Graph<'_> {
 
     /// Last first, so that a reverse postorder lists first successors first.
     fn successor(&self, block: Block, index: usize) -> Option<Block> {
-        self[block].succs.iter().rev().nth(index).map(|edge| edge.to)
+        self[block]
+            .succs
+            .iter()
+            .rev()
+            .nth(index)
+            .map(|edge| edge.to)
     }
 
     fn predecessors(&self, block: Block) -> &[Block] {

@@ -29,7 +29,8 @@ impl Versions {
             for &temp in &graph[block].body {
                 match graph[temp].op {
                     Op::LdVar(var) if at_head => {
-                        if matches!(definitions[var], Some(Definition::Phi(home, _)) if home == block) {
+                        if matches!(definitions[var], Some(Definition::Phi(home, _)) if home == block)
+                        {
                             loads[var].get_or_insert(temp);
                         }
                     }
@@ -54,7 +55,8 @@ impl Versions {
             for place in 0..graph[block].phis.len() {
                 let dest = graph[block].phis[place].dest;
                 let position = graph.exit_position(block);
-                versions.loads[dest].get_or_insert_with(|| graph.append_ldvar(block, dest, position));
+                versions.loads[dest]
+                    .get_or_insert_with(|| graph.append_ldvar(block, dest, position));
             }
             graph[block].body.rotate_left(before);
         }
@@ -75,7 +77,9 @@ impl Versions {
 
     /// The phi that `temp` loads, and its block.
     pub fn phi<'g>(&self, graph: &'g Graph, temp: Temp) -> Option<(Block, &'g Phi)> {
-        let Op::LdVar(version) = graph[temp].op else { return None };
+        let Op::LdVar(version) = graph[temp].op else {
+            return None;
+        };
         match self.definition(version)? {
             Definition::Phi(block, index) => Some((block, &graph[block].phis[index])),
             Definition::Store(_) => None,
@@ -87,7 +91,9 @@ impl Versions {
 pub fn homes(graph: &Graph) -> Table<Temp, Option<Block>> {
     let mut homes = graph.insts.side(None);
     for block in graph.block_ids() {
-        graph.block_insts(block).for_each(|temp| homes[temp] = Some(block));
+        graph
+            .block_insts(block)
+            .for_each(|temp| homes[temp] = Some(block));
     }
     homes
 }

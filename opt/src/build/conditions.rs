@@ -4,9 +4,7 @@ use rustc_hash::FxHashMap;
 
 use super::{Builder, Range};
 use crate::arith;
-use crate::ir::{
-    BinaryOp, Block, Cond, Inst, Op, Reason, StateId, Table, Temp, Test, Type,
-};
+use crate::ir::{BinaryOp, Block, Cond, Inst, Op, Reason, StateId, Table, Temp, Test, Type};
 
 /// How many of the latest ranges learned for a temp a query looks at.
 const RECENT_RANGES: usize = 8;
@@ -22,7 +20,11 @@ pub struct Condition {
 
 impl Condition {
     pub fn new(test: Test, args: &[Temp], expect: bool) -> Self {
-        Condition { test, operands: [args[0], args[args.len() - 1]], expect }
+        Condition {
+            test,
+            operands: [args[0], args[args.len() - 1]],
+            expect,
+        }
     }
 
     pub fn compare(a: Temp, cond: Cond, b: Temp) -> Self {
@@ -37,13 +39,22 @@ impl Condition {
     }
 
     pub fn negated(self) -> Self {
-        Condition { expect: !self.expect, ..self }
+        Condition {
+            expect: !self.expect,
+            ..self
+        }
     }
 
     /// As a comparison that holds, if it is one. Its operands have type `ty`.
     pub fn as_comparison(self, ty: Type) -> Option<(Temp, Cond, Temp)> {
-        let Test::Compare(cond) = self.test else { return None };
-        Some((self.operands[0], if self.expect { cond } else { cond.negated(ty) }, self.operands[1]))
+        let Test::Compare(cond) = self.test else {
+            return None;
+        };
+        Some((
+            self.operands[0],
+            if self.expect { cond } else { cond.negated(ty) },
+            self.operands[1],
+        ))
     }
 }
 
@@ -85,7 +96,9 @@ impl Builder<'_, '_> {
 
     /// The same claim with a constant on the right, and without tests of the results of tests.
     pub fn simplest(&mut self, mut condition: Condition) -> Condition {
-        while self.folds && let Some(simpler) = self.simpler(condition) {
+        while self.folds
+            && let Some(simpler) = self.simpler(condition)
+        {
             condition = simpler;
         }
         condition
@@ -98,10 +111,13 @@ impl Builder<'_, '_> {
         if left.op.is_constant() && !right.op.is_constant() {
             return Some(Condition::compare(b, cond.swapped(), a));
         }
-        if let (Op::Convert, Type::Long) = (left.op, ty) && self.graph[left.args[0]].ty == Type::Int {
+        if let (Op::Convert, Type::Long) = (left.op, ty)
+            && self.graph[left.args[0]].ty == Type::Int
+        {
             let is_narrow = matches!(right.op, Op::Const(bits) if i32::try_from(bits).is_ok())
                 || right.op == Op::Convert && self.graph[right.args[0]].ty == Type::Int;
-            return is_narrow.then(|| Condition::compare(left.args[0], cond, self.convert(b, Type::Int)));
+            return is_narrow
+                .then(|| Condition::compare(left.args[0], cond, self.convert(b, Type::Int)));
         }
         if left.op == Op::Mirror {
             let class = match right.op {
@@ -114,7 +130,8 @@ impl Builder<'_, '_> {
         let constant = self.graph.constant_bits(b).filter(|_| ty.is_integer())?;
         let holds = |value: i64| arith::holds(cond, ty, value, constant);
         let chosen = |test, yes, no| {
-            (holds(yes) != holds(no)).then(|| Condition::new(test, &left.args[..left.args.len().min(2)], holds(yes)))
+            (holds(yes) != holds(no))
+                .then(|| Condition::new(test, &left.args[..left.args.len().min(2)], holds(yes)))
         };
         match left.op {
             Op::Test(test) => chosen(test, 1, 0),
@@ -133,10 +150,16 @@ impl Builder<'_, '_> {
                     _ => return None,
                 };
                 let or_unordered = self.graph[left.args[0]].ty.is_floating() && holds(nan.into());
-                let cond = if or_unordered { plain.negated(Type::Int).negated(Type::Double) } else { plain };
+                let cond = if or_unordered {
+                    plain.negated(Type::Int).negated(Type::Double)
+                } else {
+                    plain
+                };
                 Some(Condition::compare(left.args[0], cond, left.args[1]))
             }
-            Op::Binary(BinaryOp::Sub | BinaryOp::Xor) if constant == 0 && matches!(cond, Cond::Eq | Cond::Ne) => {
+            Op::Binary(BinaryOp::Sub | BinaryOp::Xor)
+                if constant == 0 && matches!(cond, Cond::Eq | Cond::Ne) =>
+            {
                 Some(Condition::compare(left.args[0], cond, left.args[1]))
             }
             _ => None,
@@ -159,7 +182,11 @@ impl Builder<'_, '_> {
             }
             test => (test, [a, b], true),
         };
-        Condition { test, operands, expect: condition.expect == is_same }
+        Condition {
+            test,
+            operands,
+            expect: condition.expect == is_same,
+        }
     }
 
     fn recall(&self, condition: Condition) -> Option<Source> {
@@ -169,7 +196,10 @@ impl Builder<'_, '_> {
 
     pub(super) fn was_null_checked(&self, object: Temp) -> bool {
         let null = self.graph.existing_constant(Op::Const(0), Type::Ref);
-        null.is_some_and(|null| self.recall(Condition::compare(object, Cond::Ne, null)).is_some())
+        null.is_some_and(|null| {
+            self.recall(Condition::compare(object, Cond::Ne, null))
+                .is_some()
+        })
     }
 
     /// Whether a condition in its simplest form is known to hold here, or known not to.
@@ -177,12 +207,18 @@ impl Builder<'_, '_> {
         if !self.folds {
             return None;
         }
-        let verdict = |result, source| Verdict { holds: result == condition.expect, source };
+        let verdict = |result, source| Verdict {
+            holds: result == condition.expect,
+            source,
+        };
         if let Some(result) = self.evaluate(condition, false) {
             return Some(verdict(result, self.source_in_definitions(condition)));
         }
         for expect in [true, false] {
-            if let Some(source) = self.recall(Condition { expect, ..condition }) {
+            if let Some(source) = self.recall(Condition {
+                expect,
+                ..condition
+            }) {
                 return Some(verdict(expect, source));
             }
         }
@@ -207,21 +243,30 @@ impl Builder<'_, '_> {
         match condition.test {
             Test::Compare(cond) if here && self.graph[a].ty.is_integer() => {
                 let is_index = || {
-                    cond == Cond::ULt && self.range(a).min >= 0 && self.recall(Condition::compare(a, Cond::Lt, b)).is_some()
+                    cond == Cond::ULt
+                        && self.range(a).min >= 0
+                        && self.recall(Condition::compare(a, Cond::Lt, b)).is_some()
                 };
-                Range::compare(cond, self.range(a), self.range(b)).or_else(|| is_index().then_some(true))
+                Range::compare(cond, self.range(a), self.range(b))
+                    .or_else(|| is_index().then_some(true))
             }
             Test::Compare(_) if here => None,
             Test::Compare(cond) => self.evaluate_comparison(a, cond, b),
             Test::Instance { class, null } => {
-                let fact = if here { self.ref_fact_here(self.refined(a)) } else { self.ref_fact(a) };
+                let fact = if here {
+                    self.ref_fact_here(self.refined(a))
+                } else {
+                    self.ref_fact(a)
+                };
                 if fact.is_null {
                     return Some(null);
                 }
-                fact.is_instance(class, self.vm).filter(|&result| fact.is_nonnull || result == null)
+                fact.is_instance(class, self.vm)
+                    .filter(|&result| fact.is_nonnull || result == null)
             }
             Test::Storable => {
-                let [array, value] = [a, b].map(|operand| if here { self.refined(operand) } else { operand });
+                let [array, value] =
+                    [a, b].map(|operand| if here { self.refined(operand) } else { operand });
                 self.is_storable(array, value).then_some(true)
             }
         }
@@ -243,7 +288,8 @@ impl Builder<'_, '_> {
             return Range::compare(cond, self.range_anywhere(a), self.range_anywhere(b));
         }
         let is_own = |op| matches!(op, Op::New(_) | Op::NewArray { .. } | Op::Object(_));
-        let differ = right.op == Op::Const(0) && self.is_nonnull(a) || is_own(left.op) && is_own(right.op);
+        let differ =
+            right.op == Op::Const(0) && self.is_nonnull(a) || is_own(left.op) && is_own(right.op);
         differ.then_some(cond == Cond::Ne)
     }
 
@@ -255,13 +301,17 @@ impl Builder<'_, '_> {
             return true;
         }
         let fact = self.ref_fact(array);
-        let element = fact.class.filter(|_| fact.is_exact).and_then(|class| self.vm.class(class).element_class);
+        let element = fact
+            .class
+            .filter(|_| fact.is_exact)
+            .and_then(|class| self.vm.class(class).element_class);
         element.is_some_and(|element| self.fits(value, element))
     }
 
     /// Whether a reference is known to be null or an instance of `class`.
     pub fn fits(&self, value: Temp, class: crate::vm::ClassId) -> bool {
-        self.vm.class(class).name == "java/lang/Object" || self.ref_fact(value).is_instance(class, self.vm) == Some(true)
+        self.vm.class(class).name == "java/lang/Object"
+            || self.ref_fact(value).is_instance(class, self.vm) == Some(true)
     }
 
     /// A proof of what a verdict says, or the dead temp if none is needed.
@@ -274,10 +324,16 @@ impl Builder<'_, '_> {
                 let is_head = |&temp: &Temp| matches!(self.graph[temp].op, Op::LdVar(_));
                 let body = &self.graph[block].body;
                 let place = body.iter().take_while(|temp| is_head(temp)).count();
-                if let Some(&anchor) = body.get(place).filter(|&&temp| self.graph[temp].op == Op::Anchor) {
+                if let Some(&anchor) = body
+                    .get(place)
+                    .filter(|&&temp| self.graph[temp].op == Op::Anchor)
+                {
                     return anchor;
                 }
-                let anchor = self.graph.insts.push(self.inst(Op::Anchor, Type::Proof, &[]));
+                let anchor = self
+                    .graph
+                    .insts
+                    .push(self.inst(Op::Anchor, Type::Proof, &[]));
                 self.graph[block].body.insert(place, anchor);
                 anchor
             }
@@ -296,14 +352,22 @@ impl Builder<'_, '_> {
         let key = self.key(condition);
         let [a, b] = key.operands;
         let remember = |this: &mut Self, implied| {
-            this.knowledge.truths.insert(this.key(implied), (source, block));
+            this.knowledge
+                .truths
+                .insert(this.key(implied), (source, block));
         };
         remember(self, key);
         match key.test {
             Test::Instance { class, null } if key.expect != null => {
                 let nonnull = self.nonnull(a);
                 remember(self, nonnull);
-                remember(self, Condition { test: Test::Instance { class, null: !null }, ..key });
+                remember(
+                    self,
+                    Condition {
+                        test: Test::Instance { class, null: !null },
+                        ..key
+                    },
+                );
             }
             Test::Compare(cond) if self.graph[a].ty.is_integer() => {
                 let (left, right) = (self.range(a), self.range(b));
@@ -326,18 +390,29 @@ impl Builder<'_, '_> {
     fn learn_range(&mut self, temp: Temp, old: Range, bounds: Range, block: Block) {
         let new = old.intersect(bounds);
         if new != old {
-            let Knowledge { ranges, latest_range, .. } = &mut self.knowledge;
+            let Knowledge {
+                ranges,
+                latest_range,
+                ..
+            } = &mut self.knowledge;
             let earlier = latest_range.entry(temp).replace(ranges.len() as u32);
             ranges.push((new, block, earlier));
         }
     }
 
     pub(super) fn learned_range(&self, temp: Temp, defined: Range) -> Range {
-        let Knowledge { ranges, latest_range, .. } = &self.knowledge;
+        let Knowledge {
+            ranges,
+            latest_range,
+            ..
+        } = &self.knowledge;
         let entry = |index: Option<u32>| index.map(|index| &ranges[index as usize]);
         let latest = entry(latest_range.get(temp).copied().flatten());
-        let mut recent = std::iter::successors(latest, |learned| entry(learned.2)).take(RECENT_RANGES);
-        recent.find(|learned| self.is_after(learned.1)).map_or(defined, |learned| defined.intersect(learned.0))
+        let mut recent =
+            std::iter::successors(latest, |learned| entry(learned.2)).take(RECENT_RANGES);
+        recent
+            .find(|learned| self.is_after(learned.1))
+            .map_or(defined, |learned| defined.intersect(learned.0))
     }
 
     /// Makes sure of a condition, or deoptimizes to the state that `state` makes. Returns the
@@ -367,8 +442,15 @@ impl Builder<'_, '_> {
                 None
             }
             None => {
-                let op = Op::Guard { test: condition.test, expect: condition.expect, reason };
-                let inst = Inst { state: Some(state(self)), ..self.inst(op, Type::Proof, condition.args()) };
+                let op = Op::Guard {
+                    test: condition.test,
+                    expect: condition.expect,
+                    reason,
+                };
+                let inst = Inst {
+                    state: Some(state(self)),
+                    ..self.inst(op, Type::Proof, condition.args())
+                };
                 let guard = self.place(reused, inst);
                 self.learn(condition, Source::Guard(guard), self.block);
                 Some(guard)
@@ -387,8 +469,18 @@ impl Builder<'_, '_> {
         let mut blocks = [None; 2];
         for expect in [true, false] {
             let holds = expect == condition.expect;
-            let block = self.successor(if holds { probability } else { 1.0 - probability });
-            self.learn_in(block, Condition { expect, ..condition });
+            let block = self.successor(if holds {
+                probability
+            } else {
+                1.0 - probability
+            });
+            self.learn_in(
+                block,
+                Condition {
+                    expect,
+                    ..condition
+                },
+            );
             blocks[usize::from(!holds)] = Some(block);
         }
         blocks
@@ -401,7 +493,11 @@ impl Builder<'_, '_> {
             return self.op(Op::Test(Test::Compare(cond)), Type::Int, &[a, b]);
         }
         let result = self.op(Op::Test(condition.test), Type::Int, condition.args());
-        if condition.expect { result } else { self.binary_with(BinaryOp::Xor, result, 1) }
+        if condition.expect {
+            result
+        } else {
+            self.binary_with(BinaryOp::Xor, result, 1)
+        }
     }
 }
 
@@ -418,9 +514,15 @@ fn narrowed(cond: Cond, holds: bool, a: Range, b: Range) -> (Range, Range) {
     match (cond, holds) {
         (Cond::Eq, true) => (b, a),
         (Cond::Eq, false) => (without(a, b), without(b, a)),
-        (Cond::Lt, true) => (up_to(b.max.saturating_sub(1)), from(a.min.saturating_add(1))),
+        (Cond::Lt, true) => (
+            up_to(b.max.saturating_sub(1)),
+            from(a.min.saturating_add(1)),
+        ),
         (Cond::Lt, false) => (from(b.min), up_to(a.max)),
-        (Cond::ULt, true) if b.min >= 0 => (Range::new(0, b.max - 1), from(a.min.max(0).saturating_add(1))),
+        (Cond::ULt, true) if b.min >= 0 => (
+            Range::new(0, b.max - 1),
+            from(a.min.max(0).saturating_add(1)),
+        ),
         _ => (a, b),
     }
 }

@@ -22,26 +22,39 @@ impl<'a> Builder<'_, 'a> {
             Op::Binary(op) if inst.ty.is_integer() => self.fold_integers(op, inst),
             Op::Binary(op) => self.fold_reals(op, inst),
             Op::Convert => self.fold_conversion(first, inst.ty),
-            Op::Reinterpret => (self.graph[first].op == Op::Reinterpret).then(|| self.graph[first].args[0]),
+            Op::Reinterpret => {
+                (self.graph[first].op == Op::Reinterpret).then(|| self.graph[first].args[0])
+            }
             Op::Test(test) => self.fold_test(test, inst),
             Op::Select(cond) => self.fold_select(cond, inst),
             Op::Cast { class, exact } => {
                 let first = self.refined(first);
                 let fact = self.ref_fact(first);
-                let is_known = fact.is_instance(class, self.vm) == Some(true) && (fact.is_exact || !exact);
+                let is_known =
+                    fact.is_instance(class, self.vm) == Some(true) && (fact.is_exact || !exact);
                 (fact.is_null || is_known).then_some(first)
             }
             Op::ClassOf => {
                 let fact = self.ref_fact(self.refined(first));
-                Some(self.graph.int(fact.class.filter(|_| fact.is_exact)?.0 as i32))
+                Some(
+                    self.graph
+                        .int(fact.class.filter(|_| fact.is_exact)?.0 as i32),
+                )
             }
             Op::Mirror => {
                 let class = ClassId(self.graph.constant_bits(first)? as u32);
                 Some(self.graph.object(self.vm.mirror(class)?))
             }
             Op::Length => match self.graph[self.graph.uncast(first)] {
-                Inst { op: Op::NewArray { .. }, args, .. } => Some(args[0]),
-                Inst { op: Op::Object(array), .. } => Some(self.graph.int(self.vm.array_length(array)?)),
+                Inst {
+                    op: Op::NewArray { .. },
+                    args,
+                    ..
+                } => Some(args[0]),
+                Inst {
+                    op: Op::Object(array),
+                    ..
+                } => Some(self.graph.int(self.vm.array_length(array)?)),
                 _ => None,
             },
             Op::Load(access) => self.fold_load(access, inst),
@@ -72,7 +85,9 @@ impl<'a> Builder<'_, 'a> {
         let operand = self.graph[a];
         let width = match op {
             UnaryOp::Neg => return (operand.op == Op::Unary(op)).then(|| operand.args[0]),
-            UnaryOp::Abs => return (operand.ty.is_integer() && self.range(a).min >= 0).then_some(a),
+            UnaryOp::Abs => {
+                return (operand.ty.is_integer() && self.range(a).min >= 0).then_some(a);
+            }
             UnaryOp::ToByte => Width::I8,
             UnaryOp::ToShort => Width::I16,
             UnaryOp::ToChar => Width::U16,
@@ -81,7 +96,8 @@ impl<'a> Builder<'_, 'a> {
         if self.range(a).is_within(Range::of_width(width)) {
             return Some(a);
         }
-        self.under_truncation(a, width).map(|wide| self.unary(op, wide))
+        self.under_truncation(a, width)
+            .map(|wide| self.unary(op, wide))
     }
 
     /// The operand of `value`, if `value` only changes bits that `width` drops.
@@ -118,7 +134,9 @@ impl<'a> Builder<'_, 'a> {
                 let is_less = Range::compare(Cond::Le, self.range(a), self.range(b))?;
                 Some(if is_less == (op == Min) { a } else { b })
             }
-            Or | Xor | Add => self.fold_rotation(a, b).or_else(|| self.fold_rotation(b, a)),
+            Or | Xor | Add => self
+                .fold_rotation(a, b)
+                .or_else(|| self.fold_rotation(b, a)),
             Shl | Shr | Ushr | RotateLeft => {
                 let (count, mask) = self.with_constant(b, And)?;
                 (!mask & (bit_width(inst.ty) - 1) == 0).then(|| self.binary(op, a, count))
@@ -139,9 +157,12 @@ impl<'a> Builder<'_, 'a> {
         use BinaryOp::*;
         let ty = self.graph[a].ty;
         let last_bit = bit_width(ty) - 1;
-        let log = (constant > 0 && constant.count_ones() == 1).then(|| constant.trailing_zeros().into());
+        let log =
+            (constant > 0 && constant.count_ones() == 1).then(|| constant.trailing_zeros().into());
         match (op, constant) {
-            (Add | Sub | Or | Xor | Shl | Shr | Ushr | RotateLeft, 0) | (Mul | Div, 1) | (And, -1) => Some(a),
+            (Add | Sub | Or | Xor | Shl | Shr | Ushr | RotateLeft, 0)
+            | (Mul | Div, 1)
+            | (And, -1) => Some(a),
             (Mul | And, 0) | (Rem, 1 | -1) => Some(self.graph.constant(ty, 0)),
             (Or, -1) => Some(self.graph.constant(ty, -1)),
             (Mul | Div, -1) => Some(self.unary(UnaryOp::Neg, a)),
@@ -149,27 +170,44 @@ impl<'a> Builder<'_, 'a> {
             _ if op.is_shift() && constant & last_bit != constant => {
                 Some(self.binary_with(op, a, constant & last_bit))
             }
-            (Add | Mul | And | Or | Xor, _) if let Some((inner, first)) = self.with_constant(a, op) => {
+            (Add | Mul | And | Or | Xor, _)
+                if let Some((inner, first)) = self.with_constant(a, op) =>
+            {
                 let both = arith::apply(Op::Binary(op), ty, ty, &[first, constant])?;
                 Some(self.binary_with(op, inner, both))
             }
-            (Shl | Shr | Ushr, _) if let Some((inner, first @ 0..64)) = self.with_constant(a, op) => {
-                (first + constant <= last_bit).then(|| self.binary_with(op, inner, first + constant))
+            (Shl | Shr | Ushr, _)
+                if let Some((inner, first @ 0..64)) = self.with_constant(a, op) =>
+            {
+                (first + constant <= last_bit)
+                    .then(|| self.binary_with(op, inner, first + constant))
             }
             (Add, _) if self.graph[a].op == Op::Binary(Sub) => {
-                let &[first, inner] = self.graph[a].args else { return None };
-                let both = self.graph.constant(ty, self.graph.constant_bits(first)?.wrapping_add(constant));
+                let &[first, inner] = self.graph[a].args else {
+                    return None;
+                };
+                let both = self
+                    .graph
+                    .constant(ty, self.graph.constant_bits(first)?.wrapping_add(constant));
                 Some(self.binary(Sub, both, inner))
             }
-            (And, 1..) if constant & constant.wrapping_add(1) == 0 => {
-                self.range(a).is_within(Range::new(0, constant)).then_some(a)
-            }
+            (And, 1..) if constant & constant.wrapping_add(1) == 0 => self
+                .range(a)
+                .is_within(Range::new(0, constant))
+                .then_some(a),
             (Mul, _) => log.map(|log| self.binary_with(Shl, a, log)),
             (Div, _) if self.range(a).min >= 0 => log.map(|log| self.binary_with(Shr, a, log)),
-            (Rem, _) if self.range(a).min >= 0 => log.map(|_| self.binary_with(And, a, constant - 1)),
+            (Rem, _) if self.range(a).min >= 0 => {
+                log.map(|_| self.binary_with(And, a, constant - 1))
+            }
             (Min | Max, _) => {
-                let is_less = Range::compare(Cond::Le, self.range(a), Range::new(constant, constant))?;
-                Some(if is_less == (op == Min) { a } else { self.graph.constant(ty, constant) })
+                let is_less =
+                    Range::compare(Cond::Le, self.range(a), Range::new(constant, constant))?;
+                Some(if is_less == (op == Min) {
+                    a
+                } else {
+                    self.graph.constant(ty, constant)
+                })
             }
             _ => None,
         }
@@ -177,7 +215,10 @@ impl<'a> Builder<'_, 'a> {
 
     /// Division by a power of two is multiplication by its exact reciprocal.
     fn fold_reals(&mut self, op: BinaryOp, inst: &Inst) -> Option<Temp> {
-        let bits = self.graph.constant_bits(inst.args[1]).filter(|_| op == BinaryOp::Div)?;
+        let bits = self
+            .graph
+            .constant_bits(inst.args[1])
+            .filter(|_| op == BinaryOp::Div)?;
         let wide = arith::apply(Op::Convert, inst.ty, Type::Double, &[bits])?;
         let divisor = f64::from_bits(wide as u64);
         let is_power = wide << 12 == 0 && (1e-30..1e30).contains(&divisor.abs());
@@ -202,14 +243,22 @@ impl<'a> Builder<'_, 'a> {
     }
 
     fn fold_select(&mut self, cond: Cond, inst: &mut Inst<'a>) -> Option<Temp> {
-        let &[a, b, yes, no] = inst.args else { return None };
+        let &[a, b, yes, no] = inst.args else {
+            return None;
+        };
         let condition = self.simplest(Condition::compare(a, cond, b));
-        if let Some(holds) = self.decide(condition).map(|verdict| verdict.holds).or((yes == no).then_some(true)) {
+        if let Some(holds) = self
+            .decide(condition)
+            .map(|verdict| verdict.holds)
+            .or((yes == no).then_some(true))
+        {
             return Some(if holds { yes } else { no });
         }
         match (inst.ty, self.graph[yes].op, self.graph[no].op) {
             (Type::Int, Op::Const(1), Op::Const(0)) => return Some(self.truth(condition)),
-            (Type::Int, Op::Const(0), Op::Const(1)) => return Some(self.truth(condition.negated())),
+            (Type::Int, Op::Const(0), Op::Const(1)) => {
+                return Some(self.truth(condition.negated()));
+            }
             _ => {}
         }
         let (a, cond, b) = condition.as_comparison(self.graph[condition.args()[0]].ty)?;
@@ -218,7 +267,9 @@ impl<'a> Builder<'_, 'a> {
             Cond::Gt | Cond::Ge => Some([BinaryOp::Max, BinaryOp::Min]),
             _ => None,
         };
-        let arms = [(yes, no), (no, yes)].iter().position(|&arms| arms == (a, b));
+        let arms = [(yes, no), (no, yes)]
+            .iter()
+            .position(|&arms| arms == (a, b));
         if let (Some(ops), Some(arms), true) = (extreme, arms, inst.ty.is_integer()) {
             return Some(self.binary(ops[arms], a, b));
         }
@@ -230,38 +281,65 @@ impl<'a> Builder<'_, 'a> {
         let base = &self.graph[self.graph.uncast(inst.args[0])];
         let (value, is_stable) = match (access.alias, base.op, base.ty) {
             _ if inst.ty == Type::Vector => return None,
-            (Alias::Field(field), Op::Const(_), Type::Long) => {
-                (self.vm.constant_field(None, field)?, self.vm.field(field).is_stable)
-            }
+            (Alias::Field(field), Op::Const(_), Type::Long) => (
+                self.vm.constant_field(None, field)?,
+                self.vm.field(field).is_stable,
+            ),
             (Alias::Field(field), Op::Object(object), _) => {
                 // A constant may reach a load of another class's field in code that never runs.
                 let info = self.vm.field(field);
-                self.vm.class_of(object).filter(|&class| self.vm.is_subtype(class, info.class))?;
+                self.vm
+                    .class_of(object)
+                    .filter(|&class| self.vm.is_subtype(class, info.class))?;
                 (self.vm.constant_field(Some(object), field)?, info.is_stable)
             }
-            (Alias::Element(_), Op::Object(array), _) if self.graph.stable_arrays.contains(&array) => {
+            (Alias::Element(_), Op::Object(array), _)
+                if self.graph.stable_arrays.contains(&array) =>
+            {
                 let class = self.vm.class(self.vm.class_of(array)?);
-                let is_plain = class.element.is_some_and(|width| self.element_access(width).alias == access.alias)
-                    && Access { width: access.width, ..self.element_access(access.width) } == access;
-                let index = self.graph.constant_bits(inst.args[1]).filter(|_| is_plain)?;
+                let is_plain = class
+                    .element
+                    .is_some_and(|width| self.element_access(width).alias == access.alias)
+                    && Access {
+                        width: access.width,
+                        ..self.element_access(access.width)
+                    } == access;
+                let index = self
+                    .graph
+                    .constant_bits(inst.args[1])
+                    .filter(|_| is_plain)?;
                 let element = self.vm.array_element(array, index.try_into().ok()?);
-                let is_nested = class.element_class.is_some_and(|inner| self.vm.class(inner).element.is_some());
-                (element.filter(|element| !matches!(element, Constant::Bits(_, 0)))?, is_nested)
+                let is_nested = class
+                    .element_class
+                    .is_some_and(|inner| self.vm.class(inner).element.is_some());
+                (
+                    element.filter(|element| !matches!(element, Constant::Bits(_, 0)))?,
+                    is_nested,
+                )
             }
             _ => return None,
         };
         if let (Constant::Object(object), true) = (value, is_stable) {
             let class = self.vm.class_of(object);
-            self.graph.stable_arrays.extend(class.and_then(|class| self.vm.class(class).element).map(|_| object));
+            self.graph.stable_arrays.extend(
+                class
+                    .and_then(|class| self.vm.class(class).element)
+                    .map(|_| object),
+            );
         }
         let value = self.constant(value);
         (self.graph[value].ty == inst.ty).then(|| self.narrow(access.width, value))
     }
 
     fn simplify_store(&mut self, access: Access, mark: bool, inst: &mut Inst<'a>) {
-        let &[base, index, value] = inst.args else { return };
+        let &[base, index, value] = inst.args else {
+            return;
+        };
         if mark && self.graph[value].op == Op::Const(0) {
-            inst.op = Op::Store { access, mark: false };
+            inst.op = Op::Store {
+                access,
+                mark: false,
+            };
         }
         if let Some(wide) = self.under_truncation(value, access.width) {
             inst.args = self.graph.list(&[base, index, wide]);

@@ -95,7 +95,11 @@ impl<'b, 'a> Builder<'b, 'a> {
             operands[0] = self.graph.uncast(operands[0]);
         }
         let key = (inst.op, inst.ty, operands);
-        if let Some(&(equal, _)) = self.numbers.get(&key).filter(|known| self.is_after(known.1)) {
+        if let Some(&(equal, _)) = self
+            .numbers
+            .get(&key)
+            .filter(|known| self.is_after(known.1))
+        {
             return equal;
         }
         let temp = self.place(reused, inst);
@@ -126,17 +130,27 @@ impl<'b, 'a> Builder<'b, 'a> {
     /// Emits an instruction that `proof` makes safe. The dead temp stands for no proof.
     pub fn proven(&mut self, op: Op, ty: Type, args: &[Temp], proof: Temp) -> Temp {
         let proof = Some(proof).filter(|&proof| proof != self.graph.dead());
-        self.emit(Inst { proof, ..self.inst(op, ty, args) })
+        self.emit(Inst {
+            proof,
+            ..self.inst(op, ty, args)
+        })
     }
 
     pub fn stateful(&mut self, op: Op, ty: Type, args: &[Temp], state: StateId) -> Temp {
-        self.emit(Inst { state: Some(state), ..self.inst(op, ty, args) })
+        self.emit(Inst {
+            state: Some(state),
+            ..self.inst(op, ty, args)
+        })
     }
 
     pub fn unary(&mut self, op: UnaryOp, a: Temp) -> Temp {
         use UnaryOp::{BitCount, LeadingZeros, TrailingZeros};
         let counts = matches!(op, LeadingZeros | TrailingZeros | BitCount);
-        self.op(Op::Unary(op), if counts { Type::Int } else { self.graph[a].ty }, &[a])
+        self.op(
+            Op::Unary(op),
+            if counts { Type::Int } else { self.graph[a].ty },
+            &[a],
+        )
     }
 
     pub fn binary(&mut self, op: BinaryOp, a: Temp, b: Temp) -> Temp {
@@ -145,13 +159,21 @@ impl<'b, 'a> Builder<'b, 'a> {
 
     /// `a op constant`
     pub fn binary_with(&mut self, op: BinaryOp, a: Temp, constant: i64) -> Temp {
-        let ty = if op.is_shift() { Type::Int } else { self.graph[a].ty };
+        let ty = if op.is_shift() {
+            Type::Int
+        } else {
+            self.graph[a].ty
+        };
         let constant = self.graph.constant(ty, constant);
         self.binary(op, a, constant)
     }
 
     pub fn convert(&mut self, value: Temp, to: Type) -> Temp {
-        if self.graph[value].ty == to { value } else { self.op(Op::Convert, to, &[value]) }
+        if self.graph[value].ty == to {
+            value
+        } else {
+            self.op(Op::Convert, to, &[value])
+        }
     }
 
     /// What a load of `width` gives after `value` was stored.
@@ -184,13 +206,19 @@ impl<'b, 'a> Builder<'b, 'a> {
     }
 
     pub fn store(&mut self, access: Access, address: [Temp; 2], value: Temp, proof: Temp) {
-        let op = Op::Store { access, mark: access.width == Width::Ref };
+        let op = Op::Store {
+            access,
+            mark: access.width == Width::Ref,
+        };
         self.proven(op, Type::Void, &[address[0], address[1], value], proof);
     }
 
     /// Ends the block with an exit that has no successors.
     pub fn end(&mut self, op: Op, args: &[Temp], state: Option<StateId>) {
-        let exit = Inst { state, ..self.inst(op, Type::Void, args) };
+        let exit = Inst {
+            state,
+            ..self.inst(op, Type::Void, args)
+        };
         self.graph.set_exit(self.block, exit);
     }
 
@@ -224,7 +252,8 @@ impl<'b, 'a> Builder<'b, 'a> {
             return;
         }
         self.block = self.graph.new_block();
-        self.tree.add(self.block, self.tree.common_of(open.iter().copied()));
+        self.tree
+            .add(self.block, self.tree.common_of(open.iter().copied()));
         for &from in open {
             self.graph.jump(from, self.block, self.position);
         }
@@ -263,7 +292,9 @@ impl<'b, 'a> Builder<'b, 'a> {
                     Some(Fact::Ref(self.ref_fact_here(value).union(so_far, self.vm)))
                 }
                 (Type::Ref, _) => Some(Fact::Ref(self.ref_fact_here(value))),
-                (_, Some(Fact::Range(so_far))) => Some(Fact::Range(self.range(value).union(so_far))),
+                (_, Some(Fact::Range(so_far))) => {
+                    Some(Fact::Range(self.range(value).union(so_far)))
+                }
                 (Type::Int | Type::Long, _) => Some(Fact::Range(self.range(value))),
                 _ => None,
             };

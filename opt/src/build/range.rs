@@ -19,7 +19,11 @@ impl Range {
     }
 
     pub fn of_type(ty: Type) -> Range {
-        Range::of_width(if ty == Type::Int { Width::I32 } else { Width::I64 })
+        Range::of_width(if ty == Type::Int {
+            Width::I32
+        } else {
+            Width::I64
+        })
     }
 
     pub fn of_width(width: Width) -> Range {
@@ -40,7 +44,11 @@ impl Range {
     /// The common part. Where there is none, the code cannot be reached and any range is true.
     pub fn intersect(self, other: Range) -> Range {
         let common = Range::new(self.min.max(other.min), self.max.min(other.max));
-        if common.min <= common.max { common } else { self }
+        if common.min <= common.max {
+            common
+        } else {
+            self
+        }
     }
 
     pub fn is_within(self, other: Range) -> bool {
@@ -84,11 +92,20 @@ impl Range {
                 let bound = b.max.max(b.min.checked_neg()?).max(1) - 1;
                 Range::new(a.min.clamp(-bound, 0), a.max.clamp(0, bound))
             }
-            (And, _) => Range::new(0, [a, b].iter().filter(|side| side.min >= 0).map(|side| side.max).min()?),
+            (And, _) => Range::new(
+                0,
+                [a, b]
+                    .iter()
+                    .filter(|side| side.min >= 0)
+                    .map(|side| side.max)
+                    .min()?,
+            ),
             (Or | Xor, _) if a.min >= 0 && b.min >= 0 => {
                 Range::new(0, i64::MAX >> ((a.max | b.max).leading_zeros() - 1))
             }
-            (Shl, Some(count @ ..63)) => corners(i64::checked_mul, Range::new(1 << count, 1 << count))?,
+            (Shl, Some(count @ ..63)) => {
+                corners(i64::checked_mul, Range::new(1 << count, 1 << count))?
+            }
             (Shr, Some(count)) => Range::new(a.min >> count, a.max >> count),
             (Ushr, Some(count)) if a.min >= 0 => Range::new(a.min >> count, a.max >> count),
             (Ushr, Some(count @ 1..)) => Range::new(0, all.max >> (count - 1)),
@@ -120,7 +137,11 @@ impl Builder<'_, '_> {
             _ => self.defined_range(temp, depth, here),
         };
         let defined = defined.unwrap_or(Range::of_type(inst.ty));
-        if here { self.learned_range(temp, defined) } else { defined }
+        if here {
+            self.learned_range(temp, defined)
+        } else {
+            defined
+        }
     }
 
     fn defined_range(&self, temp: Temp, depth: u32, here: bool) -> Option<Range> {
@@ -140,10 +161,12 @@ impl Builder<'_, '_> {
             Op::Unary(UnaryOp::ToByte) => Some(Range::of_width(Width::I8)),
             Op::Unary(UnaryOp::ToShort) => Some(Range::of_width(Width::I16)),
             Op::Unary(UnaryOp::ToChar) => Some(Range::of_width(Width::U16)),
-            Op::Unary(UnaryOp::LeadingZeros | UnaryOp::TrailingZeros | UnaryOp::BitCount) => {
-                Some(Range::new(0, 32 * self.graph[inst.args[0]].ty.slots() as i64))
+            Op::Unary(UnaryOp::LeadingZeros | UnaryOp::TrailingZeros | UnaryOp::BitCount) => Some(
+                Range::new(0, 32 * self.graph[inst.args[0]].ty.slots() as i64),
+            ),
+            Op::Unary(UnaryOp::Neg) => {
+                Range::binary(BinaryOp::Sub, inst.ty, Range::new(0, 0), operand(0)?)
             }
-            Op::Unary(UnaryOp::Neg) => Range::binary(BinaryOp::Sub, inst.ty, Range::new(0, 0), operand(0)?),
             _ => None,
         }
     }

@@ -67,7 +67,8 @@ impl<'b, 'a> Replay<'b, 'a> {
 
     /// Replays the graph, removes the blocks that became unreachable, and says what changed.
     pub fn run(mut self, rewriter: &mut impl Rewriter<'a>) -> bool {
-        let size = self.builder.graph.size() - (self.builder.graph.insts.len() - crate::ir::Id::index(self.first_load));
+        let size = self.builder.graph.size()
+            - (self.builder.graph.insts.len() - crate::ir::Id::index(self.first_load));
         for index in 0..self.order.blocks.len() {
             let block = self.order.blocks[index];
             if self.enter(block) {
@@ -76,7 +77,9 @@ impl<'b, 'a> Replay<'b, 'a> {
         }
         let graph = self.builder.graph;
         graph.remove_unreachable();
-        graph.remove_unused(|temp, inst| temp >= self.first_load && matches!(inst.op, Op::LdVar(_) | Op::Anchor));
+        graph.remove_unused(|temp, inst| {
+            temp >= self.first_load && matches!(inst.op, Op::LdVar(_) | Op::Anchor)
+        });
         self.changed || graph.size() != size
     }
 
@@ -86,7 +89,9 @@ impl<'b, 'a> Replay<'b, 'a> {
         let preds = &graph[block].preds;
         let has_side_door = !self.loops.is_reducible
             && self.loops.headed_by(block).is_none()
-            && preds.iter().any(|&pred| self.order.is_retreating(pred, block));
+            && preds
+                .iter()
+                .any(|&pred| self.order.is_retreating(pred, block));
         if block != graph.entry() {
             let parent = match tree.common_of(preds.iter().copied()) {
                 _ if has_side_door => graph.entry(),
@@ -96,7 +101,9 @@ impl<'b, 'a> Replay<'b, 'a> {
             tree.add(block, Some(parent));
         }
         self.builder.block = block;
-        if let &[pred] = &self.builder.graph[block].preds[..] && !has_side_door {
+        if let &[pred] = &self.builder.graph[block].preds[..]
+            && !has_side_door
+        {
             self.learn_edge(pred, block);
         }
         true
@@ -160,19 +167,31 @@ impl<'b, 'a> Replay<'b, 'a> {
 
     fn updated(&mut self, inst: Inst<'a>) -> Inst<'a> {
         self.builder.position = inst.position;
-        self.substitution.state(self.builder.graph, inst.state, &mut self.updated_states);
+        self.substitution
+            .state(self.builder.graph, inst.state, &mut self.updated_states);
         self.substitution.operands(self.builder.graph, inst)
     }
 
     /// Emits an instruction as it is, but for folding. Returns `None` after ending the block.
     pub fn keep(&mut self, temp: Temp, inst: Inst<'a>) -> Option<Temp> {
         let value = match inst.op {
-            Op::Guard { test, expect, reason } => {
+            Op::Guard {
+                test,
+                expect,
+                reason,
+            } => {
                 let state = inst.state.expect("a guard has a state");
                 let condition = Condition::new(test, inst.args, expect);
-                let proof = self.builder.guard_as(Some(temp), condition, reason, |_| state)?;
+                let proof = self
+                    .builder
+                    .guard_as(Some(temp), condition, reason, |_| state)?;
                 if proof != temp {
-                    decide!(self.builder, inst.position, "check removed", "{reason}: it is known to pass");
+                    decide!(
+                        self.builder,
+                        inst.position,
+                        "check removed",
+                        "{reason}: it is known to pass"
+                    );
                 }
                 proof
             }
@@ -198,10 +217,16 @@ impl<'b, 'a> Replay<'b, 'a> {
         };
         // An edge from a block that was skipped is dead; one from a block yet to come is unknown.
         let edges = graph[home].preds.iter().zip(&phi.inputs);
-        let is_live = |pred| self.builder.tree.contains(pred) || self.order.is_retreating(pred, home);
+        let is_live =
+            |pred| self.builder.tree.contains(pred) || self.order.is_retreating(pred, home);
         let inputs: Option<Vec<_>> = edges
             .filter(|&(&pred, _)| is_live(pred))
-            .map(|(&pred, &input)| Some((pred, self.values[input].filter(|_| self.builder.tree.contains(pred))?)))
+            .map(|(&pred, &input)| {
+                Some((
+                    pred,
+                    self.values[input].filter(|_| self.builder.tree.contains(pred))?,
+                ))
+            })
             .collect();
         let value = match inputs.as_deref() {
             Some([(_, first), rest @ ..]) if rest.iter().all(|(_, value)| value == first) => *first,
@@ -227,7 +252,8 @@ impl<'b, 'a> Replay<'b, 'a> {
                         builder.graph[block].succs.swap(0, 1);
                     }
                 }
-                let verdict = builder.decide(Condition::new(condition.test, condition.args(), true));
+                let verdict =
+                    builder.decide(Condition::new(condition.test, condition.args(), true));
                 verdict.map(|verdict| usize::from(!verdict.holds))
             }
             Op::Switch(cases) => known_case(builder, cases, exit.args[0]),
@@ -240,7 +266,12 @@ impl<'b, 'a> Replay<'b, 'a> {
         };
         if let Some(kept) = kept {
             let target = builder.graph[block].succs[kept].to;
-            decide!(builder, exit.position, "branch folded", "{block} always goes to {target}");
+            decide!(
+                builder,
+                exit.position,
+                "branch folded",
+                "{block} always goes to {target}"
+            );
             builder.graph.keep_only_successor(block, kept);
             self.changed = true;
         }
@@ -250,8 +281,14 @@ impl<'b, 'a> Replay<'b, 'a> {
 /// The successor that a switch on `key` always takes.
 fn known_case(builder: &Builder, cases: SwitchId, key: Temp) -> Option<usize> {
     let range = builder.range(key);
-    let is_possible = |key: i32| super::Range::compare(Cond::Eq, range, super::Range::new(key.into(), key.into())) != Some(false);
-    match builder.graph.switches[cases].iter().find(|case| is_possible(case.key)) {
+    let is_possible = |key: i32| {
+        super::Range::compare(Cond::Eq, range, super::Range::new(key.into(), key.into()))
+            != Some(false)
+    };
+    match builder.graph.switches[cases]
+        .iter()
+        .find(|case| is_possible(case.key))
+    {
         Some(case) => (range.min == range.max).then_some(case.successor as usize),
         None => Some(0),
     }

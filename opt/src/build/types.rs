@@ -21,11 +21,22 @@ impl RefFact {
     pub fn union(self, other: RefFact, vm: &dyn Vm) -> RefFact {
         if self.is_null || other.is_null {
             let rest = if self.is_null { other } else { self };
-            return RefFact { is_nonnull: false, ..rest };
+            return RefFact {
+                is_nonnull: false,
+                ..rest
+            };
         }
-        let wider = |(a, b)| [(a, b), (b, a)].into_iter().find(|&(a, b)| vm.is_subtype(a, b));
+        let wider = |(a, b)| {
+            [(a, b), (b, a)]
+                .into_iter()
+                .find(|&(a, b)| vm.is_subtype(a, b))
+        };
         RefFact {
-            class: self.class.zip(other.class).and_then(wider).map(|(_, wider)| wider),
+            class: self
+                .class
+                .zip(other.class)
+                .and_then(wider)
+                .map(|(_, wider)| wider),
             is_exact: self.is_exact && other.is_exact && self.class == other.class,
             is_nonnull: self.is_nonnull && other.is_nonnull,
             is_null: false,
@@ -54,7 +65,9 @@ impl Builder<'_, '_> {
         match self.graph[temp].op {
             Op::Object(_) | Op::New(_) | Op::NewArray { .. } | Op::Runtime(_) => true,
             Op::Caught | Op::CurrentThread | Op::Mirror => true,
-            Op::Param(0) if self.graph.osr_bci.is_none() => !self.vm.method(self.graph.method()).is_static,
+            Op::Param(0) if self.graph.osr_bci.is_none() => {
+                !self.vm.method(self.graph.method()).is_static
+            }
             _ => matches!(self.noted(temp), Some(Fact::Ref(fact)) if fact.is_nonnull),
         }
     }
@@ -64,8 +77,14 @@ impl Builder<'_, '_> {
         match self.casts.get(self.graph.uncast(temp)) {
             Some(&Some((cast, block))) if cast != temp && self.is_after(block) => {
                 let (old, new) = (self.ref_fact(temp), self.ref_fact(cast));
-                let is_narrower = old.class.is_none_or(|old| new.is_instance(old, self.vm) == Some(true));
-                if is_narrower && !old.is_exact { cast } else { temp }
+                let is_narrower = old
+                    .class
+                    .is_none_or(|old| new.is_instance(old, self.vm) == Some(true));
+                if is_narrower && !old.is_exact {
+                    cast
+                } else {
+                    temp
+                }
             }
             _ => temp,
         }
@@ -74,7 +93,10 @@ impl Builder<'_, '_> {
     /// As [`Builder::ref_fact`], with the null checks that led here.
     pub(super) fn ref_fact_here(&self, temp: Temp) -> RefFact {
         let fact = self.ref_fact(temp);
-        RefFact { is_nonnull: fact.is_nonnull || self.was_null_checked(temp), ..fact }
+        RefFact {
+            is_nonnull: fact.is_nonnull || self.was_null_checked(temp),
+            ..fact
+        }
     }
 
     /// What a reference's definition shows.
@@ -82,7 +104,8 @@ impl Builder<'_, '_> {
         let (class, is_exact) = self.class_bound(temp, 4).unzip();
         RefFact {
             class,
-            is_exact: is_exact == Some(true) || class.is_some_and(|class| self.vm.class(class).is_final),
+            is_exact: is_exact == Some(true)
+                || class.is_some_and(|class| self.vm.class(class).is_final),
             is_nonnull: self.is_nonnull(temp),
             is_null: self.graph[temp].op == Op::Const(0),
         }
@@ -121,10 +144,13 @@ impl Builder<'_, '_> {
         let descriptor = MethodDescriptor::parse(Text::from(&*info.descriptor)).ok()?;
         let text = match argument {
             Some(0) if !info.is_static => return Some(info.class),
-            Some(index) => descriptor.parameters().nth(index - usize::from(!info.is_static))?,
+            Some(index) => descriptor
+                .parameters()
+                .nth(index - usize::from(!info.is_static))?,
             None => descriptor.result,
         };
-        self.vm.class_of_descriptor(method, str::from_utf8(text.0).ok()?)
+        self.vm
+            .class_of_descriptor(method, str::from_utf8(text.0).ok()?)
     }
 
     /// Whether the bytecode verifier enforces a declared type, which for interfaces it does not.

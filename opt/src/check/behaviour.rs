@@ -53,7 +53,11 @@ impl fmt::Display for Event {
         if let Some((_, bci)) = self.site.first() {
             write!(f, " at bytecode {bci}")?;
         }
-        if self.memory != 0 { write!(f, " after stores that sum to {:08x}", self.memory as u32) } else { Ok(()) }
+        if self.memory != 0 {
+            write!(f, " after stores that sum to {:08x}", self.memory as u32)
+        } else {
+            Ok(())
+        }
     }
 }
 
@@ -74,36 +78,46 @@ impl Behaviour {
         let calls = insts.filter(|&temp| matches!(graph[temp].op, Op::Call { .. }));
         Behaviour {
             runs: (0..RUNS).map(|seed| evaluate(graph, vm, seed)).collect(),
-            calls: calls.map(|call| graph.inline_chain(graph[call].position).collect()).collect(),
+            calls: calls
+                .map(|call| graph.inline_chain(graph[call].position).collect())
+                .collect(),
             scopes: graph.scopes.len(),
         }
     }
 
     /// How many runs went on to a return or a throw.
     pub fn completed_runs(&self) -> usize {
-        self.runs.iter().filter(|run| matches!(run.ending, Ending::Left(_))).count()
+        self.runs
+            .iter()
+            .filter(|run| matches!(run.ending, Ending::Left(_)))
+            .count()
     }
 
     /// The first way in which `after` does something else.
     pub fn difference(&self, after: &Behaviour) -> Option<String> {
         let mut runs = self.runs.iter().zip(&after.runs).enumerate();
         runs.find_map(|(input, (old, new))| {
-            self.compare(old, new, after).map(|difference| format!("on input {input}, {difference}"))
+            self.compare(old, new, after)
+                .map(|difference| format!("on input {input}, {difference}"))
         })
     }
 
     fn compare(&self, old: &Run, new: &Run, after: &Behaviour) -> Option<String> {
         for index in 0.. {
             let was = old.event(index);
-            let is_replaced = |was: &Event| !after.calls.contains(&was.site) || after.scopes > self.scopes;
+            let is_replaced =
+                |was: &Event| !after.calls.contains(&was.site) || after.scopes > self.scopes;
             if was.is_some_and(|was| !was.site.is_empty() && is_replaced(was)) {
                 break;
             }
             return match (was, new.event(index), &old.ending, &new.ending) {
                 (Some(was), Some(is), ..) if was == is => continue,
                 (Some(was), Some(is), ..) => Some(format!("`{was}` became `{is}`")),
-                (None, Some(is), Ending::Deoptimized, _) => Some(format!("a deoptimization became `{is}`")),
-                (Some(_), None, _, Ending::Fault(fault)) | (None, None, Ending::Deoptimized, Ending::Fault(fault)) => {
+                (None, Some(is), Ending::Deoptimized, _) => {
+                    Some(format!("a deoptimization became `{is}`"))
+                }
+                (Some(_), None, _, Ending::Fault(fault))
+                | (None, None, Ending::Deoptimized, Ending::Fault(fault)) => {
                     Some(format!("now {fault}"))
                 }
                 _ => None,

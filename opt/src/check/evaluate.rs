@@ -32,7 +32,10 @@ pub(super) fn evaluate(graph: &Graph, vm: &dyn Vm, seed: u64) -> Run {
         fuel: FUEL,
     };
     let Err(ending) = machine.run();
-    Run { events: machine.events, ending }
+    Run {
+        events: machine.events,
+        ending,
+    }
 }
 
 struct Machine<'m, 'a> {
@@ -50,7 +53,10 @@ impl Machine<'_, '_> {
         let graph = self.graph;
         let mut block = graph.entry();
         loop {
-            self.fuel = self.fuel.checked_sub(graph[block].body.len() + 1).ok_or(Ending::Abandoned)?;
+            self.fuel = self
+                .fuel
+                .checked_sub(graph[block].body.len() + 1)
+                .ok_or(Ending::Abandoned)?;
             for &temp in &graph[block].body {
                 self.temps[temp] = self.execute(&graph[temp])?;
             }
@@ -63,12 +69,19 @@ impl Machine<'_, '_> {
 
     /// Where a var may occur without versions, all its versions share one slot.
     fn slot(&self, var: Var) -> Var {
-        if self.graph.form == crate::ir::Form::Ssa { var } else { self.graph.base(var) }
+        if self.graph.form == crate::ir::Form::Ssa {
+            var
+        } else {
+            self.graph.base(var)
+        }
     }
 
     fn take_edge(&mut self, from: Block, to: Block) {
         for phi in &self.graph[to].phis {
-            let (dest, input) = (self.slot(phi.dest), self.slot(phi.inputs[self.graph.pred_index(from, to)]));
+            let (dest, input) = (
+                self.slot(phi.dest),
+                self.slot(phi.inputs[self.graph.pred_index(from, to)]),
+            );
             self.vars[dest] = self.vars[input].clone();
         }
     }
@@ -86,7 +99,11 @@ impl Machine<'_, '_> {
     }
 
     fn value(&mut self, temp: Temp) -> Value {
-        if self.graph[temp].ty == Type::Vector { self.temps[temp].clone() } else { [self.lane(temp, 0)].into() }
+        if self.graph[temp].ty == Type::Vector {
+            self.temps[temp].clone()
+        } else {
+            [self.lane(temp, 0)].into()
+        }
     }
 
     fn event(&mut self, what: String, inst: &Inst, operands: &[Temp]) -> Event {
@@ -94,7 +111,9 @@ impl Machine<'_, '_> {
         Event {
             what,
             site: self.graph.inline_chain(inst.position).collect(),
-            values: values.map(|(&temp, value)| self.world.portable(self.graph[temp].ty, value)).collect(),
+            values: values
+                .map(|(&temp, value)| self.world.portable(self.graph[temp].ty, value))
+                .collect(),
             memory: self.world.digest,
         }
     }
@@ -104,12 +123,17 @@ impl Machine<'_, '_> {
         match exit.op {
             Op::Branch(test) => Ok(usize::from(!self.test(test, exit, &args)?)),
             Op::Switch(cases) => {
-                let case = self.graph.switches[cases].iter().find(|case| i64::from(case.key) == args[0]);
+                let case = self.graph.switches[cases]
+                    .iter()
+                    .find(|case| i64::from(case.key) == args[0]);
                 Ok(case.map_or(0, |case| case.successor as usize))
             }
             Op::Jump | Op::Try => Ok(0),
             Op::Deoptimize(_) => Err(Ending::Deoptimized),
-            op => Err(Ending::Left(Event { site: Vec::new(), ..self.event(op.mnemonic().into(), exit, exit.args) })),
+            op => Err(Ending::Left(Event {
+                site: Vec::new(),
+                ..self.event(op.mnemonic().into(), exit, exit.args)
+            })),
         }
     }
 
@@ -119,18 +143,25 @@ impl Machine<'_, '_> {
     }
 
     fn nonnull(&self, object: i64) -> Step<i64> {
-        if object == 0 { Err(Ending::Fault("it uses a null reference")) } else { Ok(object) }
+        if object == 0 {
+            Err(Ending::Fault("it uses a null reference"))
+        } else {
+            Ok(object)
+        }
     }
 
     fn test(&self, test: Test, inst: &Inst, args: &[i64]) -> Step<bool> {
         Ok(match test {
-            Test::Compare(cond) => arith::holds(cond, self.graph[inst.args[0]].ty, args[0], args[1]),
+            Test::Compare(cond) => {
+                arith::holds(cond, self.graph[inst.args[0]].ty, args[0], args[1])
+            }
             Test::Instance { null, .. } if args[0] == 0 => null,
             Test::Instance { class, .. } => self.vm.is_subtype(self.class_of(args[0])?, class),
             Test::Storable if args[1] == 0 => true,
             Test::Storable => {
                 let element = self.vm.class(self.class_of(args[0])?).element_class;
-                self.vm.is_subtype(self.class_of(args[1])?, element.ok_or(Ending::Abandoned)?)
+                self.vm
+                    .is_subtype(self.class_of(args[1])?, element.ok_or(Ending::Abandoned)?)
             }
         })
     }
@@ -150,8 +181,12 @@ impl Machine<'_, '_> {
             Op::Copy(width) => self.copy(width, &args)?,
             Op::Param(index) => self.parameter(index, inst.ty),
             Op::Test(test) => self.test(test, inst, &args)?.into(),
-            Op::Guard { test, expect, .. } if self.test(test, inst, &args)? != expect => return Err(Ending::Deoptimized),
-            Op::Cast { class, .. } if args[0] != 0 && !self.vm.is_subtype(self.class_of(args[0])?, class) => {
+            Op::Guard { test, expect, .. } if self.test(test, inst, &args)? != expect => {
+                return Err(Ending::Deoptimized);
+            }
+            Op::Cast { class, .. }
+                if args[0] != 0 && !self.vm.is_subtype(self.class_of(args[0])?, class) =>
+            {
                 // A made-up object of an abstract class is of none of the subclasses that exist.
                 return Err(Ending::Abandoned);
             }
@@ -164,13 +199,31 @@ impl Machine<'_, '_> {
             Op::Call { method, .. } => {
                 let event = self.event("call".into(), inst, inst.args);
                 self.events.push(event);
-                self.world.invent(self.events.len(), inst.ty, self.declared(method, None))
+                self.world
+                    .invent(self.events.len(), inst.ty, self.declared(method, None))
             }
-            Op::Leaf { function, pure: true } => self.world.invent((function, &args), inst.ty, None),
-            Op::Guard { .. } | Op::Anchor | Op::LoopEntry | Op::Poll | Op::Tick(_) | Op::Count(_) => 0,
-            Op::CountType(_) | Op::Fence { .. } | Op::Blackhole | Op::MonitorEnter | Op::MonitorExit => 0,
+            Op::Leaf {
+                function,
+                pure: true,
+            } => self.world.invent((function, &args), inst.ty, None),
+            Op::Guard { .. }
+            | Op::Anchor
+            | Op::LoopEntry
+            | Op::Poll
+            | Op::Tick(_)
+            | Op::Count(_) => 0,
+            Op::CountType(_)
+            | Op::Fence { .. }
+            | Op::Blackhole
+            | Op::MonitorEnter
+            | Op::MonitorExit => 0,
             Op::Runtime(Helper::Initialize(_)) => 0,
-            Op::Unary(_) | Op::Binary(_) | Op::Convert | Op::Reinterpret | Op::Compare { .. } | Op::Select(_) => {
+            Op::Unary(_)
+            | Op::Binary(_)
+            | Op::Convert
+            | Op::Reinterpret
+            | Op::Compare { .. }
+            | Op::Select(_) => {
                 let result = arith::apply(inst.op, self.graph[inst.args[0]].ty, inst.ty, &args);
                 result.ok_or(Ending::Fault("it divides by zero"))?
             }
@@ -183,8 +236,11 @@ impl Machine<'_, '_> {
     fn declared(&self, method: MethodId, parameter: Option<usize>) -> Option<ClassId> {
         let info = self.vm.method(method);
         let descriptor = MethodDescriptor::parse(Text::from(&*info.descriptor)).ok()?;
-        let text = parameter.map_or(Some(descriptor.result), |index| descriptor.parameters().nth(index))?;
-        self.vm.class_of_descriptor(method, str::from_utf8(text.0).ok()?)
+        let text = parameter.map_or(Some(descriptor.result), |index| {
+            descriptor.parameters().nth(index)
+        })?;
+        self.vm
+            .class_of_descriptor(method, str::from_utf8(text.0).ok()?)
     }
 
     fn parameter(&mut self, index: u32, ty: Type) -> i64 {
@@ -192,22 +248,39 @@ impl Machine<'_, '_> {
         let info = self.vm.method(method);
         match (index as usize).checked_sub((!info.is_static).into()) {
             _ if self.graph.osr_bci.is_some() => self.world.invent(index, ty, None),
-            Some(parameter) => self.world.invent(index, ty, self.declared(method, Some(parameter))),
+            Some(parameter) => self
+                .world
+                .invent(index, ty, self.declared(method, Some(parameter))),
             None => self.world.pooled(Some(info.class), 0),
         }
     }
 
     fn vector(&mut self, op: VectorOp, lane: Width, inst: &Inst) -> Step<Value> {
         let ty = lane.ty();
-        let apply = |op, args: &[i64]| arith::apply(op, ty, ty, args).map(|bits| arith::narrow(lane, bits)).ok_or(Ending::Abandoned);
+        let apply = |op, args: &[i64]| {
+            arith::apply(op, ty, ty, args)
+                .map(|bits| arith::narrow(lane, bits))
+                .ok_or(Ending::Abandoned)
+        };
         let mut lanes = Value::new();
         for index in 0..usize::from(32 / lane.bytes()) {
-            let pick = |&arg: &Temp| self.lane(arg, if self.graph[arg].ty == Type::Vector { index } else { 0 });
+            let pick = |&arg: &Temp| {
+                self.lane(
+                    arg,
+                    if self.graph[arg].ty == Type::Vector {
+                        index
+                    } else {
+                        0
+                    },
+                )
+            };
             let args: SmallVec<[i64; 2]> = inst.args.iter().map(pick).collect();
             let value = match op {
                 VectorOp::Unary(op) => apply(Op::Unary(op), &args)?,
                 VectorOp::Binary(op) => apply(Op::Binary(op), &args)?,
-                VectorOp::Reduce(op) if let Some(so_far) = lanes.pop() => apply(Op::Binary(op), &[so_far, args[0]])?,
+                VectorOp::Reduce(op) if let Some(so_far) = lanes.pop() => {
+                    apply(Op::Binary(op), &[so_far, args[0]])?
+                }
                 VectorOp::Broadcast | VectorOp::Reduce(_) => arith::narrow(lane, args[0]),
             };
             lanes.push(value);
@@ -216,21 +289,46 @@ impl Machine<'_, '_> {
     }
 
     fn cell(&self, access: Access, base: i64, offset: i64) -> Step<Cell> {
-        let cell = Cell { object: base, offset, width: access.width, declared: None, bytes_of: None };
+        let cell = Cell {
+            object: base,
+            offset,
+            width: access.width,
+            declared: None,
+            bytes_of: None,
+        };
         match access.alias {
-            Alias::Field(field) => Ok(Cell { object: self.nonnull(base)?, declared: self.vm.field(field).declared, ..cell }),
+            Alias::Field(field) => Ok(Cell {
+                object: self.nonnull(base)?,
+                declared: self.vm.field(field).declared,
+                ..cell
+            }),
             Alias::Element(width) => {
                 let array = self.world.object(self.nonnull(base)?);
                 let start = i64::from(self.vm.layout().array_elements);
                 let end = start + array.length * i64::from(width.bytes());
                 if offset < start || offset + i64::from(access.width.bytes()) > end {
                     // The intrinsics that read bytes in pairs rely on their callers' checks.
-                    return Err(if width == access.width { Ending::Fault("it goes outside an array") } else { Ending::Abandoned });
+                    return Err(if width == access.width {
+                        Ending::Fault("it goes outside an array")
+                    } else {
+                        Ending::Abandoned
+                    });
                 }
-                let declared = array.class.and_then(|class| self.vm.class(class).element_class);
+                let declared = array
+                    .class
+                    .and_then(|class| self.vm.class(class).element_class);
                 // Undeclared objects may be used as arrays of several widths.
-                let object = if array.class.is_none() { base ^ (width as i64) << 32 } else { base };
-                Ok(Cell { object, declared, bytes_of: (width != Width::Ref).then_some(width), ..cell })
+                let object = if array.class.is_none() {
+                    base ^ (width as i64) << 32
+                } else {
+                    base
+                };
+                Ok(Cell {
+                    object,
+                    declared,
+                    bytes_of: (width != Width::Ref).then_some(width),
+                    ..cell
+                })
             }
             Alias::Immutable | Alias::Raw => Err(Ending::Abandoned),
         }
@@ -239,29 +337,43 @@ impl Machine<'_, '_> {
     /// The cells of a scalar or vector access.
     fn cells(&self, access: Access, ty: Type, args: &[i64]) -> Step<Vec<Cell>> {
         let step = i64::from(access.width.bytes());
-        let start = args[1].wrapping_mul(access.scale.into()).wrapping_add(access.offset.into()) % (1 << 48);
+        let start = args[1]
+            .wrapping_mul(access.scale.into())
+            .wrapping_add(access.offset.into())
+            % (1 << 48);
         let lanes = if ty == Type::Vector { 32 / step } else { 1 };
-        (0..lanes).map(|lane| self.cell(access, args[0], start + lane * step)).collect()
+        (0..lanes)
+            .map(|lane| self.cell(access, args[0], start + lane * step))
+            .collect()
     }
 
     fn load(&mut self, access: Access, inst: &Inst, args: &[i64]) -> Step<Value> {
         let cells = self.cells(access, inst.ty, args)?;
         let holder = self.world.object(args[0]).constant;
         let fixed = match (access.alias, holder) {
-            (Alias::Field(field), _) if self.graph[inst.args[0]].ty == Type::Long => self.vm.constant_field(None, field),
+            (Alias::Field(field), _) if self.graph[inst.args[0]].ty == Type::Long => {
+                self.vm.constant_field(None, field)
+            }
             // The compiler may read the real contents of these, which the world does not have.
             (_, Some(_)) => return Err(Ending::Abandoned),
             _ => None,
         };
         Ok(match fixed {
             Some(constant) => [self.world.constant(constant)].into(),
-            None => cells.into_iter().map(|cell| self.world.read(cell)).collect(),
+            None => cells
+                .into_iter()
+                .map(|cell| self.world.read(cell))
+                .collect(),
         })
     }
 
     fn store(&mut self, access: Access, inst: &Inst, args: &[i64]) -> Step<i64> {
         let value = inst.args[2];
-        for (lane, cell) in self.cells(access, self.graph[value].ty, args)?.into_iter().enumerate() {
+        for (lane, cell) in self
+            .cells(access, self.graph[value].ty, args)?
+            .into_iter()
+            .enumerate()
+        {
             let bits = self.lane(value, lane);
             self.world.write(cell, bits);
         }
@@ -269,14 +381,26 @@ impl Machine<'_, '_> {
     }
 
     fn copy(&mut self, width: Width, args: &[i64]) -> Step<i64> {
-        let access = Access { width, scale: width.bytes(), volatile: false, offset: self.vm.layout().array_elements, alias: Alias::Element(width) };
-        self.fuel = self.fuel.checked_sub(args[4] as usize).ok_or(Ending::Abandoned)?;
+        let access = Access {
+            width,
+            scale: width.bytes(),
+            volatile: false,
+            offset: self.vm.layout().array_elements,
+            alias: Alias::Element(width),
+        };
+        self.fuel = self
+            .fuel
+            .checked_sub(args[4] as usize)
+            .ok_or(Ending::Abandoned)?;
         let mut moves = Vec::new();
         for index in 0..args[4] {
-            let [from, to] = [0, 2].map(|side| self.cells(access, width.ty(), &[args[side], args[side + 1] + index]));
+            let [from, to] = [0, 2]
+                .map(|side| self.cells(access, width.ty(), &[args[side], args[side + 1] + index]));
             moves.push((to?[0], self.world.read(from?[0])));
         }
-        moves.into_iter().for_each(|(cell, value)| self.world.write(cell, value));
+        moves
+            .into_iter()
+            .for_each(|(cell, value)| self.world.write(cell, value));
         Ok(0)
     }
 }

@@ -3,16 +3,25 @@
 use smallvec::SmallVec;
 
 use crate::ir::Type::{self, Double, Float, Int, Long, Proof, Ref, Vector, Void};
-use crate::ir::{Access, BinaryOp, Cond, Fault, Graph, Helper, Inst, Op, Test, UnaryOp, VectorOp, Width};
+use crate::ir::{
+    Access, BinaryOp, Cond, Fault, Graph, Helper, Inst, Op, Test, UnaryOp, VectorOp, Width,
+};
 
 pub(super) fn check_signature(graph: &Graph, inst: &Inst) -> Result<(), String> {
     let types: SmallVec<[Type; 8]> = inst.args.iter().map(|&arg| graph[arg].ty).collect();
-    let is_real = |&arg| !matches!(graph[arg].op, Op::Virtual(_));
-    if inst.args.iter().all(is_real) && types.iter().all(|ty| ty.is_value()) && fits(graph, inst.op, &types, inst.ty) {
+    let is_real = |&arg: &crate::ir::Temp| !matches!(graph[arg].op, Op::Virtual(_));
+    if inst.args.iter().all(is_real)
+        && types.iter().all(|ty| ty.is_value())
+        && fits(graph, inst.op, &types, inst.ty)
+    {
         return Ok(());
     }
     let types: Vec<_> = types.iter().map(Type::to_string).collect();
-    Err(format!("it cannot take ({}) and give {}", types.join(", "), inst.ty))
+    Err(format!(
+        "it cannot take ({}) and give {}",
+        types.join(", "),
+        inst.ty
+    ))
 }
 
 fn fits(graph: &Graph, op: Op, args: &[Type], result: Type) -> bool {
@@ -28,37 +37,56 @@ fn fits(graph: &Graph, op: Op, args: &[Type], result: Type) -> bool {
         Op::Unary(op) => matches!(*args, [ty] if unary_result(op, ty) == Some(result)),
         Op::Binary(op) if op.is_shift() => result.is_integer() && args == [result, Int],
         Op::Binary(BinaryOp::MulHigh) => is(&[Long, Long], Long),
-        Op::Binary(BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div | BinaryOp::Rem) => {
-            is_number(result) && args == [result, result]
-        }
+        Op::Binary(
+            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div | BinaryOp::Rem,
+        ) => is_number(result) && args == [result, result],
         Op::Binary(_) => result.is_integer() && args == [result, result],
-        Op::Convert => matches!(*args, [from] if is_number(from) && is_number(result) && from != result),
-        Op::Reinterpret => is(&[Int], Float) || is(&[Float], Int) || is(&[Long], Double) || is(&[Double], Long),
+        Op::Convert => {
+            matches!(*args, [from] if is_number(from) && is_number(result) && from != result)
+        }
+        Op::Reinterpret => {
+            is(&[Int], Float) || is(&[Float], Int) || is(&[Long], Double) || is(&[Double], Long)
+        }
         Op::Compare { .. } => matches!(*args, [a, b] if a == b && is_number(a) && result == Int),
         Op::Test(test) => asks(test, args) && result == Int,
         Op::Guard { test, .. } => asks(test, args) && result == Proof,
         Op::Branch(test) => asks(test, args) && result == Void,
         Op::Select(cond) => {
-            matches!(result, Int | Long | Ref) && args.len() == 4 && asks(Test::Compare(cond), &args[..2]) && args[2..] == [result; 2]
+            matches!(result, Int | Long | Ref)
+                && args.len() == 4
+                && asks(Test::Compare(cond), &args[..2])
+                && args[2..] == [result; 2]
         }
         Op::Vector(VectorOp::Broadcast, lane) => is(&[lane.ty()], Vector),
         Op::Vector(VectorOp::Unary(_), _) => is(&[Vector], Vector),
-        Op::Vector(VectorOp::Binary(op), _) => is(&[Vector, if op.is_shift() { Int } else { Vector }], Vector),
+        Op::Vector(VectorOp::Binary(op), _) => {
+            is(&[Vector, if op.is_shift() { Int } else { Vector }], Vector)
+        }
         Op::Vector(VectorOp::Reduce(_), lane) => is(&[Vector], lane.ty()),
         Op::Cast { .. } => is(&[Ref], Ref),
         Op::ClassOf | Op::Length => is(&[Ref], Int),
         Op::Mirror | Op::NewArray { .. } => is(&[Int], Ref),
-        Op::Load(access) => matches!(addressed(access, args), Some([])) && [access.width.ty(), Vector].contains(&result),
+        Op::Load(access) => {
+            matches!(addressed(access, args), Some([]))
+                && [access.width.ty(), Vector].contains(&result)
+        }
         Op::Store { access, .. } => {
-            matches!(addressed(access, args), Some([value]) if [access.width.ty(), Vector].contains(value)) && result == Void
+            matches!(addressed(access, args), Some([value]) if [access.width.ty(), Vector].contains(value))
+                && result == Void
         }
         Op::CompareExchange(access) | Op::Exchange(access) | Op::FetchAdd(access) => {
             let values = &[result; 2][..1 + usize::from(matches!(op, Op::CompareExchange(_)))];
-            matches!(access.width, Width::I32 | Width::I64 | Width::Ref) && result == access.width.ty() && addressed(access, args) == Some(values)
+            matches!(access.width, Width::I32 | Width::I64 | Width::Ref)
+                && result == access.width.ty()
+                && addressed(access, args) == Some(values)
         }
         Op::Copy(_) => is(&[Ref, Int, Ref, Int, Int], Void),
-        Op::Call { .. } | Op::Leaf { .. } => !args.contains(&Vector) && !matches!(result, Proof | Vector),
-        Op::Runtime(Helper::NewMultiArray(_)) => !args.is_empty() && args.iter().all(|&ty| ty == Int) && result == Ref,
+        Op::Call { .. } | Op::Leaf { .. } => {
+            !args.contains(&Vector) && !matches!(result, Proof | Vector)
+        }
+        Op::Runtime(Helper::NewMultiArray(_)) => {
+            !args.is_empty() && args.iter().all(|&ty| ty == Int) && result == Ref
+        }
         Op::Runtime(Helper::NewException(fault)) => match fault {
             Fault::NullPointer | Fault::DivideByZero => is(&[], Ref),
             Fault::Bounds => is(&[Int, Int], Ref),
@@ -71,7 +99,11 @@ fn fits(graph: &Graph, op: Op, args: &[Type], result: Type) -> bool {
         Op::Switch(_) => is(&[Int], Void),
         Op::Return => is(&[graph.result], Void) || graph.result == Void && is(&[], Void),
         Op::Deoptimize(_) => is(&[], Void) || is(&[Ref], Void),
-        Op::Runtime(Helper::Initialize(_)) | Op::Fence { .. } | Op::Poll | Op::Tick(_) | Op::Count(_) => is(&[], Void),
+        Op::Runtime(Helper::Initialize(_))
+        | Op::Fence { .. }
+        | Op::Poll
+        | Op::Tick(_)
+        | Op::Count(_) => is(&[], Void),
         Op::LoopEntry | Op::Jump | Op::Try | Op::Unreachable => is(&[], Void),
     }
 }
@@ -79,8 +111,11 @@ fn fits(graph: &Graph, op: Op, args: &[Type], result: Type) -> bool {
 fn unary_result(op: UnaryOp, ty: Type) -> Option<Type> {
     use UnaryOp::*;
     match (op, ty) {
-        (Neg | Abs, Int | Long | Float | Double) | (Sqrt | Floor | Ceil | Rint, Float | Double) => Some(ty),
-        (ToByte | ToShort | ToChar, Int) | (LeadingZeros | TrailingZeros | BitCount, Int | Long) => Some(Int),
+        (Neg | Abs, Int | Long | Float | Double) | (Sqrt | Floor | Ceil | Rint, Float | Double) => {
+            Some(ty)
+        }
+        (ToByte | ToShort | ToChar, Int)
+        | (LeadingZeros | TrailingZeros | BitCount, Int | Long) => Some(Int),
         (ReverseBytes, Int | Long) => Some(ty),
         _ => None,
     }

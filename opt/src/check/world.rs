@@ -45,7 +45,13 @@ pub(super) struct Cell {
 
 impl<'w> World<'w> {
     pub fn new(vm: &'w dyn Vm, seed: u64) -> Self {
-        World { vm, seed, objects: FxHashMap::default(), written: FxHashMap::default(), digest: 0 }
+        World {
+            vm,
+            seed,
+            objects: FxHashMap::default(),
+            written: FxHashMap::default(),
+            digest: 0,
+        }
     }
 
     pub fn hash(&self, key: impl Hash) -> u64 {
@@ -59,11 +65,17 @@ impl<'w> World<'w> {
     /// A value that depends on `key` alone: mostly small, and at times on an edge.
     pub fn invent(&mut self, key: impl Hash, ty: Type, declared: Option<ClassId>) -> i64 {
         let mut random = fastrand::Rng::with_seed(self.hash(key));
-        let (min, max) = if ty == Type::Int { (i32::MIN.into(), i32::MAX.into()) } else { (i64::MIN, i64::MAX) };
+        let (min, max) = if ty == Type::Int {
+            (i32::MIN.into(), i32::MAX.into())
+        } else {
+            (i64::MIN, i64::MAX)
+        };
         match (ty, random.u8(..16)) {
             (Type::Ref, 0) => 0,
             (Type::Ref, _) => self.pooled(declared, random.u8(..3)),
-            (Type::Float | Type::Double, 0) => arith::real_bits(ty, [f64::NAN, -0.0, f64::INFINITY][random.usize(..3)]),
+            (Type::Float | Type::Double, 0) => {
+                arith::real_bits(ty, [f64::NAN, -0.0, f64::INFINITY][random.usize(..3)])
+            }
             (Type::Float | Type::Double, _) => arith::real_bits(ty, f64::from(random.i8(..)) / 4.0),
             (_, 0) => [min, max, -1][random.usize(..3)],
             (_, 1) => random.i64(min..=max),
@@ -74,7 +86,14 @@ impl<'w> World<'w> {
 
     pub fn pooled(&mut self, class: Option<ClassId>, number: u8) -> i64 {
         let hash = self.hash((class, number));
-        self.enter(hash, Object { class, length: (hash >> 40) as i64 % 80, constant: None })
+        self.enter(
+            hash,
+            Object {
+                class,
+                length: (hash >> 40) as i64 % 80,
+                constant: None,
+            },
+        )
     }
 
     fn enter(&mut self, hash: u64, object: Object) -> i64 {
@@ -88,14 +107,28 @@ impl<'w> World<'w> {
             Constant::Bits(_, bits) => bits,
             Constant::Object(object) => {
                 let length = self.vm.array_length(object).unwrap_or(0).into();
-                self.enter(self.hash(object), Object { class: self.vm.class_of(object), length, constant: Some(object) })
+                self.enter(
+                    self.hash(object),
+                    Object {
+                        class: self.vm.class_of(object),
+                        length,
+                        constant: Some(object),
+                    },
+                )
             }
         }
     }
 
     pub fn allocate(&mut self, class: Option<ClassId>, length: i64) -> i64 {
         let reference = FRESH | self.objects.len() as i64;
-        self.objects.insert(reference, Object { class, length, constant: None });
+        self.objects.insert(
+            reference,
+            Object {
+                class,
+                length,
+                constant: None,
+            },
+        );
         reference
     }
 
@@ -104,7 +137,9 @@ impl<'w> World<'w> {
     pub fn portable(&self, ty: Type, value: i64) -> i64 {
         match ty {
             Type::Ref if value & FRESH != 0 => FRESH,
-            _ if arith::holds(crate::ir::Cond::Ne, ty, value, value) => arith::real_bits(ty, f64::NAN),
+            _ if arith::holds(crate::ir::Cond::Ne, ty, value, value) => {
+                arith::real_bits(ty, f64::NAN)
+            }
             _ => value,
         }
     }
@@ -118,7 +153,13 @@ impl<'w> World<'w> {
         for (offset, byte) in (cell.offset..).zip(&mut bytes[..cell.width.bytes().into()]) {
             let within = offset % i64::from(own.bytes());
             let known = self.written.get(&(cell.object, offset)).copied();
-            *byte = known.unwrap_or_else(|| self.original(Cell { offset: offset - within, width: own, ..cell }) >> (8 * within)) as u8;
+            *byte = known.unwrap_or_else(|| {
+                self.original(Cell {
+                    offset: offset - within,
+                    width: own,
+                    ..cell
+                }) >> (8 * within)
+            }) as u8;
         }
         arith::narrow(cell.width, i64::from_le_bytes(bytes))
     }
@@ -128,7 +169,11 @@ impl<'w> World<'w> {
             return 0;
         }
         let value = self.invent((cell.object, cell.offset), cell.width.ty(), cell.declared);
-        if cell.width == Width::U8 { value & 1 } else { arith::narrow(cell.width, value) }
+        if cell.width == Width::U8 {
+            value & 1
+        } else {
+            arith::narrow(cell.width, value)
+        }
     }
 
     pub fn write(&mut self, cell: Cell, value: i64) {
@@ -142,7 +187,8 @@ impl<'w> World<'w> {
         }
         match cell.bytes_of {
             Some(_) => (0..cell.width.bytes().into()).for_each(|byte: i64| {
-                self.written.insert((cell.object, cell.offset + byte), value >> (8 * byte));
+                self.written
+                    .insert((cell.object, cell.offset + byte), value >> (8 * byte));
             }),
             None => drop(self.written.insert((cell.object, cell.offset), value)),
         }

@@ -10,13 +10,22 @@ impl<'a> Graph<'a> {
 
     pub fn new_version(&mut self, base: Var) -> Var {
         self[base].number += 1;
-        let version = VarData { base: Some(base), ..self[base] };
+        let version = VarData {
+            base: Some(base),
+            ..self[base]
+        };
         self.vars.push(version)
     }
 
     /// Gives a var a name, keeping only the characters that IR text allows in one.
     pub fn name_var(&mut self, var: Var, name: &str) {
-        let plain = |c: char| if c.is_alphanumeric() || c == '$' { c } else { '_' };
+        let plain = |c: char| {
+            if c.is_alphanumeric() || c == '$' {
+                c
+            } else {
+                '_'
+            }
+        };
         let mut name: String = name.chars().map(plain).collect();
         if !name.starts_with(|c: char| c.is_alphabetic() || c == '$') {
             name.insert(0, '$');
@@ -90,7 +99,8 @@ impl<'a> Graph<'a> {
         }
         for phi in &mut data.phis {
             let mut preds = data.preds.iter();
-            phi.inputs.retain(|_| preds.next().is_some_and(|&pred| keep(pred)));
+            phi.inputs
+                .retain(|_| preds.next().is_some_and(|&pred| keep(pred)));
         }
         data.preds.retain(|pred| keep(*pred));
         true
@@ -137,7 +147,10 @@ impl<'a> Graph<'a> {
         let jump = self.inst(Op::Jump, Type::Void, &[], self.exit_position(from));
         self.set_exit(middle, jump);
         self[middle].preds.push(from);
-        self[middle].succs.push(super::Edge { to, probability: 1.0 });
+        self[middle].succs.push(super::Edge {
+            to,
+            probability: 1.0,
+        });
         self.rename_pred(to, from, middle);
         middle
     }
@@ -154,26 +167,49 @@ impl<'a> Graph<'a> {
     }
 
     pub fn append_ldvar(&mut self, block: Block, var: Var, position: Position) -> Temp {
-        self.append(block, self.inst(Op::LdVar(var), self[var].ty, &[], position))
+        self.append(
+            block,
+            self.inst(Op::LdVar(var), self[var].ty, &[], position),
+        )
     }
 
     pub fn append_stvar(&mut self, block: Block, var: Var, value: Temp, position: Position) {
-        self.append(block, self.inst(Op::StVar(var), Type::Void, &[value], position));
+        self.append(
+            block,
+            self.inst(Op::StVar(var), Type::Void, &[value], position),
+        );
     }
 
     /// Calls `visit` with each temp that an instruction uses: operands, proof and frame state.
     pub fn for_each_use(&self, temp: Temp, mut visit: impl FnMut(Temp)) {
         let inst = &self[temp];
-        inst.args.iter().copied().chain(inst.proof).for_each(&mut visit);
-        for link in inst.state.into_iter().flat_map(|state| self.state_chain(state)) {
+        inst.args
+            .iter()
+            .copied()
+            .chain(inst.proof)
+            .for_each(&mut visit);
+        for link in inst
+            .state
+            .into_iter()
+            .flat_map(|state| self.state_chain(state))
+        {
             link.values.iter().copied().for_each(&mut visit);
         }
     }
 
     /// As [`Graph::for_each_use`], without the state links that are already `seen`.
-    pub fn for_each_new_use(&self, temp: Temp, seen: &mut Table<StateId, bool>, mut visit: impl FnMut(Temp)) {
+    pub fn for_each_new_use(
+        &self,
+        temp: Temp,
+        seen: &mut Table<StateId, bool>,
+        mut visit: impl FnMut(Temp),
+    ) {
         let inst = &self[temp];
-        inst.args.iter().copied().chain(inst.proof).for_each(&mut visit);
+        inst.args
+            .iter()
+            .copied()
+            .chain(inst.proof)
+            .for_each(&mut visit);
         let mut link = inst.state;
         while let Some(id) = link.filter(|&id| !std::mem::replace(&mut seen[id], true)) {
             self[id].values.iter().copied().for_each(&mut visit);

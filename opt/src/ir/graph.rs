@@ -138,7 +138,8 @@ impl<'a> Graph<'a> {
             shapes: Table::default(),
             switches: Table::default(),
             names: Vec::new(),
-            stable_arrays: Vec::new(), constants: FxHashMap::default(),
+            stable_arrays: Vec::new(),
+            constants: FxHashMap::default(),
         };
         graph.intern(Op::Dead, Type::Void);
         graph.new_block();
@@ -260,7 +261,8 @@ impl<'a> Graph<'a> {
     pub fn new_var(&mut self, ty: Type) -> Var {
         self.vars.push(VarData {
             ty,
-            base: None, number: 0,
+            base: None,
+            number: 0,
             name: None,
         })
     }

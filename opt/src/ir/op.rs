@@ -417,7 +417,9 @@ impl Op {
         use Op::*;
         match self {
             Unary(_) | Binary(_) | Convert | Reinterpret | Compare { .. } | Test(_) => true,
-            Select(_) | Vector(..) | Cast { .. } | ClassOf | Mirror | Length | CurrentThread => true,
+            Select(_) | Vector(..) | Cast { .. } | ClassOf | Mirror | Length | CurrentThread => {
+                true
+            }
             Load(access) => access.alias == Alias::Immutable,
             Leaf { pure, .. } => pure,
             _ => false,

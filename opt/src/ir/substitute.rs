@@ -54,7 +54,12 @@ impl Substitution {
     }
 
     /// Updates the links of a state in place, up to the first that is already `done`.
-    pub fn state(&self, graph: &mut Graph, state: Option<StateId>, done: &mut Table<StateId, bool>) {
+    pub fn state(
+        &self,
+        graph: &mut Graph,
+        state: Option<StateId>,
+        done: &mut Table<StateId, bool>,
+    ) {
         let mut link = state;
         while let Some(id) = link.filter(|&id| !std::mem::replace(done.entry(id), true)) {
             graph[id].values = self.list(graph, graph[id].values);

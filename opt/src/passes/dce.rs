@@ -24,7 +24,13 @@ fn is_optional(op: Op, vm: &dyn Vm) -> bool {
 
 pub(super) fn remove_dead_code(graph: &mut Graph, vm: &dyn Vm) -> bool {
     // While a var may occur both with and without versions, any load needs all its stores.
-    let unit = |graph: &Graph, var: Var| if graph.form == Form::Mixed { graph.base(var) } else { var };
+    let unit = |graph: &Graph, var: Var| {
+        if graph.form == Form::Mixed {
+            graph.base(var)
+        } else {
+            var
+        }
+    };
     let mut pending: Vec<Temp> = Vec::new();
     let (mut stores, mut inputs) = (Vec::new(), Vec::new());
     for block in graph.block_ids() {
@@ -42,7 +48,10 @@ pub(super) fn remove_dead_code(graph: &mut Graph, vm: &dyn Vm) -> bool {
         pending.push(data.exit);
         pending.extend(data.body.last().filter(|_| graph[data.exit].op == Op::Try));
     }
-    let (stores, inputs) = (Groups::new(graph.vars.len(), &stores), Groups::new(graph.vars.len(), &inputs));
+    let (stores, inputs) = (
+        Groups::new(graph.vars.len(), &stores),
+        Groups::new(graph.vars.len(), &inputs),
+    );
 
     let mut is_live = graph.insts.side(false);
     let mut is_read = graph.vars.side(false);
@@ -71,7 +80,10 @@ pub(super) fn remove_dead_code(graph: &mut Graph, vm: &dyn Vm) -> bool {
     for index in 0..graph.order.len() {
         let block = graph.order[index];
         let mut phis = std::mem::take(&mut graph.blocks[block].phis);
-        changed |= phis.extract_if(.., |phi| !is_read[unit(graph, phi.dest)]).count() > 0;
+        changed |= phis
+            .extract_if(.., |phi| !is_read[unit(graph, phi.dest)])
+            .count()
+            > 0;
         graph[block].phis = phis;
     }
     changed

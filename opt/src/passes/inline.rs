@@ -17,17 +17,40 @@ pub const INLINE: Action = Action::new(
 )
 .leaving(Form::Mixed)
 .with_options(&[
-    ActionOption::number("size", "The most bytes of bytecode to inline at any call", 35, 65535),
-    ActionOption::number("hot_size", "The most bytes to inline at a hot call", 325, 65535),
+    ActionOption::number(
+        "size",
+        "The most bytes of bytecode to inline at any call",
+        35,
+        65535,
+    ),
+    ActionOption::number(
+        "hot_size",
+        "The most bytes to inline at a hot call",
+        325,
+        65535,
+    ),
     ActionOption::number("depth", "How deeply inlined calls may nest", 15, 40),
-    ActionOption::number("recursion", "How often a method may be inlined into itself", 1, 8),
-    ActionOption::number("budget", "The number of instructions at which inlining stops", 2500, 100_000),
+    ActionOption::number(
+        "recursion",
+        "How often a method may be inlined into itself",
+        1,
+        8,
+    ),
+    ActionOption::number(
+        "budget",
+        "The number of instructions at which inlining stops",
+        2500,
+        100_000,
+    ),
 ]);
 
 fn run(session: &mut Session) -> bool {
     let graph = &*session.graph;
     let is_call = |temp: Temp| matches!(graph[temp].op, Op::Call { .. });
-    if !graph.block_ids().any(|block| graph.block_insts(block).any(is_call)) {
+    if !graph
+        .block_ids()
+        .any(|block| graph.block_insts(block).any(is_call))
+    {
         return false;
     }
     let option = |name| session.option(name) as usize;
@@ -41,7 +64,10 @@ fn run(session: &mut Session) -> bool {
         uses_profile: true,
     };
     let vars = session.graph.vars.len();
-    let mut inliner = Inliner { settings, bytecode_bytes: &mut session.bytecode_bytes };
+    let mut inliner = Inliner {
+        settings,
+        bytecode_bytes: &mut session.bytecode_bytes,
+    };
     let changed = Replay::new(session.graph, session.vm).run(&mut inliner);
     if session.graph.form == Form::Ssa && session.graph.vars.len() > vars {
         session.graph.form = Form::Mixed;
@@ -63,9 +89,17 @@ impl<'a> Rewriter<'a> for Inliner<'_> {
             return replay.keep(temp, inst);
         };
         let builder = &mut replay.builder;
-        let mut invoker = Invoker { builder, settings: self.settings, bytecode_bytes: self.bytecode_bytes };
+        let mut invoker = Invoker {
+            builder,
+            settings: self.settings,
+            bytecode_bytes: self.bytecode_bytes,
+        };
         let exits = invoker.call(site);
-        if exits.returns.first().is_some_and(|&(_, result)| result == temp) {
+        if exits
+            .returns
+            .first()
+            .is_some_and(|&(_, result)| result == temp)
+        {
             replay.changed |= replay.builder.graph[temp].args != inst.args;
             return Some(temp);
         }
@@ -76,13 +110,22 @@ impl<'a> Rewriter<'a> for Inliner<'_> {
 }
 
 /// The call as the translator would have seen it. After escape analysis it is too late for that.
-fn site_of<'a>(replay: &Replay<'_, 'a>, call: Temp, inst: Inst<'a>, method: MethodId, dispatch: Dispatch) -> Option<Site<'a>> {
+fn site_of<'a>(
+    replay: &Replay<'_, 'a>,
+    call: Temp,
+    inst: Inst<'a>,
+    method: MethodId,
+    dispatch: Dispatch,
+) -> Option<Site<'a>> {
     let (graph, vm) = (&*replay.builder.graph, replay.builder.vm);
-    let after = inst.state.filter(|&state| matches!(graph[state].link, Link::Frame(_)))?;
+    let after = inst
+        .state
+        .filter(|&state| matches!(graph[state].link, Link::Frame(_)))?;
     let linked = vm.call_at(graph.scopes[inst.position.scope].method, inst.position.bci);
     // A call that was linked through a method handle is not the one in the bytecode.
     let original = linked.filter(|linked| {
-        linked.appendix.is_none() && (linked.method == method || vm.method(linked.method).name == vm.method(method).name)
+        linked.appendix.is_none()
+            && (linked.method == method || vm.method(linked.method).name == vm.method(method).name)
     });
     Some(Site {
         position: inst.position,
@@ -103,7 +146,9 @@ fn route_exceptions(replay: &mut Replay, throws: &[(Block, Temp)], call: Inst) {
     let builder = &mut replay.builder;
     let landing = replay.landing.take();
     landing.inspect(|&landing| builder.graph[landing].preds.clear());
-    let Some(exception) = builder.join_values(throws) else { return };
+    let Some(exception) = builder.join_values(throws) else {
+        return;
+    };
     match (landing, call.state) {
         (Some(landing), _) => {
             let caught = builder.graph[landing].body.remove(0);

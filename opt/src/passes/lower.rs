@@ -49,8 +49,15 @@ fn strip_evidence(graph: &mut Graph) {
     casts.apply(graph);
     // The poll on entry is for recursion, which has no loop head at which to stop.
     let is_poll = |&temp: &Temp| graph[temp].op == Op::Poll;
-    let entry_poll = graph[graph.entry()].body.iter().copied().find(is_poll).filter(|_| !has_calls);
-    graph.retain_insts(|temp, inst| !matches!(inst.op, Op::Anchor | Op::LoopEntry) && Some(temp) != entry_poll);
+    let entry_poll = graph[graph.entry()]
+        .body
+        .iter()
+        .copied()
+        .find(is_poll)
+        .filter(|_| !has_calls);
+    graph.retain_insts(|temp, inst| {
+        !matches!(inst.op, Op::Anchor | Op::LoopEntry) && Some(temp) != entry_poll
+    });
 }
 
 fn split_critical_edges(graph: &mut Graph) {

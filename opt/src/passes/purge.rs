@@ -33,7 +33,8 @@ fn past_empty_blocks(graph: &Graph, from: Block, first: Block) -> (Block, Block)
     let (mut last, mut next) = (from, first);
     loop {
         let data = &graph[next];
-        let is_empty = data.body.is_empty() && data.phis.is_empty() && graph[data.exit].op == Op::Jump;
+        let is_empty =
+            data.body.is_empty() && data.phis.is_empty() && graph[data.exit].op == Op::Jump;
         if !is_empty || data.preds.len() != 1 {
             return (last, next);
         }
@@ -46,12 +47,17 @@ fn drop_empty_branch(graph: &mut Graph, block: Block) -> bool {
     if !matches!(graph[graph[block].exit].op, Op::Branch(_)) {
         return false;
     }
-    let [(left, merge), (right, other)] = [0, 1].map(|way| past_empty_blocks(graph, block, graph[block].succs[way].to));
+    let [(left, merge), (right, other)] =
+        [0, 1].map(|way| past_empty_blocks(graph, block, graph[block].succs[way].to));
     if merge != other {
         return false;
     }
     let [first, second] = [left, right].map(|pred| graph.pred_index(pred, merge));
-    if graph[merge].phis.iter().any(|phi| phi.inputs[first] != phi.inputs[second]) {
+    if graph[merge]
+        .phis
+        .iter()
+        .any(|phi| phi.inputs[first] != phi.inputs[second])
+    {
         return false;
     }
     if right != block {
@@ -64,7 +70,12 @@ fn drop_empty_branch(graph: &mut Graph, block: Block) -> bool {
 /// Appends to `block` the block that it jumps to, if nothing else leads there.
 fn absorb_successor(graph: &mut Graph, block: Block) -> bool {
     let data = &graph[block];
-    let Some(next) = data.succs.first().map(|edge| edge.to).filter(|_| graph[data.exit].op == Op::Jump) else {
+    let Some(next) = data
+        .succs
+        .first()
+        .map(|edge| edge.to)
+        .filter(|_| graph[data.exit].op == Op::Jump)
+    else {
         return false;
     };
     if next == block || graph[next].preds.len() != 1 || !graph[next].phis.is_empty() {

@@ -48,11 +48,21 @@ impl Action {
         needs: Needs,
         run: fn(&mut Session) -> bool,
     ) -> Self {
-        Action { name, description, needs, leaves: None, options: &[], run }
+        Action {
+            name,
+            description,
+            needs,
+            leaves: None,
+            options: &[],
+            run,
+        }
     }
 
     pub const fn leaving(self, form: Form) -> Self {
-        Action { leaves: Some(form), ..self }
+        Action {
+            leaves: Some(form),
+            ..self
+        }
     }
 
     pub const fn with_options(self, options: &'static [ActionOption]) -> Self {
@@ -73,8 +83,18 @@ impl Action {
 }
 
 impl ActionOption {
-    pub const fn number(name: &'static str, description: &'static str, default: i64, max: i64) -> Self {
-        ActionOption { name, description, default, max }
+    pub const fn number(
+        name: &'static str,
+        description: &'static str,
+        default: i64,
+        max: i64,
+    ) -> Self {
+        ActionOption {
+            name,
+            description,
+            default,
+            max,
+        }
     }
 
     pub const fn switch(name: &'static str, description: &'static str, default: bool) -> Self {

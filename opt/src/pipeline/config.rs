@@ -33,12 +33,18 @@ pub struct MethodPattern(glob::Pattern);
 impl MethodPattern {
     pub fn new(pattern: &str) -> Result<Self, PipelineError> {
         // A bracket starts an array type here, not a set of characters.
-        let mut plain = pattern.replace('/', ".").replace("::", ".").replace('[', "[[]");
+        let mut plain = pattern
+            .replace('/', ".")
+            .replace("::", ".")
+            .replace('[', "[[]");
         while plain.contains("**") {
             plain = plain.replace("**", "*");
         }
         let parsed = glob::Pattern::new(&plain).map(MethodPattern);
-        parsed.map_err(|error| PipelineError::BadPattern { pattern: pattern.into(), reason: error.msg })
+        parsed.map_err(|error| PipelineError::BadPattern {
+            pattern: pattern.into(),
+            reason: error.msg,
+        })
     }
 
     pub fn matches(&self, vm: &dyn Vm, method: MethodId) -> bool {
@@ -94,11 +100,21 @@ struct RuleEntry {
 impl Default for Config {
     fn default() -> Self {
         let actions = passes::ACTIONS.to_vec();
-        let mut config = Config { actions, pipelines: Vec::new(), rules: Vec::new() };
+        let mut config = Config {
+            actions,
+            pipelines: Vec::new(),
+            rules: Vec::new(),
+        };
         for &(name, description, list) in passes::PIPELINES {
-            let pipeline = config.pipeline(list).expect("the built-in pipelines are valid");
+            let pipeline = config
+                .pipeline(list)
+                .expect("the built-in pipelines are valid");
             let (name, description) = (name.into(), description.into());
-            config.pipelines.push(Pipeline { name, description, ..pipeline });
+            config.pipelines.push(Pipeline {
+                name,
+                description,
+                ..pipeline
+            });
         }
         config
     }
@@ -120,7 +136,9 @@ impl Config {
 
     /// The first rule that matches a method.
     pub fn rule_for(&self, vm: &dyn Vm, method: MethodId) -> Option<&Rule> {
-        self.rules.iter().find(|rule| rule.pattern.matches(vm, method))
+        self.rules
+            .iter()
+            .find(|rule| rule.pattern.matches(vm, method))
     }
 
     /// Adds a pass from outside this crate.
@@ -133,7 +151,12 @@ impl Config {
     }
 
     /// Runs `action` in a named pipeline, just before the last step called `before`.
-    pub fn insert(&mut self, pipeline: &str, before: &str, action: &str) -> Result<(), PipelineError> {
+    pub fn insert(
+        &mut self,
+        pipeline: &str,
+        before: &str,
+        action: &str,
+    ) -> Result<(), PipelineError> {
         let mut changed = self.pipeline(pipeline)?;
         let steps: Vec<_> = changed.actions.iter().map(|step| step.name).collect();
         let place = steps.iter().rposition(|&step| step == before);
@@ -158,7 +181,11 @@ impl Config {
     }
 
     fn define(&mut self, pipeline: Pipeline) {
-        match self.pipelines.iter_mut().find(|known| known.name == pipeline.name) {
+        match self
+            .pipelines
+            .iter_mut()
+            .find(|known| known.name == pipeline.name)
+        {
             Some(known) => *known = pipeline,
             None => self.pipelines.push(pipeline),
         }
@@ -178,7 +205,11 @@ impl Config {
             actions: Vec::new(),
             settings: Vec::new(),
         };
-        for item in list.split(',').map(str::trim).filter(|item| !item.is_empty()) {
+        for item in list
+            .split(',')
+            .map(str::trim)
+            .filter(|item| !item.is_empty())
+        {
             self.add_item(&mut pipeline, item)?;
         }
         pipeline.check(start)?;
@@ -201,13 +232,22 @@ impl Config {
         Ok(())
     }
 
-    fn set(&self, pipeline: &mut Pipeline, action: &str, name: &str, value: &str) -> Result<(), PipelineError> {
+    fn set(
+        &self,
+        pipeline: &mut Pipeline,
+        action: &str,
+        name: &str,
+        value: &str,
+    ) -> Result<(), PipelineError> {
         let action = self.action(action)?;
         let Some(option) = action.options.iter().find(|option| option.name == name) else {
             let known: Vec<_> = action.options.iter().map(|option| option.name).collect();
             return Err(PipelineError::unknown("option", name, &known));
         };
-        let number = value.parse().ok().or(value.parse::<bool>().ok().map(i64::from));
+        let number = value
+            .parse()
+            .ok()
+            .or(value.parse::<bool>().ok().map(i64::from));
         let number = number.filter(|number| (0..=option.max).contains(number));
         let number = number.ok_or_else(|| PipelineError::BadValue {
             option: format!("{}.{name}", action.name),
@@ -237,7 +277,11 @@ impl Config {
             self.define(built.map_err(|error| PipelineError::Within(name.clone(), error.into()))?);
         }
         for rule in file.methods {
-            for pass in rule.log.iter().filter(|&pass| pass != "all" && pass != "jit") {
+            for pass in rule
+                .log
+                .iter()
+                .filter(|&pass| pass != "all" && pass != "jit")
+            {
                 self.action(pass)?;
             }
             self.rules.push(Rule {

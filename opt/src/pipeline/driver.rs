@@ -33,7 +33,15 @@ pub struct Request<'r> {
 impl<'r> Request<'r> {
     /// A request for lowered code, with no checks.
     pub fn new(pipeline: &'r Pipeline) -> Self {
-        Request { pipeline, osr_bci: None, lower: true, verify: false, evaluate: false, seed: None, limit: None }
+        Request {
+            pipeline,
+            osr_bci: None,
+            lower: true,
+            verify: false,
+            evaluate: false,
+            seed: None,
+            limit: None,
+        }
     }
 }
 
@@ -86,7 +94,10 @@ pub fn compile<'a>(
     let mut graph = Graph::new(arena, method);
     graph.osr_bci = request.osr_bci;
     let bytecode_bytes = drive(&mut graph, vm, request, observer, true)?;
-    Ok(Compiled { graph, bytecode_bytes })
+    Ok(Compiled {
+        graph,
+        bytecode_bytes,
+    })
 }
 
 /// Runs a pipeline's actions on a graph that already exists, such as one parsed from text.
@@ -117,14 +128,31 @@ fn drive(
     )
     .entered();
     let random = request.seed.map(fastrand::Rng::with_seed);
-    let session = Session { graph, vm, pipeline, action: "", random, bytecode_bytes: 0 };
-    let mut driver = Driver { session, request, observer, step: 0, behaviour: None };
+    let session = Session {
+        graph,
+        vm,
+        pipeline,
+        action: "",
+        random,
+        bytecode_bytes: 0,
+    };
+    let mut driver = Driver {
+        session,
+        request,
+        observer,
+        step: 0,
+        behaviour: None,
+    };
     if from_bytecode {
         driver.step("translate", |session| translate(session).map(|()| true))?;
     } else {
         driver.step("parse", |_| Ok(true))?;
     }
-    for action in pipeline.actions.iter().take(request.limit.unwrap_or(usize::MAX)) {
+    for action in pipeline
+        .actions
+        .iter()
+        .take(request.limit.unwrap_or(usize::MAX))
+    {
         driver.run(action)?;
     }
     if request.lower && matches!(driver.session.graph.form, Form::Ssa | Form::Mixed) {
@@ -164,13 +192,23 @@ impl Driver<'_, '_> {
         let changed = outcome.map_err(|payload| {
             let text = payload.downcast_ref::<String>().map(String::as_str);
             let text = text.or(payload.downcast_ref::<&str>().copied());
-            CompileError::Crashed { action, message: text.unwrap_or("a panic").into() }
+            CompileError::Crashed {
+                action,
+                message: text.unwrap_or("a panic").into(),
+            }
         })??;
 
         let (graph, vm) = (&*self.session.graph, self.session.vm);
         let step = self.step;
         self.step += 1;
-        self.observer.after_pass(&PassReport { name: action, step, changed, time, graph, vm });
+        self.observer.after_pass(&PassReport {
+            name: action,
+            step,
+            changed,
+            time,
+            graph,
+            vm,
+        });
         if changed && (self.request.verify || self.request.evaluate) {
             verify(graph).map_err(|problem| CompileError::Invalid { action, problem })?;
         }

@@ -5,15 +5,31 @@ use super::Needs;
 #[derive(Debug, thiserror::Error)]
 pub enum PipelineError {
     #[error("there is no {what} `{name}`; {advice}")]
-    Unknown { what: &'static str, name: String, advice: String },
+    Unknown {
+        what: &'static str,
+        name: String,
+        advice: String,
+    },
     #[error("`{action}` (step {step}) {}: {advice}", describe(*needs, advice))]
-    OutOfOrder { action: &'static str, step: usize, needs: Needs, advice: &'static str },
+    OutOfOrder {
+        action: &'static str,
+        step: usize,
+        needs: Needs,
+        advice: &'static str,
+    },
     #[error("`{option}` takes a number from 0 to {max}, not `{value}`")]
-    BadValue { option: String, value: String, max: i64 },
+    BadValue {
+        option: String,
+        value: String,
+        max: i64,
+    },
     #[error("the name `{0}` is taken")]
     Taken(String),
     #[error("`{pattern}` is not a method pattern: {reason}")]
-    BadPattern { pattern: String, reason: &'static str },
+    BadPattern {
+        pattern: String,
+        reason: &'static str,
+    },
     #[error("{0}")]
     Syntax(#[from] toml::de::Error),
     #[error("the file has format version {0}, and this release reads only version 1")]
@@ -40,7 +56,11 @@ impl PipelineError {
             None if known.is_empty() => "there are none to choose from".into(),
             None => format!("the choices are {}", known.join(", ")),
         };
-        PipelineError::Unknown { what, name: name.into(), advice }
+        PipelineError::Unknown {
+            what,
+            name: name.into(),
+            advice,
+        }
     }
 }
 
@@ -56,9 +76,18 @@ pub enum CompileError {
     #[error(transparent)]
     Pipeline(#[from] PipelineError),
     #[error("the IR is invalid after `{action}`: {problem}")]
-    Invalid { action: &'static str, problem: String },
+    Invalid {
+        action: &'static str,
+        problem: String,
+    },
     #[error("`{action}` changed what the method does: {difference}")]
-    Miscompiled { action: &'static str, difference: String },
+    Miscompiled {
+        action: &'static str,
+        difference: String,
+    },
     #[error("`{action}` crashed: {message}")]
-    Crashed { action: &'static str, message: String },
+    Crashed {
+        action: &'static str,
+        message: String,
+    },
 }

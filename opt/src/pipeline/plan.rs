@@ -25,7 +25,9 @@ impl Pipeline {
             return setting.2;
         }
         let rows = self.actions.iter().chain(passes::ACTIONS);
-        let mut options = rows.filter(|row| row.name == action).flat_map(|row| row.options);
+        let mut options = rows
+            .filter(|row| row.name == action)
+            .flat_map(|row| row.options);
         let option = options.find(|option| option.name == name);
         option.expect("the action declares the option").default
     }
@@ -34,12 +36,14 @@ impl Pipeline {
     pub fn check(&self, start: Form) -> Result<Form, PipelineError> {
         let mut steps = self.actions.iter().zip(1..);
         steps.try_fold(start, |form, (action, step)| {
-            action.after(form).map_err(|advice| PipelineError::OutOfOrder {
-                action: action.name,
-                step,
-                needs: action.needs,
-                advice,
-            })
+            action
+                .after(form)
+                .map_err(|advice| PipelineError::OutOfOrder {
+                    action: action.name,
+                    step,
+                    needs: action.needs,
+                    advice,
+                })
         })
     }
 

@@ -13,7 +13,12 @@ pub fn class_name(vm: &dyn Vm, class: ClassId) -> String {
 /// As in `java.lang.String.charAt(I)C`.
 pub fn method_name(vm: &dyn Vm, method: MethodId) -> String {
     let info = vm.method(method);
-    format!("{}.{}{}", class_name(vm, info.class), info.name, info.descriptor)
+    format!(
+        "{}.{}{}",
+        class_name(vm, info.class),
+        info.name,
+        info.descriptor
+    )
 }
 
 /// As in `java.lang.String.value`.
@@ -35,7 +40,10 @@ impl VarNames {
                 names.push(format!("{}.{}", names[base], data.number));
                 continue;
             }
-            let wanted = data.name.map_or_else(|| var.to_string(), |name| graph.names[name as usize].clone());
+            let wanted = data.name.map_or_else(
+                || var.to_string(),
+                |name| graph.names[name as usize].clone(),
+            );
             let stem = wanted.split('\'').next().unwrap_or_default().to_owned();
             let mut name = wanted;
             while uses.contains_key(&name) {
@@ -51,7 +59,11 @@ impl VarNames {
 
     /// The names, if anyone listens to decisions.
     pub(crate) fn for_log(graph: &Graph) -> Self {
-        if crate::logs_decisions() { VarNames::new(graph) } else { VarNames(Table::default()) }
+        if crate::logs_decisions() {
+            VarNames::new(graph)
+        } else {
+            VarNames(Table::default())
+        }
     }
 }
 

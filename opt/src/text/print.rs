@@ -18,8 +18,16 @@ pub struct PrintOptions {
 }
 
 impl PrintOptions {
-    pub const ALL: Self = Self { states: true, positions: true, probabilities: true };
-    pub const BRIEF: Self = Self { states: false, positions: false, probabilities: false };
+    pub const ALL: Self = Self {
+        states: true,
+        positions: true,
+        probabilities: true,
+    };
+    pub const BRIEF: Self = Self {
+        states: false,
+        positions: false,
+        probabilities: false,
+    };
 }
 
 /// One line of text, with what it stands for.
@@ -42,7 +50,10 @@ pub enum LineKind {
 
 /// The whole graph as text.
 pub fn print(graph: &Graph, vm: &dyn Vm, options: PrintOptions) -> String {
-    lines(graph, vm, options).into_iter().map(|line| line.text + "\n").collect()
+    lines(graph, vm, options)
+        .into_iter()
+        .map(|line| line.text + "\n")
+        .collect()
 }
 
 /// The lines of [`print`], for tools that link them to other views.
@@ -72,12 +83,20 @@ struct Printer<'p, 'a> {
 }
 
 fn joined<T: ToString>(items: impl IntoIterator<Item = T>) -> String {
-    items.into_iter().map(|item| item.to_string()).collect::<Vec<_>>().join(", ")
+    items
+        .into_iter()
+        .map(|item| item.to_string())
+        .collect::<Vec<_>>()
+        .join(", ")
 }
 
 /// `word` after a space if `is_set`, or nothing.
 fn flag(is_set: bool, word: &str) -> String {
-    if is_set { format!(" {word}") } else { String::new() }
+    if is_set {
+        format!(" {word}")
+    } else {
+        String::new()
+    }
 }
 
 fn quoted(text: &str) -> String {
@@ -89,29 +108,28 @@ fn quoted(text: &str) -> String {
     format!("\"{}\"", text.chars().map(escape).collect::<String>())
 }
 
-    /// A temp as an operand: its name, or its value if it is a constant.
+/// A temp as an operand: its name, or its value if it is a constant.
 pub fn operand(graph: &Graph, temp: Temp) -> String {
-        let inst = &graph[temp];
-        match (inst.op, inst.ty) {
-            (Op::Const(bits), Type::Long) => format!("{bits}L"),
-            (Op::Const(bits), Type::Float) => match f32::from_bits(bits as u32) {
-                value if value.is_finite() => format!("{value:?}f"),
-                _ => format!("float({bits})"),
-            },
-            (Op::Const(bits), Type::Double) => match f64::from_bits(bits as u64) {
-                value if value.is_finite() => format!("{value:?}d"),
-                _ => format!("double({bits})"),
-            },
-            (Op::Const(_), Type::Ref) => "null".into(),
-            (Op::Const(_), Type::Vector) => "zeros".into(),
-            (Op::Const(bits), _) => bits.to_string(),
-            (Op::Object(object), _) => format!("object({})", object.0),
-            (Op::Virtual(number), _) => format!("virtual({number})"),
-            (Op::Dead, _) => "_".into(),
-            _ => temp.to_string(),
-        }
+    let inst = &graph[temp];
+    match (inst.op, inst.ty) {
+        (Op::Const(bits), Type::Long) => format!("{bits}L"),
+        (Op::Const(bits), Type::Float) => match f32::from_bits(bits as u32) {
+            value if value.is_finite() => format!("{value:?}f"),
+            _ => format!("float({bits})"),
+        },
+        (Op::Const(bits), Type::Double) => match f64::from_bits(bits as u64) {
+            value if value.is_finite() => format!("{value:?}d"),
+            _ => format!("double({bits})"),
+        },
+        (Op::Const(_), Type::Ref) => "null".into(),
+        (Op::Const(_), Type::Vector) => "zeros".into(),
+        (Op::Const(bits), _) => bits.to_string(),
+        (Op::Object(object), _) => format!("object({})", object.0),
+        (Op::Virtual(number), _) => format!("virtual({number})"),
+        (Op::Dead, _) => "_".into(),
+        _ => temp.to_string(),
     }
-
+}
 
 fn position_text(position: Position) -> String {
     match position.scope.index() {
@@ -122,7 +140,12 @@ fn position_text(position: Position) -> String {
 
 impl Printer<'_, '_> {
     fn push(&mut self, kind: LineKind, position: Option<Position>, text: String) {
-        self.lines.push(Line { text, kind, block: self.block, position });
+        self.lines.push(Line {
+            text,
+            kind,
+            block: self.block,
+            position,
+        });
     }
 
     fn class(&self, class: ClassId) -> String {
@@ -132,10 +155,16 @@ impl Printer<'_, '_> {
     fn header(&mut self) {
         let graph = self.graph;
         let name = quoted(&method_name(self.vm, graph.method()));
-        let osr = graph.osr_bci.map_or(String::new(), |bci| format!(" osr {bci}"));
+        let osr = graph
+            .osr_bci
+            .map_or(String::new(), |bci| format!(" osr {bci}"));
         let mut texts = vec![
             format!("jitra-ir {FORMAT_VERSION} {}", graph.form),
-            format!("method {name} ({}) -> {}{osr}", joined(&graph.params), graph.result),
+            format!(
+                "method {name} ({}) -> {}{osr}",
+                joined(&graph.params),
+                graph.result
+            ),
         ];
         for (id, scope) in graph.scopes.iter() {
             if let Some(caller) = scope.caller {
@@ -144,19 +173,37 @@ impl Printer<'_, '_> {
             }
         }
         for (id, shape) in graph.shapes.iter().filter(|_| self.options.states) {
-            let length = shape.length.map_or(String::new(), |length| format!(" length {length}"));
-            let fields = joined(shape.fields.iter().map(|(offset, width)| format!("{offset}: {width}")));
-            texts.push(format!("shape {id} {}{length} ({fields})", self.class(shape.class)));
+            let length = shape
+                .length
+                .map_or(String::new(), |length| format!(" length {length}"));
+            let fields = joined(
+                shape
+                    .fields
+                    .iter()
+                    .map(|(offset, width)| format!("{offset}: {width}")),
+            );
+            texts.push(format!(
+                "shape {id} {}{length} ({fields})",
+                self.class(shape.class)
+            ));
         }
         let mut used = BTreeSet::new();
         for block in graph.block_ids() {
             used.extend(graph[block].phis.iter().map(|phi| graph.base(phi.dest)));
-            used.extend(graph[block].body.iter().filter_map(|&temp| match graph[temp].op {
-                Op::LdVar(var) | Op::StVar(var) => Some(graph.base(var)),
-                _ => None,
-            }));
+            used.extend(
+                graph[block]
+                    .body
+                    .iter()
+                    .filter_map(|&temp| match graph[temp].op {
+                        Op::LdVar(var) | Op::StVar(var) => Some(graph.base(var)),
+                        _ => None,
+                    }),
+            );
         }
-        texts.extend(used.iter().map(|&var| format!("var {}: {}", self.vars[var], graph[var].ty)));
+        texts.extend(
+            used.iter()
+                .map(|&var| format!("var {}: {}", self.vars[var], graph[var].ty)),
+        );
         for text in texts {
             self.push(LineKind::Header, None, text);
         }
@@ -175,7 +222,11 @@ impl Printer<'_, '_> {
         self.push(LineKind::Label, None, label);
         for phi in &data.phis {
             let inputs = joined(phi.inputs.iter().map(|&input| &self.vars[input]));
-            self.push(LineKind::Phi, None, format!("  phi {} = {inputs}", self.vars[phi.dest]));
+            self.push(
+                LineKind::Phi,
+                None,
+                format!("  phi {} = {inputs}", self.vars[phi.dest]),
+            );
         }
         for temp in self.graph.block_insts(block) {
             self.inst(block, temp);
@@ -196,7 +247,8 @@ impl Printer<'_, '_> {
         }
         if temp == self.graph[block].exit && !self.graph[block].succs.is_empty() {
             let edges = &self.graph[block].succs;
-            let edge = |edge: &crate::ir::Edge| match self.options.probabilities && edges.len() > 1 {
+            let edge = |edge: &crate::ir::Edge| match self.options.probabilities && edges.len() > 1
+            {
                 true => format!("{} {:?}", edge.to, edge.probability),
                 false => edge.to.to_string(),
             };
@@ -227,7 +279,10 @@ impl Printer<'_, '_> {
                         position_text(frame.position),
                         self.operands(locals),
                         self.operands(stack),
-                        lock.map_or(String::new(), |lock| format!(" lock {}", operand(self.graph, lock))),
+                        lock.map_or(String::new(), |lock| format!(
+                            " lock {}",
+                            operand(self.graph, lock)
+                        )),
                         flag(frame.resume == Resume::AfterCall, "calling"),
                         flag(frame.covered, "covered"),
                     )
@@ -268,7 +323,11 @@ impl Printer<'_, '_> {
         };
         let scale = flag(access.scale != 1, &format!("scale {}", access.scale));
         let offset = flag(access.offset != 0, &format!("offset {}", access.offset));
-        format!("{} {alias}{scale}{offset}{}", access.width, flag(access.volatile, "volatile"))
+        format!(
+            "{} {alias}{scale}{offset}{}",
+            access.width,
+            flag(access.volatile, "volatile")
+        )
     }
 
     fn op(&self, op: Op) -> String {
@@ -307,11 +366,21 @@ impl Printer<'_, '_> {
                 }
             }
             Op::Runtime(Helper::Initialize(class)) => format!("initialize {}", self.class(class)),
-            Op::Runtime(Helper::NewMultiArray(class)) => format!("multiarray {}", self.class(class)),
+            Op::Runtime(Helper::NewMultiArray(class)) => {
+                format!("multiarray {}", self.class(class))
+            }
             Op::Runtime(Helper::NewException(fault)) => format!("exception {fault}"),
             Op::Leaf { function, pure } => format!("{function}{}", flag(pure, "pure")),
-            Op::Guard { test, expect, reason } => {
-                format!("{}{} else {reason}", if expect { "" } else { "not " }, self.test(test))
+            Op::Guard {
+                test,
+                expect,
+                reason,
+            } => {
+                format!(
+                    "{}{} else {reason}",
+                    if expect { "" } else { "not " },
+                    self.test(test)
+                )
             }
             Op::Switch(cases) => {
                 let cases = self.graph.switches[cases].iter();

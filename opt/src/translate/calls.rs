@@ -43,12 +43,19 @@ pub(crate) struct Invoker<'i, 'b, 'a> {
 impl Translator<'_, '_, '_> {
     pub fn invoke(&mut self, kind: InvokeKind, index: u16) -> Option<Temp> {
         let target = self.linked(self.b.vm.call_at(self.body.method, self.bci))?;
-        let descriptor = self.body.pool.signature(index).and_then(|(_, text)| MethodDescriptor::parse(text));
+        let descriptor = self
+            .body
+            .pool
+            .signature(index)
+            .and_then(|(_, text)| MethodDescriptor::parse(text));
         let descriptor = descriptor.expect("the flow analysis parsed it");
         let has_receiver = !matches!(kind, InvokeKind::Static | InvokeKind::Dynamic);
         let slots = descriptor.slots + usize::from(has_receiver);
         let operands = (0..slots).rev().map(|above| self.peek(above));
-        let operands = self.b.graph.collect(operands.filter(|&slot| slot != self.b.graph.dead()));
+        let operands = self
+            .b
+            .graph
+            .collect(operands.filter(|&slot| slot != self.b.graph.dead()));
 
         if let Some(cells) = self.profile_cells().filter(|_| self.settings.profiles) {
             match target.dispatch {
@@ -61,26 +68,38 @@ impl Translator<'_, '_, '_> {
         } else {
             self.initialize(self.b.vm.method(target.method).class);
         }
-        let is_unchecked = kind == InvokeKind::Interface && !matches!(target.dispatch, Dispatch::Interface(_));
+        let is_unchecked =
+            kind == InvokeKind::Interface && !matches!(target.dispatch, Dispatch::Interface(_));
         if let Some(class) = target.named_class.filter(|_| is_unchecked) {
             let implements = Test::Instance { class, null: true };
-            self.guard(Condition::new(implements, &operands[..1], true), Reason::ClassCast)?;
+            self.guard(
+                Condition::new(implements, &operands[..1], true),
+                Reason::ClassCast,
+            )?;
         }
         self.discard(slots);
-        let appendix = target.appendix.map(|appendix| self.b.graph.object(appendix));
+        let appendix = target
+            .appendix
+            .map(|appendix| self.b.graph.object(appendix));
         let site = Site {
             position: self.position(),
             method: target.method,
             dispatch: target.dispatch,
             args: operands.iter().copied().chain(appendix).collect(),
-            result: descriptor.result_type().map_or(Type::Void, |ty| type_of(ty.kind())),
+            result: descriptor
+                .result_type()
+                .map_or(Type::Void, |ty| type_of(ty.kind())),
             after: self.state_at(self.bci, Resume::AfterCall),
             operands: Some(operands),
             named_class: target.named_class,
             catches: self.catches(),
-existing: None,
+            existing: None,
         };
-        let mut invoker = Invoker { builder: self.b, settings: self.settings, bytecode_bytes: self.bytecode_bytes };
+        let mut invoker = Invoker {
+            builder: self.b,
+            settings: self.settings,
+            bytecode_bytes: self.bytecode_bytes,
+        };
         let exits = invoker.call(site);
         for (block, exception) in exits.throws {
             self.throw(block, exception);
@@ -124,30 +143,57 @@ impl<'a> Invoker<'_, '_, 'a> {
     }
 
     pub(super) fn emit_call(&mut self, site: &Site, exits: &mut Exits) {
-        let op = Op::Call { method: site.method, dispatch: site.dispatch };
+        let op = Op::Call {
+            method: site.method,
+            dispatch: site.dispatch,
+        };
         let builder = &mut *self.builder;
-        if let Some((call, _)) = site.existing.filter(|&(call, home)| builder.graph[call].op == op && builder.block == home) {
-            let inst = crate::ir::Inst { state: Some(site.after), ..builder.inst(op, site.result, &site.args) };
-            return exits.returns.push((builder.block, builder.emit_as(Some(call), inst)));
+        if let Some((call, _)) = site
+            .existing
+            .filter(|&(call, home)| builder.graph[call].op == op && builder.block == home)
+        {
+            let inst = crate::ir::Inst {
+                state: Some(site.after),
+                ..builder.inst(op, site.result, &site.args)
+            };
+            return exits
+                .returns
+                .push((builder.block, builder.emit_as(Some(call), inst)));
         }
-        let result = self.builder.stateful(op, site.result, &site.args, site.after);
+        let result = self
+            .builder
+            .stateful(op, site.result, &site.args, site.after);
         if site.catches {
             exits.throws.push(self.builder.land());
         }
-        let result = if site.result == Type::Void { self.builder.graph.dead() } else { result };
+        let result = if site.result == Type::Void {
+            self.builder.graph.dead()
+        } else {
+            result
+        };
         exits.returns.push((self.builder.block, result));
     }
 
     /// Whether a guard for `reason` may stand before the call.
     pub(super) fn may_guard(&self, site: &Site, reason: Reason) -> bool {
         let method = self.builder.graph.scopes[site.position.scope].method;
-        site.operands.is_some() && !self.builder.vm.has_failed(method, Some(site.position.bci), reason)
+        site.operands.is_some()
+            && !self
+                .builder
+                .vm
+                .has_failed(method, Some(site.position.bci), reason)
     }
 
     /// Makes sure of a condition, or lets the interpreter make the call. It needs
     /// [`Invoker::may_guard`].
-    pub(super) fn guard(&mut self, site: &Site, condition: Condition, reason: Reason) -> Option<Temp> {
-        self.builder.guard(condition, reason, |builder| state_before(builder, site))
+    pub(super) fn guard(
+        &mut self,
+        site: &Site,
+        condition: Condition,
+        reason: Reason,
+    ) -> Option<Temp> {
+        self.builder
+            .guard(condition, reason, |builder| state_before(builder, site))
     }
 
     /// Turns a call through a constant method handle or member name into a call of its target.
@@ -158,12 +204,21 @@ impl<'a> Invoker<'_, '_, 'a> {
         if !linker.is_trusted || !is_basic && !linker.name.starts_with("linkTo") {
             return Some(());
         }
-        let key = if is_basic { site.args.first() } else { site.args.last() };
-        let target = key.and_then(|&key| match self.builder.graph[self.builder.graph.uncast(key)].op {
-            Op::Object(object) => vm.linker_target(site.method, object),
-            _ => None,
-        });
-        let Some(target) = target else { return Some(()) };
+        let key = if is_basic {
+            site.args.first()
+        } else {
+            site.args.last()
+        };
+        let target =
+            key.and_then(
+                |&key| match self.builder.graph[self.builder.graph.uncast(key)].op {
+                    Op::Object(object) => vm.linker_target(site.method, object),
+                    _ => None,
+                },
+            );
+        let Some(target) = target else {
+            return Some(());
+        };
         let callee = vm.method(target.method);
         if !callee.is_static && !is_basic {
             if !self.may_guard(site, Reason::NullCheck) {
@@ -174,7 +229,13 @@ impl<'a> Invoker<'_, '_, 'a> {
         } else if !vm.class(callee.class).is_initialized {
             return Some(());
         }
-        decide!(self.builder, site.position, "handle linked", "it is constant, and calls {}", method_name(vm, target.method));
+        decide!(
+            self.builder,
+            site.position,
+            "handle linked",
+            "it is constant, and calls {}",
+            method_name(vm, target.method)
+        );
         site.args.truncate(site.args.len() - usize::from(!is_basic));
         (site.method, site.dispatch, site.named_class) = (target.method, target.dispatch, None);
         Some(())
@@ -184,13 +245,31 @@ impl<'a> Invoker<'_, '_, 'a> {
 /// The state from which the interpreter makes the call.
 pub(super) fn state_before(builder: &mut Builder, site: &Site) -> StateId {
     let graph = &mut *builder.graph;
-    let State { link: Link::Frame(frame), values, next } = graph[site.after] else {
+    let State {
+        link: Link::Frame(frame),
+        values,
+        next,
+    } = graph[site.after]
+    else {
         unreachable!("a site has operands only if its state starts with a frame");
     };
     let (slots, lock) = values.split_at(values.len() - usize::from(frame.locked));
     let operands = site.operands.expect("the site may be guarded").iter();
-    let operands = operands.flat_map(|&value| [value, graph.dead()].into_iter().take(graph[value].ty.slots()));
-    let values = graph.collect(slots.iter().copied().chain(operands).chain(lock.iter().copied()));
-    let link = Link::Frame(Frame { resume: Resume::Reexecute, ..frame });
+    let operands = operands.flat_map(|&value| {
+        [value, graph.dead()]
+            .into_iter()
+            .take(graph[value].ty.slots())
+    });
+    let values = graph.collect(
+        slots
+            .iter()
+            .copied()
+            .chain(operands)
+            .chain(lock.iter().copied()),
+    );
+    let link = Link::Frame(Frame {
+        resume: Resume::Reexecute,
+        ..frame
+    });
     graph.states.push(State { link, values, next })
 }

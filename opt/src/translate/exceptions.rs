@@ -26,13 +26,19 @@ fn reason_for(fault: Fault) -> Reason {
 impl Translator<'_, '_, '_> {
     /// Whether this block's own handlers are compiled before any exception has been seen.
     fn is_eager(&self) -> bool {
-        !self.body.flow.blocks[self.current].handlers.is_empty() && self.b.vm.counters(self.body.method).is_none()
+        !self.body.flow.blocks[self.current].handlers.is_empty()
+            && self.b.vm.counters(self.body.method).is_none()
     }
 
     /// Whether an instruction that may throw here needs a landing block.
     pub fn catches(&self) -> bool {
         self.caller_catches
-            || self.is_covered() && (self.is_eager() || self.b.vm.has_failed(self.body.method, None, Reason::Exception))
+            || self.is_covered()
+                && (self.is_eager()
+                    || self
+                        .b
+                        .vm
+                        .has_failed(self.body.method, None, Reason::Exception))
     }
 
     /// Emits a safepoint that may throw, and that runs the current instruction again after a
@@ -69,10 +75,19 @@ impl Translator<'_, '_, '_> {
             }
             _ => {}
         }
-        decide!(self.b, self.position(), "check kept", "{reason} is expected to fail, so it throws in compiled code");
+        decide!(
+            self.b,
+            self.position(),
+            "check kept",
+            "{reason} is expected to fail, so it throws in compiled code"
+        );
         let [passed, failed] = self.b.branch(condition, PASSES);
         self.b.block = failed?;
-        let exception = self.throwing(Op::Runtime(Helper::NewException(fault)), Type::Ref, operands);
+        let exception = self.throwing(
+            Op::Runtime(Helper::NewException(fault)),
+            Type::Ref,
+            operands,
+        );
         self.throw(self.b.block, exception);
         self.b.block = passed?;
         Some(self.b.op(Op::Anchor, Type::Proof, &[]))
@@ -103,7 +118,12 @@ impl Translator<'_, '_, '_> {
         self.merge(thrown)?;
         let exception = self.peek(0);
         let block = &self.body.flow.blocks[self.current];
-        for handler in self.body.code.handlers().filter(|handler| handler.covers(block.start)) {
+        for handler in self
+            .body
+            .code
+            .handlers()
+            .filter(|handler| handler.covers(block.start))
+        {
             if handler.catch_type == 0 {
                 return self.go_to(handler.target);
             }
@@ -112,7 +132,8 @@ impl Translator<'_, '_, '_> {
                 self.discard(1);
                 self.slots.values.resize(height, self.b.graph.dead());
                 let state = self.state_at(block.start, Resume::Reexecute);
-                self.b.end(Op::Deoptimize(Reason::Unlinked), &[exception], Some(state));
+                self.b
+                    .end(Op::Deoptimize(Reason::Unlinked), &[exception], Some(state));
                 return None;
             };
             let matches = Condition::new(Test::Instance { class, null: false }, &[exception], true);
@@ -120,7 +141,15 @@ impl Translator<'_, '_, '_> {
             if let Some(caught) = caught {
                 self.b.block = caught;
                 let proof = self.b.op(Op::Anchor, Type::Proof, &[]);
-                let cast = self.b.proven(Op::Cast { class, exact: false }, Type::Ref, &[exception], proof);
+                let cast = self.b.proven(
+                    Op::Cast {
+                        class,
+                        exact: false,
+                    },
+                    Type::Ref,
+                    &[exception],
+                    proof,
+                );
                 self.discard(1);
                 self.push(cast);
                 self.fork_to(caught, handler.target);

@@ -31,7 +31,14 @@ pub(crate) struct Limits {
 
 impl Limits {
     pub fn straight_line(size: usize) -> Self {
-        Limits { size, hot_size: size, depth: 4, recursion: 0, budget: 4000, uses_profile: false }
+        Limits {
+            size,
+            hot_size: size,
+            depth: 4,
+            recursion: 0,
+            budget: 4000,
+            uses_profile: false,
+        }
     }
 }
 
@@ -46,7 +53,11 @@ enum Refusal {
     #[error("it is recursive")]
     Recursive,
     #[error("it has {size} bytes of bytecode, and the limit for {kind} is {limit}")]
-    TooBig { size: usize, kind: &'static str, limit: usize },
+    TooBig {
+        size: usize,
+        kind: &'static str,
+        limit: usize,
+    },
     #[error("the compilation has used up its budget of {0} instructions")]
     Full(usize),
     #[error("{0}")]
@@ -62,12 +73,25 @@ impl<'b> Invoker<'_, 'b, '_> {
         let name = || method_name(self.builder.vm, site.method);
         match self.judge(site).and_then(|why| Ok((self.read(site)?, why))) {
             Ok((body, why)) => {
-                decide!(self.builder, site.position, "inlined", "{}: {why}, at {} bytes", name(), body.code.bytes.len());
+                decide!(
+                    self.builder,
+                    site.position,
+                    "inlined",
+                    "{}: {why}, at {} bytes",
+                    name(),
+                    body.code.bytes.len()
+                );
                 Some(body)
             }
             Err(refusal) => {
                 if limits.uses_profile {
-                    decide!(self.builder, site.position, "not inlined", "{}: {refusal}", name());
+                    decide!(
+                        self.builder,
+                        site.position,
+                        "not inlined",
+                        "{}: {refusal}",
+                        name()
+                    );
                 }
                 None
             }
@@ -76,13 +100,22 @@ impl<'b> Invoker<'_, 'b, '_> {
 
     fn read(&self, site: &Site) -> Result<Body<'b>, Refusal> {
         let vm = self.builder.vm;
-        let body = Body::new(vm, site.method, None).map_err(|error| Refusal::Unfit(error.to_string()))?;
-        let slots: usize = site.args.iter().map(|&arg| self.builder.graph[arg].ty.slots()).sum();
-        let lacks_lock = body.info.is_synchronized && body.info.is_static && vm.mirror(body.info.class).is_none();
+        let body =
+            Body::new(vm, site.method, None).map_err(|error| Refusal::Unfit(error.to_string()))?;
+        let slots: usize = site
+            .args
+            .iter()
+            .map(|&arg| self.builder.graph[arg].ty.slots())
+            .sum();
+        let lacks_lock = body.info.is_synchronized
+            && body.info.is_static
+            && vm.mirror(body.info.class).is_none();
         if slots > body.code.max_locals.into() || lacks_lock {
             return Err(Refusal::Unfit("its frame cannot be set up".into()));
         }
-        if !self.settings.limits.uses_profile && (body.flow.blocks.len() > 1 || body.info.is_synchronized) {
+        if !self.settings.limits.uses_profile
+            && (body.flow.blocks.len() > 1 || body.info.is_synchronized)
+        {
             return Err(Refusal::Unfit(String::new()));
         }
         Ok(body)
@@ -97,21 +130,37 @@ impl<'b> Invoker<'_, 'b, '_> {
         }
         let chain = || graph.inline_chain(site.position).map(|(method, _)| method);
         let (depth, used) = (chain().count(), graph.insts.len());
-        if hint == InlineHint::Always && limits.uses_profile && depth <= limits.depth + FORCED_DEPTH && used < 3 * limits.budget {
+        if hint == InlineHint::Always
+            && limits.uses_profile
+            && depth <= limits.depth + FORCED_DEPTH
+            && used < 3 * limits.budget
+        {
             return Ok("it asks to be inlined");
         }
-        let frequency = limits.uses_profile.then(|| call_frequency(graph, vm, site.position)).flatten();
+        let frequency = limits
+            .uses_profile
+            .then(|| call_frequency(graph, vm, site.position))
+            .flatten();
         let (kind, limit, budget) = match frequency {
-            Some(frequency) if frequency >= 1.0 / HOT => ("a call in a hot loop", limits.hot_size, 2 * limits.budget),
+            Some(frequency) if frequency >= 1.0 / HOT => {
+                ("a call in a hot loop", limits.hot_size, 2 * limits.budget)
+            }
             Some(frequency) if frequency >= HOT => ("a hot call", limits.hot_size, limits.budget),
-            Some(frequency) if frequency < COLD => ("a rare call", TRIVIAL_SIZE.min(limits.size), limits.budget),
+            Some(frequency) if frequency < COLD => {
+                ("a rare call", TRIVIAL_SIZE.min(limits.size), limits.budget)
+            }
             Some(_) => ("a call that is not hot", limits.size, limits.budget),
             None => ("a call with no profile", limits.size, limits.budget / 2),
         };
         if size > limit {
             return Err(Refusal::TooBig { size, kind, limit });
         }
-        if depth > limits.depth && chain().filter(|&method| vm.method(method).inlining != InlineHint::Always).count() > limits.depth {
+        if depth > limits.depth
+            && chain()
+                .filter(|&method| vm.method(method).inlining != InlineHint::Always)
+                .count()
+                > limits.depth
+        {
             return Err(Refusal::TooDeep(depth));
         }
         if chain().filter(|&method| method == site.method).count() > limits.recursion {
@@ -120,6 +169,10 @@ impl<'b> Invoker<'_, 'b, '_> {
         if used > budget && size > TRIVIAL_SIZE {
             return Err(Refusal::Full(budget));
         }
-        Ok(if size <= limits.size { "it is small" } else { "it is hot" })
+        Ok(if size <= limits.size {
+            "it is small"
+        } else {
+            "it is hot"
+        })
     }
 }

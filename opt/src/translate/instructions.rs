@@ -28,7 +28,8 @@ impl Translator<'_, '_, '_> {
             }
             Compare { kind, unordered } => {
                 let (right, left) = (self.pop(type_of(kind)), self.pop(type_of(kind)));
-                self.b.op(Op::Compare { nan: unordered }, Type::Int, &[left, right])
+                self.b
+                    .op(Op::Compare { nan: unordered }, Type::Int, &[left, right])
             }
             ArrayLoad(element) => self.load_element(element)?,
             ArrayLength => {
@@ -63,16 +64,26 @@ impl Translator<'_, '_, '_> {
                 let sum = self.b.binary_with(BinaryOp::Add, value, by.into());
                 self.set_local(local.into(), sum);
             }
-            Stack(op) => op.apply(&mut self.slots.values).expect("the flow analysis checked the stack"),
+            Stack(op) => op
+                .apply(&mut self.slots.values)
+                .expect("the flow analysis checked the stack"),
             ArrayStore(element) => self.store_element(element)?,
             PutStatic(_) => self.store_field(true)?,
             PutField(_) => self.store_field(false)?,
-            IfZero { condition, kind, target } => {
+            IfZero {
+                condition,
+                kind,
+                target,
+            } => {
                 let value = self.pop(type_of(kind));
                 let zero = self.b.graph.constant(type_of(kind), 0);
                 self.branch(value, condition, zero, target)?;
             }
-            If { condition, kind, target } => {
+            If {
+                condition,
+                kind,
+                target,
+            } => {
                 let (right, left) = (self.pop(type_of(kind)), self.pop(type_of(kind)));
                 self.branch(left, condition, right, target)?;
             }
@@ -88,12 +99,14 @@ impl Translator<'_, '_, '_> {
                 self.check_null(self.peek(0))?;
                 let object = self.pop(Type::Ref);
                 let state = self.state_at(self.next_bci, Resume::Reexecute);
-                self.b.stateful(Op::MonitorEnter, Type::Void, &[object], state);
+                self.b
+                    .stateful(Op::MonitorEnter, Type::Void, &[object], state);
             }
             MonitorExit => {
                 self.check_null(self.peek(0))?;
                 let (state, object) = (self.state_before(), self.pop(Type::Ref));
-                self.b.stateful(Op::MonitorExit, Type::Void, &[object], state);
+                self.b
+                    .stateful(Op::MonitorExit, Type::Void, &[object], state);
             }
             Nop => {}
             _ => unreachable!("the flow analysis refuses subroutines"),
@@ -141,8 +154,12 @@ impl Translator<'_, '_, '_> {
         // The JDK's own methods return only values of their declared types.
         if kind == Some(Kind::Int) && !self.body.info.is_trusted {
             value = match self.body.info.descriptor.bytes().last() {
-                Some(letter) if letter == BasicType::Boolean.letter() => self.b.binary_with(BinaryOp::And, value, 1),
-                letter => self.b.narrow(Width::of_descriptor(letter.unwrap_or(b'I')), value),
+                Some(letter) if letter == BasicType::Boolean.letter() => {
+                    self.b.binary_with(BinaryOp::And, value, 1)
+                }
+                letter => self
+                    .b
+                    .narrow(Width::of_descriptor(letter.unwrap_or(b'I')), value),
             };
         }
         self.leave(value, false);

@@ -28,14 +28,26 @@ impl Invoker<'_, '_, '_> {
         } else if !info.is_trusted || !self.settings.has_intrinsics {
             Err(Miss::Declined)
         } else if let Some((function, pure)) = vm.leaf(site.method) {
-            Ok(self.builder.op(Op::Leaf { function, pure }, site.result, &site.args))
+            Ok(self
+                .builder
+                .op(Op::Leaf { function, pure }, site.result, &site.args))
         } else {
             self.intrinsic(site, &vm.class(info.class).name, &info.name)
         };
         match outcome {
             Ok(value) => {
-                decide!(self.builder, site.position, "intrinsic", "{}", method_name(vm, site.method));
-                let value = if site.result == Type::Void { self.builder.graph.dead() } else { value };
+                decide!(
+                    self.builder,
+                    site.position,
+                    "intrinsic",
+                    "{}",
+                    method_name(vm, site.method)
+                );
+                let value = if site.result == Type::Void {
+                    self.builder.graph.dead()
+                } else {
+                    value
+                };
                 exits.returns.push((self.builder.block, value));
                 true
             }
@@ -51,12 +63,18 @@ impl Invoker<'_, '_, '_> {
             | ("java/lang/Double", "doubleToRawLongBits" | "longBitsToDouble") => {
                 Ok(self.builder.op(Op::Reinterpret, site.result, &site.args))
             }
-            ("java/lang/Thread", "currentThread") => Ok(self.builder.op(Op::CurrentThread, Type::Ref, &[])),
+            ("java/lang/Thread", "currentThread") => {
+                Ok(self.builder.op(Op::CurrentThread, Type::Ref, &[]))
+            }
             ("java/lang/Object", "getClass") => self.get_class(site.args[0]),
             ("java/lang/Class", _) => self.class_query(site, name),
-            ("java/lang/ref/Reference", "reachabilityFence") => Ok(self.builder.op(Op::Blackhole, Type::Void, &site.args)),
+            ("java/lang/ref/Reference", "reachabilityFence") => {
+                Ok(self.builder.op(Op::Blackhole, Type::Void, &site.args))
+            }
             ("java/lang/invoke/MethodHandleImpl", "isCompileConstant") => {
-                let is_constant = self.builder.graph[self.builder.graph.uncast(site.args[0])].op.is_constant();
+                let is_constant = self.builder.graph[self.builder.graph.uncast(site.args[0])]
+                    .op
+                    .is_constant();
                 Ok(self.builder.graph.int(is_constant.into()))
             }
             ("jdk/internal/util/Preconditions", "checkIndex") => self.check_index(site),
@@ -72,7 +90,9 @@ impl Invoker<'_, '_, '_> {
         let condition = self.builder.simplest(condition);
         match self.builder.decide(condition) {
             Some(verdict) if verdict.holds => Ok(self.builder.proof_of(verdict)),
-            None if self.may_guard(site, Reason::Intrinsic) => self.guard(site, condition, Reason::Intrinsic).ok_or(Miss::Ended),
+            None if self.may_guard(site, Reason::Intrinsic) => self
+                .guard(site, condition, Reason::Intrinsic)
+                .ok_or(Miss::Ended),
             _ => Err(Miss::Declined),
         }
     }
@@ -135,15 +155,34 @@ impl Invoker<'_, '_, '_> {
 
     fn class_query(&mut self, site: &Site, name: &str) -> Outcome {
         let vm = self.builder.vm;
-        let class = self.constant_class(*site.args.first().filter(|_| !vm.method(site.method).is_static).ok_or(Miss::Declined)?)?;
+        let class = self.constant_class(
+            *site
+                .args
+                .first()
+                .filter(|_| !vm.method(site.method).is_static)
+                .ok_or(Miss::Declined)?,
+        )?;
         let answer = match name {
             "isInstance" => {
-                return Ok(self.builder.op(Op::Test(Test::Instance { class, null: false }), Type::Int, &site.args[1..]));
+                return Ok(self.builder.op(
+                    Op::Test(Test::Instance { class, null: false }),
+                    Type::Int,
+                    &site.args[1..],
+                ));
             }
             "cast" => {
-                let fits = Condition::new(Test::Instance { class, null: true }, &site.args[1..], true);
+                let fits =
+                    Condition::new(Test::Instance { class, null: true }, &site.args[1..], true);
                 let proof = self.require(site, fits)?;
-                return Ok(self.builder.proven(Op::Cast { class, exact: false }, Type::Ref, &site.args[1..], proof));
+                return Ok(self.builder.proven(
+                    Op::Cast {
+                        class,
+                        exact: false,
+                    },
+                    Type::Ref,
+                    &site.args[1..],
+                    proof,
+                ));
             }
             "isAssignableFrom" => vm.is_subtype(self.constant_class(site.args[1])?, class),
             "isArray" => vm.class(class).element.is_some(),
@@ -157,7 +196,10 @@ impl Invoker<'_, '_, '_> {
     /// Two bytes of a string's array, whose callers have checked the index.
     fn utf16_char(&mut self, site: &Site) -> Temp {
         let builder = &mut *self.builder;
-        let access = Access { alias: Alias::Element(Width::I8), ..builder.element_access(Width::U16) };
+        let access = Access {
+            alias: Alias::Element(Width::I8),
+            ..builder.element_access(Width::U16)
+        };
         let here = builder.op(Op::Anchor, Type::Proof, &[]);
         let address = [site.args[0], site.args[1]];
         match site.args.get(2) {

@@ -20,11 +20,16 @@ const WIDTHS: [(&str, Width); 9] = [
 
 impl Invoker<'_, '_, '_> {
     pub(super) fn array_copy(&mut self, site: &Site) -> Outcome {
-        let &[source, from, target, to, count] = &site.args[..] else { return Err(Miss::Declined) };
+        let &[source, from, target, to, count] = &site.args[..] else {
+            return Err(Miss::Declined);
+        };
         let vm = self.builder.vm;
         let arrays = [source, target].map(|array| self.builder.refined(array));
         let facts = arrays.map(|array| self.builder.ref_fact(array));
-        let width = facts.iter().find_map(|fact| vm.class(fact.class?).element).ok_or(Miss::Declined)?;
+        let width = facts
+            .iter()
+            .find_map(|fact| vm.class(fact.class?).element)
+            .ok_or(Miss::Declined)?;
 
         let mut classes = [source; 2];
         let mut lengths = [source; 2];
@@ -32,18 +37,32 @@ impl Invoker<'_, '_, '_> {
         for (side, array) in arrays.into_iter().enumerate() {
             let nonnull = self.builder.nonnull(array);
             proofs[side] = self.require(site, nonnull)?;
-            classes[side] = self.builder.proven(Op::ClassOf, Type::Int, &[array], proofs[side]);
+            classes[side] = self
+                .builder
+                .proven(Op::ClassOf, Type::Int, &[array], proofs[side]);
         }
         // One of them is an array of this width, so with equal classes both are, and all fits.
-        let fits = facts[1].is_exact && facts[1].class.is_some_and(|class| facts[0].is_instance(class, vm) == Some(true));
+        let fits = facts[1].is_exact
+            && facts[1]
+                .class
+                .is_some_and(|class| facts[0].is_instance(class, vm) == Some(true));
         if !fits {
             let proof = self.require(site, Condition::compare(classes[0], Cond::Eq, classes[1]))?;
-            if facts.iter().any(|fact| fact.class.is_none_or(|class| vm.class(class).element.is_none())) {
-                proofs = [if proof == self.builder.graph.dead() { self.builder.op(Op::Anchor, Type::Proof, &[]) } else { proof }; 2];
+            if facts.iter().any(|fact| {
+                fact.class
+                    .is_none_or(|class| vm.class(class).element.is_none())
+            }) {
+                proofs = [if proof == self.builder.graph.dead() {
+                    self.builder.op(Op::Anchor, Type::Proof, &[])
+                } else {
+                    proof
+                }; 2];
             }
         }
         for (side, array) in arrays.into_iter().enumerate() {
-            lengths[side] = self.builder.proven(Op::Length, Type::Int, &[array], proofs[side]);
+            lengths[side] = self
+                .builder
+                .proven(Op::Length, Type::Int, &[array], proofs[side]);
         }
         for (start, length) in [(from, lengths[0]), (to, lengths[1])] {
             self.require(site, Condition::compare(start, Cond::ULe, length))?;
@@ -51,16 +70,31 @@ impl Invoker<'_, '_, '_> {
             self.require(site, Condition::compare(count, Cond::ULe, room))?;
         }
         let width = if width == Width::U8 { Width::I8 } else { width };
-        Ok(self.builder.op(Op::Copy(width), Type::Void, &[source, from, target, to, count]))
+        Ok(self.builder.op(
+            Op::Copy(width),
+            Type::Void,
+            &[source, from, target, to, count],
+        ))
     }
 
     pub(super) fn unsafe_access(&mut self, site: &Site, name: &str) -> Outcome {
-        if matches!(name, "loadFence" | "storeFence" | "storeStoreFence" | "fullFence") {
-            return Ok(self.builder.op(Op::Fence { full: name == "fullFence" }, Type::Void, &[]));
+        if matches!(
+            name,
+            "loadFence" | "storeFence" | "storeStoreFence" | "fullFence"
+        ) {
+            return Ok(self.builder.op(
+                Op::Fence {
+                    full: name == "fullFence",
+                },
+                Type::Void,
+                &[],
+            ));
         }
         let split = |&(word, width): &(&str, Width)| Some((name.split_once(word)?, width));
         let ((verb, order), width) = WIDTHS.iter().find_map(split).ok_or(Miss::Declined)?;
-        let &[_, base, offset, ref values @ ..] = &site.args[..] else { return Err(Miss::Declined) };
+        let &[_, base, offset, ref values @ ..] = &site.args[..] else {
+            return Err(Miss::Declined);
+        };
         let types = [base, offset].map(|operand| self.builder.graph[operand].ty);
         let is_plain = matches!(order, "" | "Unaligned" | "Plain");
         let is_ordered = matches!(order, "Volatile" | "Acquire" | "Release" | "Opaque");
@@ -73,28 +107,56 @@ impl Invoker<'_, '_, '_> {
         let here = builder.op(Op::Anchor, Type::Proof, &[]);
         Ok(match (verb, values) {
             ("get", []) => {
-                let value = builder.proven(Op::Load(Access { volatile: is_ordered, ..access }), width.ty(), &[base, index], here);
+                let value = builder.proven(
+                    Op::Load(Access {
+                        volatile: is_ordered,
+                        ..access
+                    }),
+                    width.ty(),
+                    &[base, index],
+                    here,
+                );
                 let is_set = (width == Width::U8).then(|| builder.compare_with(value, Cond::Ne, 0));
                 is_set.map_or(value, |is_set| builder.truth(is_set))
             }
             ("put", &[value]) => {
                 // Stores keep their order on x86-64, so only a volatile one needs the machine's help.
-                let fence = |builder: &mut crate::build::Builder| builder.op(Op::Fence { full: false }, Type::Void, &[]);
+                let fence = |builder: &mut crate::build::Builder| {
+                    builder.op(Op::Fence { full: false }, Type::Void, &[])
+                };
                 let needs_fences = is_ordered && order != "Volatile";
                 needs_fences.then(|| fence(builder));
-                builder.store(Access { volatile: order == "Volatile", ..access }, [base, index], value, here);
+                builder.store(
+                    Access {
+                        volatile: order == "Volatile",
+                        ..access
+                    },
+                    [base, index],
+                    value,
+                    here,
+                );
                 needs_fences.then(|| fence(builder));
                 value
             }
-            ("compareAndSet" | "weakCompareAndSet" | "compareAndExchange", &[expected, value]) if is_atomic => {
-                let old = builder.op(Op::CompareExchange(access), width.ty(), &[base, index, expected, value]);
+            ("compareAndSet" | "weakCompareAndSet" | "compareAndExchange", &[expected, value])
+                if is_atomic =>
+            {
+                let old = builder.op(
+                    Op::CompareExchange(access),
+                    width.ty(),
+                    &[base, index, expected, value],
+                );
                 match verb {
                     "compareAndExchange" => old,
                     _ => builder.truth(Condition::compare(old, Cond::Eq, expected)),
                 }
             }
-            ("getAndSet", &[value]) if is_atomic => builder.op(Op::Exchange(access), width.ty(), &[base, index, value]),
-            ("getAndAdd", &[delta]) if is_atomic => builder.op(Op::FetchAdd(access), width.ty(), &[base, index, delta]),
+            ("getAndSet", &[value]) if is_atomic => {
+                builder.op(Op::Exchange(access), width.ty(), &[base, index, value])
+            }
+            ("getAndAdd", &[delta]) if is_atomic => {
+                builder.op(Op::FetchAdd(access), width.ty(), &[base, index, delta])
+            }
             _ => return Err(Miss::Declined),
         })
     }
@@ -102,12 +164,33 @@ impl Invoker<'_, '_, '_> {
     /// The access and the index for an offset into `base`: a field's, where that is certain.
     fn unsafe_address(&mut self, base: Temp, offset: Temp, width: Width) -> (Access, Temp) {
         let builder = &mut *self.builder;
-        let raw = Access { width, scale: 1, volatile: false, offset: 0, alias: Alias::Raw };
-        let constant = builder.graph.constant_bits(offset).and_then(|offset| i32::try_from(offset).ok());
-        let Some(constant) = constant else { return (raw, offset) };
-        let field = builder.ref_fact(base).class.and_then(|class| builder.vm.field_at_offset(class, constant.into()));
+        let raw = Access {
+            width,
+            scale: 1,
+            volatile: false,
+            offset: 0,
+            alias: Alias::Raw,
+        };
+        let constant = builder
+            .graph
+            .constant_bits(offset)
+            .and_then(|offset| i32::try_from(offset).ok());
+        let Some(constant) = constant else {
+            return (raw, offset);
+        };
+        let field = builder
+            .ref_fact(base)
+            .class
+            .and_then(|class| builder.vm.field_at_offset(class, constant.into()));
         let field = field.filter(|&field| builder.vm.field(field).width == width);
         let alias = field.map_or(Alias::Raw, Alias::Field);
-        (Access { offset: constant, alias, ..raw }, builder.graph.int(0))
+        (
+            Access {
+                offset: constant,
+                alias,
+                ..raw
+            },
+            builder.graph.int(0),
+        )
     }
 }

@@ -30,8 +30,11 @@ impl Translator<'_, '_, '_> {
     /// The var for a slot that holds a `ty` at `bci`.
     fn var_for(&mut self, slot: usize, ty: Type, bci: u32) -> Var {
         let names = &self.body.names;
-        let after = names.partition_point(|local| (local.slot.into(), local.range.start) <= (slot, bci));
-        let is_in_scope = |&index: &usize| usize::from(names[index].slot) == slot && bci <= names[index].range.end;
+        let after =
+            names.partition_point(|local| (local.slot.into(), local.range.start) <= (slot, bci));
+        let is_in_scope = |&index: &usize| {
+            usize::from(names[index].slot) == slot && bci <= names[index].range.end
+        };
         let name = after.checked_sub(1).filter(is_in_scope);
         let graph = &mut *self.b.graph;
         *self.vars.entry((slot, ty, name)).or_insert_with(|| {
@@ -45,7 +48,10 @@ impl Translator<'_, '_, '_> {
 
     pub fn local(&mut self, slot: usize) -> Temp {
         match self.slots.homes.get(slot) {
-            Some(&Some(var)) => self.b.graph.append_ldvar(self.b.block, var, self.b.position),
+            Some(&Some(var)) => self
+                .b
+                .graph
+                .append_ldvar(self.b.block, var, self.b.position),
             _ => self.slots.values[slot],
         }
     }
@@ -54,7 +60,9 @@ impl Translator<'_, '_, '_> {
         self.slots.values[slot] = value;
         if self.settings.keeps_locals {
             let var = self.var_for(slot, self.b.graph[value].ty, self.next_bci);
-            self.b.graph.append_stvar(self.b.block, var, value, self.b.position);
+            self.b
+                .graph
+                .append_stvar(self.b.block, var, value, self.b.position);
             self.slots.homes[slot] = Some(var);
         }
     }
@@ -65,7 +73,10 @@ impl Translator<'_, '_, '_> {
         let mut live = self.body.flow.blocks[target].live_locals().peekable();
         for (slot, value) in self.slots.values[..locals].iter_mut().enumerate() {
             let mut is_live = false;
-            while live.next_if(|&(local, _)| usize::from(local) == slot).is_some() {
+            while live
+                .next_if(|&(local, _)| usize::from(local) == slot)
+                .is_some()
+            {
                 is_live = true;
             }
             if !is_live {
@@ -77,7 +88,12 @@ impl Translator<'_, '_, '_> {
     /// Sends the current block, with the current slots, to the bytecode at `bci`.
     pub fn go_to(&mut self, bci: u32) -> Option<()> {
         let target = self.body.flow.block_at(bci);
-        if !self.body.outline.order.is_retreating(Block::new(self.current), Block::new(target)) {
+        if !self
+            .body
+            .outline
+            .order
+            .is_retreating(Block::new(self.current), Block::new(target))
+        {
             self.arrive(target);
         } else if let Some(head) = self.heads.remove(&target) {
             let slots = std::mem::take(&mut self.slots);
@@ -99,13 +115,18 @@ impl Translator<'_, '_, '_> {
     pub fn arrive(&mut self, target: usize) {
         self.forget_dead(target);
         let slots = std::mem::take(&mut self.slots);
-        self.arrivals[target].push(Arrival { block: self.b.block, slots });
+        self.arrivals[target].push(Arrival {
+            block: self.b.block,
+            slots,
+        });
     }
 
     fn enter_head(&mut self, head: &Head, from: Block, slots: &Slots) {
         for &(slot, var) in &head.vars {
             if slots.homes.get(slot) != Some(&Some(var)) {
-                self.b.graph.append_stvar(from, var, slots.values[slot], self.b.position);
+                self.b
+                    .graph
+                    .append_stvar(from, var, slots.values[slot], self.b.position);
             }
         }
         self.b.graph.jump(from, head.block, self.b.position);
@@ -133,21 +154,33 @@ impl Translator<'_, '_, '_> {
         }
         self.b.block = head.block;
         self.heads.insert(self.current, head);
-        self.poll(self.b.vm.counters(self.body.method).map(|counters| counters.back_edges));
+        self.poll(
+            self.b
+                .vm
+                .counters(self.body.method)
+                .map(|counters| counters.back_edges),
+        );
         Some(())
     }
 
     /// The slots that hold something at the start of the current block, with their types.
     fn live_slots(&self) -> Vec<(usize, Type)> {
         let block = &self.body.flow.blocks[self.current];
-        let locals = block.live_locals().map(|(local, kind)| (local.into(), kind));
+        let locals = block
+            .live_locals()
+            .map(|(local, kind)| (local.into(), kind));
         let stack = (self.locals()..).zip(block.stack.iter().flatten());
         let stack = stack.filter_map(|(slot, kind)| Some((slot, (*kind)?)));
-        locals.chain(stack).map(|(slot, kind)| (slot, type_of(kind))).collect()
+        locals
+            .chain(stack)
+            .map(|(slot, kind)| (slot, type_of(kind)))
+            .collect()
     }
 
     fn new_head(&mut self, slots: Vec<(usize, Type)>, dominator: Block) -> Head {
-        let vars = slots.into_iter().map(|(slot, ty)| (slot, self.var_for(slot, ty, self.bci)));
+        let vars = slots
+            .into_iter()
+            .map(|(slot, ty)| (slot, self.var_for(slot, ty, self.bci)));
         let vars = vars.collect();
         let block = self.b.graph.new_block();
         self.b.tree.add(block, Some(dominator));
@@ -176,10 +209,20 @@ impl Translator<'_, '_, '_> {
         for arrival in arrivals {
             self.enter_head(&head, arrival.block, &arrival.slots);
         }
-        let stack = self.body.flow.blocks[self.current].stack.as_ref().map_or(0, Vec::len);
+        let stack = self.body.flow.blocks[self.current]
+            .stack
+            .as_ref()
+            .map_or(0, Vec::len);
         self.slots = Slots {
             values: vec![self.b.graph.dead(); self.locals() + stack],
-            homes: vec![None; if self.settings.keeps_locals { self.locals() } else { 0 }],
+            homes: vec![
+                None;
+                if self.settings.keeps_locals {
+                    self.locals()
+                } else {
+                    0
+                }
+            ],
         };
         head
     }
@@ -187,7 +230,10 @@ impl Translator<'_, '_, '_> {
     /// Continues after all of `arrivals`, unless there are none.
     pub fn merge(&mut self, mut arrivals: Vec<Arrival>) -> Option<()> {
         if arrivals.len() <= 1 {
-            Arrival { block: self.b.block, slots: self.slots } = arrivals.pop()?;
+            Arrival {
+                block: self.b.block,
+                slots: self.slots,
+            } = arrivals.pop()?;
             return Some(());
         }
         let blocks: Vec<_> = arrivals.iter().map(|arrival| arrival.block).collect();
@@ -195,16 +241,33 @@ impl Translator<'_, '_, '_> {
         self.slots = arrivals[0].slots.clone();
         let mut values = Vec::with_capacity(arrivals.len());
         for slot in 0..self.slots.values.len() {
-            let (first, home) = (self.slots.values[slot], self.slots.homes.get(slot).copied().flatten());
-            let is_at_home = arrivals.iter().all(|other| other.slots.homes.get(slot).copied().flatten() == home);
-            if is_at_home && arrivals.iter().all(|other| other.slots.values[slot] == first) {
+            let (first, home) = (
+                self.slots.values[slot],
+                self.slots.homes.get(slot).copied().flatten(),
+            );
+            let is_at_home = arrivals
+                .iter()
+                .all(|other| other.slots.homes.get(slot).copied().flatten() == home);
+            if is_at_home
+                && arrivals
+                    .iter()
+                    .all(|other| other.slots.values[slot] == first)
+            {
                 continue;
             }
             values.clear();
-            values.extend(arrivals.iter().map(|other| (other.block, other.slots.values[slot])));
+            values.extend(
+                arrivals
+                    .iter()
+                    .map(|other| (other.block, other.slots.values[slot])),
+            );
             let ty = self.b.graph[first].ty;
             self.slots.values[slot] = match home.filter(|_| is_at_home) {
-                _ if !ty.is_value() || values.iter().any(|other| self.b.graph[other.1].ty != ty) => self.b.graph.dead(),
+                _ if !ty.is_value()
+                    || values.iter().any(|other| self.b.graph[other.1].ty != ty) =>
+                {
+                    self.b.graph.dead()
+                }
                 Some(var) => self.b.merge_through(var, &[]),
                 None => {
                     let var = self.var_for(slot, ty, self.bci);

@@ -30,7 +30,11 @@ pub(super) struct Body<'v> {
 }
 
 impl<'v> Body<'v> {
-    pub fn new(vm: &'v dyn Vm, method: MethodId, osr_bci: Option<u32>) -> Result<Self, CompileError> {
+    pub fn new(
+        vm: &'v dyn Vm,
+        method: MethodId,
+        osr_bci: Option<u32>,
+    ) -> Result<Self, CompileError> {
         let (code, pool) = vm.code(method).ok_or(CompileError::NoCode)?;
         let flow = Flow::new(&code, &pool)?;
         let start = osr_bci.unwrap_or(0);
@@ -42,7 +46,16 @@ impl<'v> Body<'v> {
         let outline = Outline::new(&code, &flow, first)?;
         let mut names = code.local_variables(&pool);
         names.sort_by_key(|local| (local.slot, local.range.start));
-        Ok(Body { method, info: vm.method(method), code, pool, flow, outline, first, names })
+        Ok(Body {
+            method,
+            info: vm.method(method),
+            code,
+            pool,
+            flow,
+            outline,
+            first,
+            names,
+        })
     }
 }
 
@@ -88,7 +101,11 @@ impl<'t, 'b, 'a> Translator<'t, 'b, 'a> {
     fn new(invoker: &'t mut Invoker<'_, 'b, 'a>, body: &'t Body<'t>, scope: ScopeId) -> Self {
         let dead = invoker.builder.graph.dead();
         let locals = usize::from(body.code.max_locals);
-        let homes = if invoker.settings.keeps_locals { locals } else { 0 };
+        let homes = if invoker.settings.keeps_locals {
+            locals
+        } else {
+            0
+        };
         let bci = body.flow.blocks[body.first].start;
         invoker.builder.position = Position { scope, bci };
         Translator {
@@ -104,7 +121,10 @@ impl<'t, 'b, 'a> Translator<'t, 'b, 'a> {
             current: body.first,
             bci,
             next_bci: bci,
-            slots: Slots { values: vec![dead; locals], homes: vec![None; homes] },
+            slots: Slots {
+                values: vec![dead; locals],
+                homes: vec![None; homes],
+            },
             before: None,
             arrivals: body.flow.blocks.iter().map(|_| Vec::new()).collect(),
             heads: FxHashMap::default(),
@@ -115,33 +135,51 @@ impl<'t, 'b, 'a> Translator<'t, 'b, 'a> {
     }
 
     /// Translates the compiled method itself.
-    pub fn root(invoker: &'t mut Invoker<'_, 'b, 'a>, body: &'t Body<'t>) -> Result<Exits, CompileError> {
+    pub fn root(
+        invoker: &'t mut Invoker<'_, 'b, 'a>,
+        body: &'t Body<'t>,
+    ) -> Result<Exits, CompileError> {
         let mut this = Translator::new(invoker, body, ScopeId::new(0));
         if this.b.graph.osr_bci.is_some() {
             let live = body.flow.blocks[body.first].live_locals();
-            let mut param = |(local, kind)| (local, this.b.op(Op::Param(u32::from(local)), type_of(kind), &[]));
+            let mut param = |(local, kind)| {
+                (
+                    local,
+                    this.b.op(Op::Param(u32::from(local)), type_of(kind), &[]),
+                )
+            };
             for (local, value) in live.map(&mut param).collect::<Vec<_>>() {
                 this.set_local(local.into(), value);
             }
             return Ok(this.run());
         }
         let types = this.b.graph.params.clone();
-        let params = (0..).zip(types).map(|(index, ty)| this.b.op(Op::Param(index), ty, &[]));
+        let params = (0..)
+            .zip(types)
+            .map(|(index, ty)| this.b.op(Op::Param(index), ty, &[]));
         let params: Vec<_> = params.collect();
         this.enter(&params).ok_or(CompileError::NoCode)?;
-        let counter = this.b.vm.counters(body.method).map(|counters| counters.invocations);
+        let counter = this
+            .b
+            .vm
+            .counters(body.method)
+            .map(|counters| counters.invocations);
         this.poll(counter);
         Ok(this.run())
     }
 
     /// Translates a method in place of a call.
     pub fn inlined(invoker: &'t mut Invoker<'_, 'b, 'a>, body: &'t Body<'t>, site: &Site) -> Exits {
-        let scope = Scope { method: body.method, caller: Some(site.position) };
+        let scope = Scope {
+            method: body.method,
+            caller: Some(site.position),
+        };
         let scope = invoker.builder.graph.scopes.push(scope);
         let mut this = Translator::new(invoker, body, scope);
         this.caller = Some(site.after);
         this.caller_catches = site.catches;
-        this.enter(&site.args).expect("the inliner has checked the arguments and the lock");
+        this.enter(&site.args)
+            .expect("the inliner has checked the arguments and the lock");
         this.run()
     }
 
@@ -161,14 +199,17 @@ impl<'t, 'b, 'a> Translator<'t, 'b, 'a> {
             };
             self.lock = Some(lock);
             let state = self.state_at(self.bci, Resume::Reexecute);
-            self.b.stateful(Op::MonitorEnter, Type::Void, &[lock], state);
+            self.b
+                .stateful(Op::MonitorEnter, Type::Void, &[lock], state);
         }
         Some(())
     }
 
     /// Lets the runtime stop the thread here, and when profiling counts the visit.
     pub fn poll(&mut self, counter: Option<u32>) {
-        let op = counter.filter(|_| self.settings.profiles).map_or(Op::Poll, Op::Tick);
+        let op = counter
+            .filter(|_| self.settings.profiles)
+            .map_or(Op::Poll, Op::Tick);
         let state = self.state_at(self.bci, Resume::Reexecute);
         self.b.stateful(op, Type::Void, &[], state);
     }
@@ -198,7 +239,10 @@ impl<'t, 'b, 'a> Translator<'t, 'b, 'a> {
     }
 
     pub fn position(&self) -> Position {
-        Position { scope: self.scope, bci: self.bci }
+        Position {
+            scope: self.scope,
+            bci: self.bci,
+        }
     }
 
     /// Decodes the current block, and finds where each local is used for the last time.
@@ -208,21 +252,36 @@ impl<'t, 'b, 'a> Translator<'t, 'b, 'a> {
         steps.clear();
         let mut bci = block.start;
         while bci < block.end {
-            let (instruction, next) = self.body.code.decode(bci).expect("the flow analysis decoded it");
-            steps.push(Step { bci, next, instruction, dies: None });
+            let (instruction, next) = self
+                .body
+                .code
+                .decode(bci)
+                .expect("the flow analysis decoded it");
+            steps.push(Step {
+                bci,
+                next,
+                instruction,
+                dies: None,
+            });
             bci = next;
         }
         let live_into = |targets: &[u32]| {
             let mut live = FixedBitSet::with_capacity(self.locals());
             for &target in targets {
-                live.extend(blocks[target as usize].live_locals().map(|(local, _)| usize::from(local)));
+                live.extend(
+                    blocks[target as usize]
+                        .live_locals()
+                        .map(|(local, _)| usize::from(local)),
+                );
             }
             live
         };
         let (mut live, handled) = (live_into(&block.successors), live_into(&block.handlers));
         for step in steps.iter_mut().rev() {
             let (local, is_read) = match step.instruction {
-                Instruction::Load { local, .. } | Instruction::Increment { local, .. } => (local, true),
+                Instruction::Load { local, .. } | Instruction::Increment { local, .. } => {
+                    (local, true)
+                }
                 Instruction::Store { local, .. } => (local, false),
                 _ => continue,
             };
@@ -250,7 +309,9 @@ impl<'t, 'b, 'a> Translator<'t, 'b, 'a> {
 
     pub fn push(&mut self, value: Temp) {
         let slots = [value, self.b.graph.dead()];
-        self.slots.values.extend(&slots[..self.b.graph[value].ty.slots()]);
+        self.slots
+            .values
+            .extend(&slots[..self.b.graph[value].ty.slots()]);
     }
 
     /// The value whose first slot lies under `above` others.
@@ -272,13 +333,22 @@ impl<'t, 'b, 'a> Translator<'t, 'b, 'a> {
     pub fn is_covered(&self) -> bool {
         self.lock.is_some()
             || !self.body.flow.blocks[self.current].handlers.is_empty()
-            || self.caller.is_some_and(|caller| self.b.graph.is_covered(caller))
+            || self
+                .caller
+                .is_some_and(|caller| self.b.graph.is_covered(caller))
     }
 
     /// The frame as it would be described at `bci`.
-    pub fn frame_at(&self, bci: u32, resume: Resume) -> impl FnOnce(&mut Builder, &[Temp]) -> StateId + use<> {
+    pub fn frame_at(
+        &self,
+        bci: u32,
+        resume: Resume,
+    ) -> impl FnOnce(&mut Builder, &[Temp]) -> StateId + use<> {
         let frame = Frame {
-            position: Position { scope: self.scope, bci },
+            position: Position {
+                scope: self.scope,
+                bci,
+            },
             resume,
             locals: self.body.code.max_locals,
             locked: self.lock.is_some(),
@@ -287,7 +357,11 @@ impl<'t, 'b, 'a> Translator<'t, 'b, 'a> {
         let (lock, next) = (self.lock, self.caller);
         move |builder, slots| {
             let values = builder.graph.collect(slots.iter().copied().chain(lock));
-            builder.graph.states.push(State { link: Link::Frame(frame), values, next })
+            builder.graph.states.push(State {
+                link: Link::Frame(frame),
+                values,
+                next,
+            })
         }
     }
 
@@ -299,18 +373,27 @@ impl<'t, 'b, 'a> Translator<'t, 'b, 'a> {
     /// The state from which the current instruction runs again. Its operands must not have been
     /// popped when this is first asked for.
     pub fn state_before(&mut self) -> StateId {
-        let state = self.before.unwrap_or_else(|| self.state_at(self.bci, Resume::Reexecute));
+        let state = self
+            .before
+            .unwrap_or_else(|| self.state_at(self.bci, Resume::Reexecute));
         *self.before.insert(state)
     }
 
     pub fn has_failed(&self, reason: Reason) -> bool {
-        self.b.vm.has_failed(self.body.method, Some(self.bci), reason)
+        self.b
+            .vm
+            .has_failed(self.body.method, Some(self.bci), reason)
     }
 
     /// The linked form of the current instruction's operand. Without it, the interpreter goes on.
     pub fn linked<T>(&mut self, operand: Option<T>) -> Option<T> {
         if operand.is_none() {
-            crate::decide!(self.b, self.position(), "left to the interpreter", "the bytecode is not linked yet");
+            crate::decide!(
+                self.b,
+                self.position(),
+                "left to the interpreter",
+                "the bytecode is not linked yet"
+            );
             let state = self.state_before();
             self.b.deoptimize(Reason::Unlinked, state);
         }
@@ -320,7 +403,11 @@ impl<'t, 'b, 'a> Translator<'t, 'b, 'a> {
     /// Ends the method in the current block, which stays open for the caller.
     pub fn leave(&mut self, value: Temp, throws: bool) {
         self.b.end(Op::Unreachable, &[], None);
-        let exits = if throws { &mut self.exits.throws } else { &mut self.exits.returns };
+        let exits = if throws {
+            &mut self.exits.throws
+        } else {
+            &mut self.exits.returns
+        };
         exits.push((self.b.block, value));
     }
 

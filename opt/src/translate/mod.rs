@@ -32,15 +32,37 @@ use crate::pipeline::{Action, ActionOption, CompileError, Needs};
 use method::{Body, Translator};
 
 /// The row that holds the translator's options. It runs first in every pipeline.
-pub const TRANSLATE: Action = Action::new("translate", "Turns bytecode into the IR", Needs::Any, |_| false)
-    .with_options(&[
-        ActionOption::switch("fold", "Fold constants and number values while emitting", true),
-        ActionOption::switch("keep_locals", "Keep every Java local as a var", false),
-        ActionOption::switch("profile", "Go on counting, and ask for better code when hot", false),
-        ActionOption::switch("speculate", "Leave out what the profile never saw", true),
-        ActionOption::switch("intrinsics", "Replace well-known library methods by operations", true),
-        ActionOption::number("inline_size", "Inline straight-line methods of up to this many bytes", 0, 64),
-    ]);
+pub const TRANSLATE: Action = Action::new(
+    "translate",
+    "Turns bytecode into the IR",
+    Needs::Any,
+    |_| false,
+)
+.with_options(&[
+    ActionOption::switch(
+        "fold",
+        "Fold constants and number values while emitting",
+        true,
+    ),
+    ActionOption::switch("keep_locals", "Keep every Java local as a var", false),
+    ActionOption::switch(
+        "profile",
+        "Go on counting, and ask for better code when hot",
+        false,
+    ),
+    ActionOption::switch("speculate", "Leave out what the profile never saw", true),
+    ActionOption::switch(
+        "intrinsics",
+        "Replace well-known library methods by operations",
+        true,
+    ),
+    ActionOption::number(
+        "inline_size",
+        "Inline straight-line methods of up to this many bytes",
+        0,
+        64,
+    ),
+]);
 
 /// How to translate, the same for every method of a compilation.
 #[derive(Clone, Copy)]
@@ -82,14 +104,20 @@ pub(crate) fn translate(session: &mut Session) -> Result<(), CompileError> {
     let receiver = (!info.is_static).then_some(Type::Ref);
     let parameters = descriptor.parameter_types().map(|ty| type_of(ty.kind()));
     session.graph.params = receiver.into_iter().chain(parameters).collect();
-    session.graph.result = descriptor.result_type().map_or(Type::Void, |ty| type_of(ty.kind()));
+    session.graph.result = descriptor
+        .result_type()
+        .map_or(Type::Void, |ty| type_of(ty.kind()));
 
     let body = Body::new(vm, method, session.graph.osr_bci)?;
     session.bytecode_bytes += body.code.bytes.len();
     let folds = session.option("fold") != 0;
     let mut builder = Builder::new(session.graph, vm);
     builder.folds = folds;
-    let mut invoker = Invoker { builder: &mut builder, settings, bytecode_bytes: &mut session.bytecode_bytes };
+    let mut invoker = Invoker {
+        builder: &mut builder,
+        settings,
+        bytecode_bytes: &mut session.bytecode_bytes,
+    };
     let exits = Translator::root(&mut invoker, &body)?;
     for (exits, op) in [(exits.returns, Op::Return), (exits.throws, Op::Throw)] {
         for (block, value) in exits {
@@ -101,7 +129,9 @@ pub(crate) fn translate(session: &mut Session) -> Result<(), CompileError> {
     }
     session.graph.remove_unreachable();
     if settings.keeps_locals {
-        session.graph.remove_unused(|_, inst| matches!(inst.op, Op::LdVar(_)));
+        session
+            .graph
+            .remove_unused(|_, inst| matches!(inst.op, Op::LdVar(_)));
     }
     Ok(())
 }

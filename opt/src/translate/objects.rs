@@ -6,7 +6,9 @@ use super::method::Translator;
 use super::profile::TypeProfile;
 use crate::build::Condition;
 use crate::decide;
-use crate::ir::{Access, Alias, BinaryOp, Cond, Fault, Helper, Op, Reason, Temp, Test, Type, Width};
+use crate::ir::{
+    Access, Alias, BinaryOp, Cond, Fault, Helper, Op, Reason, Temp, Test, Type, Width,
+};
 use crate::text::class_name;
 use crate::vm::ClassId;
 
@@ -21,15 +23,29 @@ impl Translator<'_, '_, '_> {
 
     /// The access, address and proof for the current instruction's field. A store has its value
     /// on top of the stack.
-    fn field_address(&mut self, is_static: bool, is_store: bool) -> Option<(Access, [Temp; 2], Temp)> {
+    fn field_address(
+        &mut self,
+        is_static: bool,
+        is_store: bool,
+    ) -> Option<(Access, [Temp; 2], Temp)> {
         let field = self.linked(self.b.vm.field_at(self.body.method, self.bci))?;
         let info = self.b.vm.field(field);
         let offset = if is_static { 0 } else { info.offset };
-        let access = Access { width: info.width, scale: 1, volatile: info.is_volatile, offset, alias: Alias::Field(field) };
+        let access = Access {
+            width: info.width,
+            scale: 1,
+            volatile: info.is_volatile,
+            offset,
+            alias: Alias::Field(field),
+        };
         let zero = self.b.graph.int(0);
         if is_static {
             self.initialize(info.class);
-            return Some((access, [self.b.graph.long(info.offset.into()), zero], self.b.graph.dead()));
+            return Some((
+                access,
+                [self.b.graph.long(info.offset.into()), zero],
+                self.b.graph.dead(),
+            ));
         }
         let object = self.peek(if is_store { info.width.ty().slots() } else { 0 });
         Some((access, [object, zero], self.check_null(object)?))
@@ -38,7 +54,10 @@ impl Translator<'_, '_, '_> {
     pub fn load_field(&mut self, is_static: bool) -> Option<Temp> {
         let (access, address, proof) = self.field_address(is_static, false)?;
         self.discard(usize::from(!is_static));
-        Some(self.b.proven(Op::Load(access), access.width.ty(), &address, proof))
+        Some(
+            self.b
+                .proven(Op::Load(access), access.width.ty(), &address, proof),
+        )
     }
 
     pub fn store_field(&mut self, is_static: bool) -> Option<()> {
@@ -57,19 +76,37 @@ impl Translator<'_, '_, '_> {
         let (array, index) = (self.peek(above + 1), self.peek(above));
         let nonnull = self.check_null(array)?;
         let length = self.b.proven(Op::Length, Type::Int, &[array], nonnull);
-        let in_bounds = self.check(Condition::compare(index, Cond::ULt, length), Fault::Bounds, &[index, length])?;
-        Some(([array, index], if in_bounds == self.b.graph.dead() { nonnull } else { in_bounds }))
+        let in_bounds = self.check(
+            Condition::compare(index, Cond::ULt, length),
+            Fault::Bounds,
+            &[index, length],
+        )?;
+        Some((
+            [array, index],
+            if in_bounds == self.b.graph.dead() {
+                nonnull
+            } else {
+                in_bounds
+            },
+        ))
     }
 
     pub fn load_element(&mut self, element: BasicType) -> Option<Temp> {
-        let access = self.b.element_access(Width::of_descriptor(element.letter()));
+        let access = self
+            .b
+            .element_access(Width::of_descriptor(element.letter()));
         let (address, proof) = self.element_address(0)?;
         self.discard(2);
-        Some(self.b.proven(Op::Load(access), access.width.ty(), &address, proof))
+        Some(
+            self.b
+                .proven(Op::Load(access), access.width.ty(), &address, proof),
+        )
     }
 
     pub fn store_element(&mut self, element: BasicType) -> Option<()> {
-        let access = self.b.element_access(Width::of_descriptor(element.letter()));
+        let access = self
+            .b
+            .element_access(Width::of_descriptor(element.letter()));
         let slots = access.width.ty().slots();
         let (address, proof) = self.element_address(slots)?;
         let mut value = self.peek(slots - 1);
@@ -87,23 +124,38 @@ impl Translator<'_, '_, '_> {
     fn fit_to_booleans(&mut self, array: Temp, value: Temp, proof: Temp) -> Temp {
         let range = self.b.range(value);
         let booleans = self.b.vm.class_of_descriptor(self.body.method, "[Z");
-        let Some(booleans) = booleans.filter(|_| !self.body.info.is_trusted && (range.min < 0 || range.max > 1)) else {
+        let Some(booleans) =
+            booleans.filter(|_| !self.body.info.is_trusted && (range.min < 0 || range.max > 1))
+        else {
             return value;
         };
         let class = self.b.proven(Op::ClassOf, Type::Int, &[array], proof);
         let [booleans, lowest, all] = [booleans.0 as i32, 1, -1].map(|bits| self.b.graph.int(bits));
-        let mask = self.b.op(Op::Select(Cond::Eq), Type::Int, &[class, booleans, lowest, all]);
+        let mask = self.b.op(
+            Op::Select(Cond::Eq),
+            Type::Int,
+            &[class, booleans, lowest, all],
+        );
         self.b.binary(BinaryOp::And, value, mask)
     }
 
     fn check_store(&mut self, array: Temp, value: Temp, proof: Temp) -> Option<()> {
         let storable = Condition::new(Test::Storable, &[array, value], true);
         // Most arrays are of just their declared class, which is cheaper to check.
-        let declared = self.b.ref_fact(self.b.refined(array)).class.filter(|&class| {
-            let element = self.b.vm.class(class).element_class;
-            element.is_some_and(|element| !self.b.vm.class(element).is_abstract && self.b.fits(self.b.refined(value), element))
-        });
-        if let Some(class) = declared.filter(|_| self.may_bet_on_types() && self.b.decide(storable).is_none()) {
+        let declared = self
+            .b
+            .ref_fact(self.b.refined(array))
+            .class
+            .filter(|&class| {
+                let element = self.b.vm.class(class).element_class;
+                element.is_some_and(|element| {
+                    !self.b.vm.class(element).is_abstract
+                        && self.b.fits(self.b.refined(value), element)
+                })
+            });
+        if let Some(class) =
+            declared.filter(|_| self.may_bet_on_types() && self.b.decide(storable).is_none())
+        {
             return self.bet_on_class(array, class, proof).map(drop);
         }
         self.check(storable, Fault::ArrayStore, &[value]).map(drop)
@@ -127,7 +179,8 @@ impl Translator<'_, '_, '_> {
 
     pub fn new_array(&mut self) -> Option<Temp> {
         let class = self.b.vm.class_at(self.body.method, self.bci);
-        let (class, element) = self.linked(class.and_then(|class| Some((class, self.b.vm.class(class).element?))))?;
+        let (class, element) =
+            self.linked(class.and_then(|class| Some((class, self.b.vm.class(class).element?))))?;
         let length = self.peek(0);
         let is_size = self.b.compare_with(length, Cond::Ge, 0);
         self.check(is_size, Fault::NegativeSize, &[length])?;
@@ -138,22 +191,40 @@ impl Translator<'_, '_, '_> {
 
     pub fn new_multi_array(&mut self, dimensions: usize) -> Option<Temp> {
         let class = self.linked(self.b.vm.class_at(self.body.method, self.bci))?;
-        let lengths: Vec<_> = (0..dimensions).rev().map(|above| self.peek(above)).collect();
-        let array = self.throwing(Op::Runtime(Helper::NewMultiArray(class)), Type::Ref, &lengths);
+        let lengths: Vec<_> = (0..dimensions)
+            .rev()
+            .map(|above| self.peek(above))
+            .collect();
+        let array = self.throwing(
+            Op::Runtime(Helper::NewMultiArray(class)),
+            Type::Ref,
+            &lengths,
+        );
         self.discard(dimensions);
         Some(array)
     }
 
     fn may_bet_on_types(&self) -> bool {
-        self.settings.speculates && self.profile_cells().is_some() && !self.has_failed(Reason::TypeProfile)
+        self.settings.speculates
+            && self.profile_cells().is_some()
+            && !self.has_failed(Reason::TypeProfile)
     }
 
     /// Guards that a non-null object is of just this class, and returns it as such.
     fn bet_on_class(&mut self, object: Temp, class: ClassId, nonnull: Temp) -> Option<Temp> {
-        decide!(self.b, self.position(), "type guessed", "{object} is taken to be a {}", class_name(self.b.vm, class));
+        decide!(
+            self.b,
+            self.position(),
+            "type guessed",
+            "{object} is taken to be a {}",
+            class_name(self.b.vm, class)
+        );
         let is_class = self.b.has_class(object, class, nonnull);
         let proof = self.guard(is_class, Reason::TypeProfile)?;
-        Some(self.b.proven(Op::Cast { class, exact: true }, Type::Ref, &[object], proof))
+        Some(
+            self.b
+                .proven(Op::Cast { class, exact: true }, Type::Ref, &[object], proof),
+        )
     }
 
     /// The class that a type check names, and its object, narrowed to the one class that it has
@@ -169,10 +240,20 @@ impl Translator<'_, '_, '_> {
             self.guard(nonnull.negated(), Reason::Unlinked)?;
             return Some((None, self.b.graph.null()));
         };
-        let is_open = self.b.ref_fact(object).is_instance(class, self.b.vm).is_none();
-        let profile = (is_open && self.may_bet_on_types()).then(|| TypeProfile::read(self.b.vm, self.body.method, self.bci));
-        let seen = profile.flatten().filter(|profile| !profile.has_nulls).and_then(|profile| profile.only_class());
-        let Some(seen) = seen else { return Some((Some(class), object)) };
+        let is_open = self
+            .b
+            .ref_fact(object)
+            .is_instance(class, self.b.vm)
+            .is_none();
+        let profile = (is_open && self.may_bet_on_types())
+            .then(|| TypeProfile::read(self.b.vm, self.body.method, self.bci));
+        let seen = profile
+            .flatten()
+            .filter(|profile| !profile.has_nulls)
+            .and_then(|profile| profile.only_class());
+        let Some(seen) = seen else {
+            return Some((Some(class), object));
+        };
         let proof = self.guard(nonnull, Reason::TypeProfile)?;
         Some((Some(class), self.bet_on_class(object, seen, proof)?))
     }
@@ -182,7 +263,15 @@ impl Translator<'_, '_, '_> {
         if let Some(class) = class {
             let fits = Condition::new(Test::Instance { class, null: true }, &[object], true);
             let proof = self.check(fits, Fault::ClassCast, &[object])?;
-            object = self.b.proven(Op::Cast { class, exact: false }, Type::Ref, &[object], proof);
+            object = self.b.proven(
+                Op::Cast {
+                    class,
+                    exact: false,
+                },
+                Type::Ref,
+                &[object],
+                proof,
+            );
         }
         self.discard(1);
         Some(object)
@@ -192,7 +281,11 @@ impl Translator<'_, '_, '_> {
         let (class, object) = self.checked_object()?;
         self.discard(1);
         Some(match class {
-            Some(class) => self.b.op(Op::Test(Test::Instance { class, null: false }), Type::Int, &[object]),
+            Some(class) => self.b.op(
+                Op::Test(Test::Instance { class, null: false }),
+                Type::Int,
+                &[object],
+            ),
             None => self.b.graph.int(0),
         })
     }

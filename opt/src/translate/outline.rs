@@ -57,15 +57,24 @@ impl Outline {
         let order = Order::new(&edges);
         let loops = Loops::new(&edges, &order);
         let mut heads = FixedBitSet::with_capacity(flow.blocks.len());
-        heads.extend(pairs.iter().filter(|edge| order.is_retreating(edge.0, edge.1)).map(|edge| edge.1.index()));
+        heads.extend(
+            pairs
+                .iter()
+                .filter(|edge| order.is_retreating(edge.0, edge.1))
+                .map(|edge| edge.1.index()),
+        );
 
         let mut written = vec![FixedBitSet::with_capacity(code.max_locals.into()); loops.all.len()];
         for (index, block) in flow.blocks.iter().enumerate() {
-            let Some(id) = loops.of(Block::new(index)) else { continue };
+            let Some(id) = loops.of(Block::new(index)) else {
+                continue;
+            };
             let mut bci = block.start;
             while bci < block.end {
                 let (instruction, next) = code.decode(bci)?;
-                if let Instruction::Store { local, .. } | Instruction::Increment { local, .. } = instruction {
+                if let Instruction::Store { local, .. } | Instruction::Increment { local, .. } =
+                    instruction
+                {
                     written[id].insert(local.into());
                 }
                 bci = next;
@@ -77,6 +86,11 @@ impl Outline {
                 after[0].union_with(&before[id]);
             }
         }
-        Ok(Outline { order, loops, written, heads })
+        Ok(Outline {
+            order,
+            loops,
+            written,
+            heads,
+        })
     }
 }

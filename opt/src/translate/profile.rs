@@ -25,12 +25,22 @@ impl TypeProfile {
         let cells = vm.profile_at(method, bci)?;
         let [count, nulls, first, firsts, second, seconds] =
             std::array::from_fn(|index| vm.read_counter(cell(cells, index)));
-        let objects = count.saturating_sub(nulls).max(firsts.saturating_add(seconds));
-        let seen = [(first, firsts), (second, seconds)].into_iter().filter(|&(class, _)| class != 0);
-        let mut classes: Vec<_> = seen.map(|(class, times)| (ClassId(class), times as f32 / objects as f32)).collect();
+        let objects = count
+            .saturating_sub(nulls)
+            .max(firsts.saturating_add(seconds));
+        let seen = [(first, firsts), (second, seconds)]
+            .into_iter()
+            .filter(|&(class, _)| class != 0);
+        let mut classes: Vec<_> = seen
+            .map(|(class, times)| (ClassId(class), times as f32 / objects as f32))
+            .collect();
         classes.sort_by(|a, b| b.1.total_cmp(&a.1));
         let is_complete = second == 0 || firsts.saturating_add(seconds) == objects;
-        (objects > 0 && first != 0).then_some(TypeProfile { has_nulls: nulls > 0, classes, is_complete })
+        (objects > 0 && first != 0).then_some(TypeProfile {
+            has_nulls: nulls > 0,
+            classes,
+            is_complete,
+        })
     }
 
     pub fn only_class(&self) -> Option<ClassId> {
@@ -45,7 +55,11 @@ pub(super) fn call_frequency(graph: &Graph, vm: &dyn Vm, position: Position) -> 
         let calls = vm.read_counter(vm.profile_at(method, bci)?) as f32;
         let counters = vm.counters(method)?;
         let share = calls / vm.read_counter(counters.invocations).max(1) as f32;
-        Some(if vm.read_counter(counters.back_edges) == 0 { share.min(1.0) } else { share })
+        Some(if vm.read_counter(counters.back_edges) == 0 {
+            share.min(1.0)
+        } else {
+            share
+        })
     });
     let own = shares.next()??;
     Some(own * shares.flatten().product::<f32>())

@@ -30,7 +30,11 @@ pub(super) fn convert_plain_vars(session: &mut Session) {
     graph.form = Form::Ssa;
     graph.remove_unreachable();
     let (stores, early_loads) = occurrences(graph);
-    if graph.vars.ids().all(|var| stores[var].is_empty() && early_loads[var].is_empty()) {
+    if graph
+        .vars
+        .ids()
+        .all(|var| stores[var].is_empty() && early_loads[var].is_empty())
+    {
         return;
     }
     let dominators = Dominators::new(graph, &Order::new(graph));
@@ -49,9 +53,17 @@ pub(super) fn convert_plain_vars(session: &mut Session) {
         }
         for block in placer.frontier(graph, var, &stores[var]) {
             let data = &mut session.graph[block];
-            data.phis.push(Phi { dest: var, inputs: data.preds.iter().map(|_| var).collect() });
-            decide!(session, head_position(session.graph, block), "phi placed",
-                "{} is live in {block}, where different stores to it meet", names[var]);
+            data.phis.push(Phi {
+                dest: var,
+                inputs: data.preds.iter().map(|_| var).collect(),
+            });
+            decide!(
+                session,
+                head_position(session.graph, block),
+                "phi placed",
+                "{} is live in {block}, where different stores to it meet",
+                names[var]
+            );
         }
     }
     rename(session.graph, &dominators);
@@ -64,7 +76,8 @@ fn occurrences(graph: &Graph) -> (Groups<Var, Block>, Groups<Var, Block>) {
     for block in graph.block_ids() {
         for &temp in &graph[block].body {
             match graph[temp].op {
-                Op::LdVar(var) | Op::StVar(var) if graph[var].base.is_some() || last_stored[var] == Some(block) => {}
+                Op::LdVar(var) | Op::StVar(var)
+                    if graph[var].base.is_some() || last_stored[var] == Some(block) => {}
                 Op::LdVar(var) => loads.push((var, block)),
                 Op::StVar(var) => {
                     last_stored[var] = Some(block);
@@ -74,15 +87,27 @@ fn occurrences(graph: &Graph) -> (Groups<Var, Block>, Groups<Var, Block>) {
             }
         }
     }
-    (Groups::new(graph.vars.len(), &stores), Groups::new(graph.vars.len(), &loads))
+    (
+        Groups::new(graph.vars.len(), &stores),
+        Groups::new(graph.vars.len(), &loads),
+    )
 }
 
 /// Makes a var that some path reads before any store start as zero.
 fn set_at_entry(graph: &mut Graph, var: Var) {
     let (entry, zero) = (graph.entry(), graph.constant(graph[var].ty, 0));
-    let store = graph.inst(Op::StVar(var), crate::ir::Type::Void, &[zero], graph.start());
+    let store = graph.inst(
+        Op::StVar(var),
+        crate::ir::Type::Void,
+        &[zero],
+        graph.start(),
+    );
     let store = graph.insts.push(store);
-    let place = graph[entry].body.iter().take_while(|&&temp| matches!(graph[temp].op, Op::Param(_))).count();
+    let place = graph[entry]
+        .body
+        .iter()
+        .take_while(|&&temp| matches!(graph[temp].op, Op::Param(_)))
+        .count();
     graph[entry].body.insert(place, store);
 }
 
@@ -106,12 +131,15 @@ impl Placer<'_> {
     /// Marks the blocks where `var` is live on entry, and says whether the graph's entry is one.
     fn mark_live(&mut self, graph: &Graph, var: Var, stores: &[Block], loads: &[Block]) -> bool {
         let mark = Some(var);
-        stores.iter().for_each(|&block| self.marks[block].stores = mark);
+        stores
+            .iter()
+            .for_each(|&block| self.marks[block].stores = mark);
         self.pending.extend(loads);
         while let Some(block) = self.pending.pop() {
             if self.marks[block].is_live.replace(var) != mark {
                 let preds = graph[block].preds.iter();
-                self.pending.extend(preds.filter(|&&pred| self.marks[pred].stores != mark));
+                self.pending
+                    .extend(preds.filter(|&&pred| self.marks[pred].stores != mark));
             }
         }
         self.marks[graph.entry()].is_live == mark
@@ -120,7 +148,8 @@ impl Placer<'_> {
     fn frontier(&mut self, graph: &Graph, var: Var, stores: &[Block]) -> Vec<Block> {
         let (mark, dominators) = (Some(var), self.dominators);
         let mut frontier = Vec::new();
-        self.roots.extend(stores.iter().map(|&block| (dominators.depth(block), block)));
+        self.roots
+            .extend(stores.iter().map(|&block| (dominators.depth(block), block)));
         while let Some((depth, root)) = self.roots.pop() {
             self.pending.push(root);
             while let Some(block) = self.pending.pop() {
@@ -136,7 +165,8 @@ impl Placer<'_> {
                     }
                 }
                 let children = dominators.children[block].iter();
-                self.pending.extend(children.filter(|&&child| self.marks[child].is_live == mark));
+                self.pending
+                    .extend(children.filter(|&&child| self.marks[child].is_live == mark));
             }
         }
         frontier
@@ -155,7 +185,8 @@ impl Scopes {
             return var;
         }
         let version = graph.new_version(var);
-        self.undo.push((var, std::mem::replace(&mut self.current[var], version)));
+        self.undo
+            .push((var, std::mem::replace(&mut self.current[var], version)));
         version
     }
 
@@ -166,11 +197,23 @@ impl Scopes {
 
 fn rename(graph: &mut Graph, dominators: &Dominators) {
     let mut edges = Vec::new();
-    for block in graph.block_ids().filter(|&block| !graph[block].phis.is_empty()) {
-        edges.extend(graph[block].preds.iter().enumerate().map(|(index, &pred)| (pred, (block, index))));
+    for block in graph
+        .block_ids()
+        .filter(|&block| !graph[block].phis.is_empty())
+    {
+        edges.extend(
+            graph[block]
+                .preds
+                .iter()
+                .enumerate()
+                .map(|(index, &pred)| (pred, (block, index))),
+        );
     }
     let edges_to_phis = Groups::new(graph.blocks.len(), &edges);
-    let mut scopes = Scopes { current: graph.vars.ids().collect::<Vec<_>>().into(), undo: Vec::new() };
+    let mut scopes = Scopes {
+        current: graph.vars.ids().collect::<Vec<_>>().into(),
+        undo: Vec::new(),
+    };
     let mut pending = vec![(graph.entry(), 0)];
     while let Some((block, height)) = pending.pop() {
         for (var, version) in scopes.undo.drain(height..).rev() {
@@ -192,6 +235,11 @@ fn rename(graph: &mut Graph, dominators: &Dominators) {
                 phi.inputs[index] = scopes.read(phi.inputs[index]);
             }
         }
-        pending.extend(dominators.children[block].iter().rev().map(|&child| (child, scopes.undo.len())));
+        pending.extend(
+            dominators.children[block]
+                .iter()
+                .rev()
+                .map(|&child| (child, scopes.undo.len())),
+        );
     }
 }

@@ -18,7 +18,12 @@ fn run(session: &mut Session) -> bool {
     for &block in &graph.order {
         graph.blocks[block].phis.clear();
     }
-    let bases: Table<Var, Var> = graph.vars.ids().map(|var| graph.base(var)).collect::<Vec<_>>().into();
+    let bases: Table<Var, Var> = graph
+        .vars
+        .ids()
+        .map(|var| graph.base(var))
+        .collect::<Vec<_>>()
+        .into();
     rename_all(graph, |version| bases[version]);
     graph.form = Form::Plain;
     true

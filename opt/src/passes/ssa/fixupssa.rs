@@ -53,10 +53,25 @@ fn run(session: &mut Session) -> bool {
         if renaming.find(phi.dest) != phi.dest {
             continue;
         }
-        let mut others = phi.inputs.iter().map(|&input| renaming.find(input)).filter(|&input| input != phi.dest);
-        let Some(only) = others.next().filter(|&first| others.all(|other| other == first)) else { continue };
-        decide!(session, head_position(session.graph, block), "phi removed",
-            "only {} still reaches {}", names[only], names[phi.dest]);
+        let mut others = phi
+            .inputs
+            .iter()
+            .map(|&input| renaming.find(input))
+            .filter(|&input| input != phi.dest);
+        let Some(only) = others
+            .next()
+            .filter(|&first| others.all(|other| other == first))
+        else {
+            continue;
+        };
+        decide!(
+            session,
+            head_position(session.graph, block),
+            "phi removed",
+            "only {} still reaches {}",
+            names[only],
+            names[phi.dest]
+        );
         renaming.0[phi.dest] = only;
         removed = true;
         let mut affected = std::mem::take(inherited.entry(phi.dest));
@@ -71,7 +86,9 @@ fn run(session: &mut Session) -> bool {
     if removed {
         let graph = &mut *session.graph;
         for &block in &graph.order {
-            graph.blocks[block].phis.retain(|phi| renaming.0[phi.dest] == phi.dest);
+            graph.blocks[block]
+                .phis
+                .retain(|phi| renaming.0[phi.dest] == phi.dest);
         }
         rename_all(graph, |version| renaming.find(version));
     }

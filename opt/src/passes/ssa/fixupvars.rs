@@ -22,7 +22,12 @@ fn run(session: &mut Session) -> bool {
     if graph.form == Form::Ssa {
         return false;
     }
-    let mut bases: Table<Var, Var> = graph.vars.ids().map(|var| graph.base(var)).collect::<Vec<_>>().into();
+    let mut bases: Table<Var, Var> = graph
+        .vars
+        .ids()
+        .map(|var| graph.base(var))
+        .collect::<Vec<_>>()
+        .into();
     let mut is_plain = graph.vars.side(false);
     rename_all(graph, |var| {
         is_plain[var] = bases[var] == var;
@@ -39,7 +44,13 @@ fn run(session: &mut Session) -> bool {
     }
     let names = VarNames::for_log(graph);
     for var in session.graph.vars.ids().filter(|&var| is_plain[var]) {
-        decide!(session, session.graph.start(), "var converted", "{} occurs without a version", names[var]);
+        decide!(
+            session,
+            session.graph.start(),
+            "var converted",
+            "{} occurs without a version",
+            names[var]
+        );
     }
     convert_plain_vars(session);
     true

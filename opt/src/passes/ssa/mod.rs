@@ -23,7 +23,9 @@ fn rename_all(graph: &mut Graph, mut rename: impl FnMut(Var) -> Var) {
         let data = &mut graph.blocks[block];
         for phi in &mut data.phis {
             phi.dest = rename(phi.dest);
-            phi.inputs.iter_mut().for_each(|input| *input = rename(*input));
+            phi.inputs
+                .iter_mut()
+                .for_each(|input| *input = rename(*input));
         }
         for &temp in &data.body {
             if let Op::LdVar(var) | Op::StVar(var) = &mut graph.insts[temp].op {

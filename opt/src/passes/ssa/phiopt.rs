@@ -41,10 +41,20 @@ fn run(session: &mut Session) -> bool {
     let names = VarNames::for_log(session.graph);
     let mut substitution = Substitution::default();
     for phi in web.phis.iter().filter(|phi| web.values.contains(phi.load)) {
-        decide!(session, head_position(session.graph, phi.block), "phi removed",
-            "{} always carries {}", names[phi.dest], crate::text::operand(session.graph, web.values.resolve(phi.load)));
+        decide!(
+            session,
+            head_position(session.graph, phi.block),
+            "phi removed",
+            "{} always carries {}",
+            names[phi.dest],
+            crate::text::operand(session.graph, web.values.resolve(phi.load))
+        );
     }
-    for temp in session.graph.block_ids().flat_map(|block| session.graph.block_insts(block)) {
+    for temp in session
+        .graph
+        .block_ids()
+        .flat_map(|block| session.graph.block_insts(block))
+    {
         if let Op::LdVar(version) = session.graph[temp].op
             && let Some(load) = versions.value(session.graph, version)
             && versions.phi(session.graph, temp).is_some()
@@ -80,11 +90,19 @@ impl Web {
     fn new(graph: &Graph, versions: &Versions) -> Self {
         let mut copies = Substitution::default();
         for temp in graph.block_ids().flat_map(|block| graph.block_insts(block)) {
-            if let Op::LdVar(version) = graph[temp].op && let Some(value) = versions.value(graph, version) {
+            if let Op::LdVar(version) = graph[temp].op
+                && let Some(value) = versions.value(graph, version)
+            {
                 copies.insert(temp, value);
             }
         }
-        let value = |version| copies.resolve(versions.value(graph, version).expect("SSA defines every version"));
+        let value = |version| {
+            copies.resolve(
+                versions
+                    .value(graph, version)
+                    .expect("SSA defines every version"),
+            )
+        };
         let mut web = Web {
             phis: Vec::new(),
             numbers: graph.insts.side(None),
@@ -95,7 +113,12 @@ impl Web {
             for phi in &graph[block].phis {
                 let inputs = phi.inputs.iter().map(|&input| value(input)).collect();
                 web.numbers[value(phi.dest)] = Some(web.phis.len());
-                web.phis.push(Node { block, dest: phi.dest, load: value(phi.dest), inputs });
+                web.phis.push(Node {
+                    block,
+                    dest: phi.dest,
+                    load: value(phi.dest),
+                    inputs,
+                });
             }
         }
         web
@@ -108,7 +131,9 @@ impl Web {
 
     /// Settles the components of one phi, which are most, without searching for components.
     fn remove_trivial(&mut self, phis: &[Temp]) {
-        let uses = phis.iter().flat_map(|&phi| self.inputs(phi).map(move |input| (input, phi)));
+        let uses = phis
+            .iter()
+            .flat_map(|&phi| self.inputs(phi).map(move |input| (input, phi)));
         let users = Groups::new(self.numbers.len(), &uses.collect::<Vec<_>>());
         let mut pending: Vec<_> = phis.iter().rev().copied().collect();
         while let Some(phi) = pending.pop() {
@@ -121,7 +146,11 @@ impl Web {
 
     /// The components among those of `phis` that are left. Each comes before those that it reads.
     fn components(&mut self, phis: &[Temp]) -> Vec<Vec<Temp>> {
-        let phis: Vec<_> = phis.iter().copied().filter(|&phi| !self.values.contains(phi)).collect();
+        let phis: Vec<_> = phis
+            .iter()
+            .copied()
+            .filter(|&phi| !self.values.contains(phi))
+            .collect();
         let mut links = DiGraph::<(), ()>::new();
         for &phi in &phis {
             self.places[phi] = Some(links.add_node(()).index());
@@ -132,19 +161,28 @@ impl Web {
             }
         }
         phis.iter().for_each(|&phi| self.places[phi] = None);
-        let members = |nodes: Vec<NodeIndex>| nodes.into_iter().map(|node| phis[node.index()]).collect();
-        kosaraju_scc(&links).into_iter().rev().map(members).collect()
+        let members =
+            |nodes: Vec<NodeIndex>| nodes.into_iter().map(|node| phis[node.index()]).collect();
+        kosaraju_scc(&links)
+            .into_iter()
+            .rev()
+            .map(members)
+            .collect()
     }
 
     /// Replaces a component that receives one value. Otherwise returns its inner phis.
     fn settle(&mut self, component: &[Temp]) -> Vec<Temp> {
         component.iter().for_each(|&phi| self.places[phi] = Some(0));
-        let from_outside = |phi| self.inputs(phi).filter(|&input| self.places[input].is_none());
+        let from_outside = |phi| {
+            self.inputs(phi)
+                .filter(|&input| self.places[input].is_none())
+        };
         let mut outside = component.iter().flat_map(|&phi| from_outside(phi));
         let first = outside.next();
         let only = first.filter(|&first| outside.all(|other| other == first));
         drop(outside);
-        let is_inner = |&phi: &Temp| first.is_some() && only.is_none() && from_outside(phi).next().is_none();
+        let is_inner =
+            |&phi: &Temp| first.is_some() && only.is_none() && from_outside(phi).next().is_none();
         let inner = component.iter().copied().filter(is_inner).collect();
         for &phi in component {
             self.places[phi] = None;
@@ -159,19 +197,40 @@ pub(super) fn remove_unread(session: &mut Session, names: &VarNames) -> bool {
     let graph = &*session.graph;
     let versions = Versions::new(graph);
     let mut is_read = graph.vars.side(false);
-    let loaded = |temp: Temp| if let Op::LdVar(version) = graph[temp].op { Some(version) } else { None };
-    let mut pending: Vec<_> = graph.block_ids().flat_map(|block| graph.block_insts(block)).filter_map(loaded).collect();
+    let loaded = |temp: Temp| {
+        if let Op::LdVar(version) = graph[temp].op {
+            Some(version)
+        } else {
+            None
+        }
+    };
+    let mut pending: Vec<_> = graph
+        .block_ids()
+        .flat_map(|block| graph.block_insts(block))
+        .filter_map(loaded)
+        .collect();
     while let Some(version) = pending.pop() {
         if !std::mem::replace(&mut is_read[version], true)
-            && let Some(crate::analysis::Definition::Phi(block, index)) = versions.definition(version)
+            && let Some(crate::analysis::Definition::Phi(block, index)) =
+                versions.definition(version)
         {
             pending.extend(&graph[block].phis[index].inputs);
         }
     }
     let mut removed = false;
     for block in session.graph.order.clone() {
-        for phi in session.graph[block].phis.iter().filter(|phi| !is_read[phi.dest]) {
-            decide!(session, head_position(session.graph, block), "phi removed", "nothing reads {}", names[phi.dest]);
+        for phi in session.graph[block]
+            .phis
+            .iter()
+            .filter(|phi| !is_read[phi.dest])
+        {
+            decide!(
+                session,
+                head_position(session.graph, block),
+                "phi removed",
+                "nothing reads {}",
+                names[phi.dest]
+            );
             removed = true;
         }
         session.graph[block].phis.retain(|phi| is_read[phi.dest]);

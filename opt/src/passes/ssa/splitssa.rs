@@ -45,7 +45,10 @@ fn run(session: &mut Session) -> bool {
                 return base;
             }
             splits.push((version, graph.vars.next_id()));
-            graph.vars.push(VarData { number: 0, ..graph[base] })
+            graph.vars.push(VarData {
+                number: 0,
+                ..graph[base]
+            })
         });
         if owner != base {
             renamed[version] = graph.new_version(owner);
@@ -57,8 +60,14 @@ fn run(session: &mut Session) -> bool {
     }
     let names = VarNames::for_log(graph);
     for (version, var) in splits {
-        decide!(session, session.graph.start(), "web split",
-            "{} becomes part of {}, as no phi joins it to the earlier versions", names[version], names[var]);
+        decide!(
+            session,
+            session.graph.start(),
+            "web split",
+            "{} becomes part of {}, as no phi joins it to the earlier versions",
+            names[version],
+            names[var]
+        );
     }
     changed
 }
