@@ -10,6 +10,7 @@ mod arith;
 pub mod build;
 pub mod check;
 pub mod ir;
+pub mod offline;
 pub mod passes;
 mod pipeline;
 mod session;

@@ -366,7 +366,7 @@ fn check_lives(
                     return Err((block, version, "is defined twice"));
                 }
                 Op::StVar(version) => {
-                    drop(last_defined.insert((block, graph.base(version)), version))
+                    last_defined.insert((block, graph.base(version)), version);
                 }
                 Op::LdVar(version) => match last_defined.get(&(block, graph.base(version))) {
                     Some(&latest) if latest == version => {}

@@ -1,6 +1,6 @@
 //! The printer.
 
-use std::collections::BTreeSet;
+use std::collections::{BTreeMap, BTreeSet};
 
 use super::{FORMAT_VERSION, VarNames, class_name, field_name, method_name};
 use crate::ir::{
@@ -187,6 +187,9 @@ impl Printer<'_, '_> {
                 self.class(shape.class)
             ));
         }
+        if self.options.states {
+            texts.extend(self.class_lines());
+        }
         let mut used = BTreeSet::new();
         for block in graph.block_ids() {
             used.extend(graph[block].phis.iter().map(|phi| graph.base(phi.dest)));
@@ -207,6 +210,37 @@ impl Printer<'_, '_> {
         for text in texts {
             self.push(LineKind::Header, None, text);
         }
+    }
+
+    /// What the passes may ask about the classes that instructions name.
+    fn class_lines(&self) -> Vec<String> {
+        let insts = self
+            .graph
+            .block_ids()
+            .flat_map(|block| self.graph.block_insts(block));
+        let classes = insts.filter_map(|temp| match self.graph[temp].op {
+            Op::Test(test) | Op::Branch(test) | Op::Guard { test, .. } => match test {
+                Test::Instance { class, .. } => Some(class),
+                _ => None,
+            },
+            Op::Cast { class, .. } | Op::New(class) | Op::NewArray { class, .. } => Some(class),
+            _ => None,
+        });
+        let mut classes: BTreeMap<_, _> = classes.map(|class| (self.class(class), class)).collect();
+        classes.remove("\"java.lang.Object\"");
+        let line = |(name, &class): (&String, &ClassId)| {
+            let info = self.vm.class(class);
+            let supertypes = classes
+                .iter()
+                .filter(|&(_, &of)| of != class && self.vm.is_subtype(class, of));
+            let supertypes = joined(supertypes.map(|(name, _)| name));
+            let facts = flag(info.is_interface, "interface")
+                + &flag(info.is_final, "final")
+                + &flag(info.is_special, "special")
+                + &flag(!supertypes.is_empty(), &format!("is {supertypes}"));
+            (!facts.is_empty()).then(|| format!("class {name}{facts}"))
+        };
+        classes.iter().filter_map(line).collect()
     }
 
     fn block(&mut self, block: Block) {

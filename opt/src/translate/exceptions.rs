@@ -153,6 +153,8 @@ impl Translator<'_, '_, '_> {
                 self.discard(1);
                 self.push(cast);
                 self.fork_to(caught, handler.target);
+                self.discard(1);
+                self.push(exception);
             }
             self.b.block = passed?;
         }
