@@ -1,0 +1,141 @@
+//! Allocation and locking: an inline fast path, with the runtime for the rest.
+
+use iced_x86::Code::*;
+use jitra_opt::ir::{Temp, Width};
+use jitra_opt::vm::ClassId;
+
+use super::Lowerer;
+use super::builder::{fixed, imm, thread};
+use crate::machine::object;
+use crate::mir::{Arg, Repr};
+use crate::tables::Action;
+use crate::x64::{Cond, Reg, RegSet};
+
+/// The size of an entry of the lock stack.
+const LOCK_ENTRY: i32 = 8;
+
+impl Lowerer<'_> {
+    /// Takes the memory from `object` to `end`, which is already zero. Returns the slow path.
+    fn claim(&mut self, object: Arg, end: Arg, class: ClassId) -> u32 {
+        self.b
+            .x86(Cmp_r64_rm64, &[end, thread(self.machine.thread.tlab_end)]);
+        let slow = self.b.branch(Cond::Above);
+        self.b
+            .x86(Mov_rm64_r64, &[thread(self.machine.thread.tlab_top), end]);
+        self.b
+            .x86(Mov_rm32_imm32, &[object.at(object::CLASS), imm(class.0)]);
+        slow
+    }
+
+    pub fn new_instance(&mut self, temp: Temp, class: ClassId) {
+        let Some(size) = self.host.instance_size(class) else {
+            return self.runtime_call(temp, Action::New(class.0));
+        };
+        let result = self.result(temp);
+        let (object, end) = (self.b.define(result), self.b.scratch(Repr::I64));
+        self.b.x86(
+            Mov_r64_rm64,
+            &[object, thread(self.machine.thread.tlab_top)],
+        );
+        self.b.x86(Lea_r64_m, &[end, object.at(size as i32)]);
+        let slow = self.claim(object, end, class);
+        self.slow_path(slow, temp, Action::New(class.0), &[], Some(object));
+    }
+
+    pub fn new_array(&mut self, temp: Temp, class: ClassId, element: Width, length: Temp) {
+        let shift = element.bytes().ilog2() as u8;
+        let rounded_header = object::ELEMENTS + object::ALIGNMENT - 1;
+        let small = self
+            .immediate(length)
+            .filter(|length| (0..1 << 20).contains(length));
+        let (length, result) = (self.value(length), self.result(temp));
+        let length = if small.is_some() {
+            self.b.keep(length)
+        } else {
+            self.b.read_late(length)
+        };
+        let (array, end) = (self.b.define(result), self.b.scratch(Repr::I64));
+        self.b
+            .x86(Mov_r64_rm64, &[array, thread(self.machine.thread.tlab_top)]);
+        if let Some(length) = small {
+            let size = ((length << shift) + rounded_header) & -object::ALIGNMENT;
+            self.b.x86(Lea_r64_m, &[end, array.at(size)]);
+        } else {
+            self.b
+                .x86(Lea_r64_m, &[end, length.scaled(shift, rounded_header)]);
+            self.b.x86(And_rm64_imm8, &[end, imm(-object::ALIGNMENT)]);
+            self.b.x86(Add_r64_rm64, &[end, array]);
+        }
+        let slow = self.claim(array, end, class);
+        match small {
+            Some(length) => self
+                .b
+                .x86(Mov_rm32_imm32, &[array.at(object::LENGTH), imm(length)]),
+            None => self
+                .b
+                .x86(Mov_rm32_r32, &[array.at(object::LENGTH), length]),
+        }
+        self.slow_path(
+            slow,
+            temp,
+            Action::NewArray(class.0),
+            &[length],
+            Some(array),
+        );
+    }
+
+    /// Starts a lock or an unlock. Returns the object, the top of the lock stack, and a spare.
+    fn start_locking(&mut self, object: Temp) -> [Arg; 3] {
+        let object = self.value(object);
+        let object = self.b.read_late(object);
+        let (top, spare) = (self.b.scratch(Repr::I64), self.b.scratch(Repr::I32));
+        self.b.open.clobbers = RegSet::of(&[Reg::RAX]);
+        self.b
+            .x86(Mov_r64_rm64, &[top, thread(self.machine.thread.lock_top)]);
+        [object, top, spare]
+    }
+
+    /// Changes the lock bits of the object's mark from one state to the other, or goes to `slow`.
+    fn change_lock_state(&mut self, object: Arg, spare: Arg, (from, to): (i32, i32), slow: u32) {
+        let (expected, mark) = (fixed(Reg::RAX).dword(), object.at(object::MARK));
+        self.b.x86(Mov_r32_rm32, &[expected, mark]);
+        self.b
+            .x86(And_rm32_imm8, &[expected, imm(!object::LOCK_BITS)]);
+        self.b.x86(Lea_r32_m, &[spare, expected.at(to)]);
+        if from != 0 {
+            self.b.x86(Or_rm32_imm8, &[expected, imm(from)]);
+        }
+        self.b.atomic(Cmpxchg_rm32_r32, &[mark, spare]);
+        self.b.jump_if(Cond::NotEqual, slow);
+    }
+
+    pub fn monitor_enter(&mut self, temp: Temp, object: Temp) {
+        let [object, top, spare] = self.start_locking(object);
+        self.b
+            .x86(Cmp_r64_rm64, &[top, thread(self.machine.thread.lock_limit)]);
+        let slow = self.b.branch(Cond::AboveOrEqual);
+        self.b.x86(Cmp_r64_rm64, &[object, top.at(-LOCK_ENTRY)]);
+        let push = self.b.branch(Cond::Equal);
+        self.change_lock_state(object, spare, (0, object::FAST_LOCKED), slow);
+        self.b.bind(push);
+        self.b.x86(Mov_rm64_r64, &[top.at(0), object]);
+        self.b.x86(Add_rm64_imm8, &[top, imm(LOCK_ENTRY)]);
+        self.b
+            .x86(Mov_rm64_r64, &[thread(self.machine.thread.lock_top), top]);
+        self.slow_path(slow, temp, Action::MonitorEnter, &[object], None);
+    }
+
+    pub fn monitor_exit(&mut self, temp: Temp, object: Temp) {
+        let [object, top, spare] = self.start_locking(object);
+        self.b.x86(Sub_rm64_imm8, &[top, imm(LOCK_ENTRY)]);
+        self.b.x86(Cmp_r64_rm64, &[object, top.at(0)]);
+        let slow = self.b.branch(Cond::NotEqual);
+        self.b.x86(Cmp_r64_rm64, &[object, top.at(-LOCK_ENTRY)]);
+        let pop = self.b.branch(Cond::Equal);
+        self.change_lock_state(object, spare, (object::FAST_LOCKED, 0), slow);
+        self.b.bind(pop);
+        self.b
+            .x86(Mov_rm64_r64, &[thread(self.machine.thread.lock_top), top]);
+        self.slow_path(slow, temp, Action::MonitorExit, &[object], None);
+    }
+}

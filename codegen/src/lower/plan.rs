@@ -1,0 +1,148 @@
+//! Decides, from how each temp is used, what needs an instruction of its own.
+//!
+//! One backward walk sees all the uses of a temp before its definition.
+
+use jitra_opt::ir::{BinaryOp, Cond, Graph, Inst, Op, Table, Temp, Test, Type, VectorOp};
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub(super) enum Treatment {
+    /// Nothing needs it.
+    Dropped,
+    InPlace,
+    /// Its only user takes it in as an operand, or else computes it.
+    Deferred,
+    /// An index plus a constant, which each address that uses it adds for itself.
+    Displacement,
+}
+
+pub(super) struct Plan {
+    pub treatments: Table<Temp, Treatment>,
+    /// Whether some use of a reference is better served by its address than by its compressed form.
+    pub wants_address: Table<Temp, bool>,
+}
+
+#[derive(Clone, Copy, Default)]
+struct Uses {
+    plain: u32,
+    as_index: bool,
+    /// The stretch of code in which a user could take it in.
+    foldable_in: u32,
+}
+
+/// The constant that `inst` adds to its first operand, if an address can do that instead.
+pub(super) fn displacement(graph: &Graph, inst: &Inst) -> Option<i32> {
+    const LIMIT: i64 = 1 << 16;
+    let sign = match inst.op {
+        Op::Binary(BinaryOp::Add) => 1,
+        Op::Binary(BinaryOp::Sub) => -1,
+        _ => return None,
+    };
+    let addend = graph
+        .constant_bits(inst.args[1])
+        .filter(|c| (-LIMIT..LIMIT).contains(c))?;
+    Some(sign * addend as i32)
+}
+
+/// The count of a left shift that an address can do.
+pub(super) fn scaling(graph: &Graph, inst: &Inst) -> Option<u8> {
+    let count = (inst.op == Op::Binary(BinaryOp::Shl)).then(|| graph.constant_bits(inst.args[1]));
+    count
+        .flatten()
+        .filter(|count| (1..=3).contains(count))
+        .map(|count| count as u8)
+}
+
+fn test_of(op: Op) -> Option<Test> {
+    match op {
+        Op::Branch(test) | Op::Test(test) | Op::Guard { test, .. } => Some(test),
+        _ => None,
+    }
+}
+
+fn can_take_in(graph: &Graph, user: &Inst, operand: &Inst) -> bool {
+    let test = test_of(user.op);
+    let takes_memory = matches!(test, Some(Test::Compare(_)))
+        || matches!(user.op, Op::Binary(_) | Op::Vector(VectorOp::Binary(_), _));
+    match operand.op {
+        Op::Length | Op::ClassOf => takes_memory,
+        Op::Load(access) => takes_memory && !access.volatile,
+        Op::Binary(BinaryOp::And) => {
+            matches!(test, Some(Test::Compare(Cond::Eq | Cond::Ne)))
+                && graph.constant_bits(user.args[1]) == Some(0)
+        }
+        _ => user.op == Op::Binary(BinaryOp::Add) && scaling(graph, operand).is_some(),
+    }
+}
+
+fn takes_compressed(graph: &Graph, user: &Inst, position: usize) -> bool {
+    match user.op {
+        Op::Length | Op::ClassOf => true,
+        op if op.access().is_some() => position >= 2 || graph.constant_bits(user.args[1]).is_some(),
+        op => test_of(op).is_some(),
+    }
+}
+
+fn has_no_effect(op: Op) -> bool {
+    match op {
+        Op::Load(access) => !access.volatile,
+        Op::LdVar(_) | Op::Param(_) => true,
+        _ => op.is_pure(),
+    }
+}
+
+pub(super) fn plan(graph: &Graph, folding: bool) -> Plan {
+    let mut uses = graph.insts.side(Uses::default());
+    let mut seen_states = graph.states.side(false);
+    let mut treatments = graph.insts.side(Treatment::Dropped);
+    let mut wants_address = graph.insts.side(!folding);
+    // A load may be delayed within a stretch, which ends wherever memory or a var may change.
+    let mut stretch = 0;
+    for temp in graph
+        .block_ids()
+        .rev()
+        .flat_map(|block| graph.block_insts(block).rev())
+    {
+        let inst = &graph[temp];
+        let Uses {
+            plain,
+            as_index,
+            foldable_in,
+        } = uses[temp];
+        let is_quiet = has_no_effect(inst.op);
+        treatments[temp] = match (plain, as_index) {
+            _ if !is_quiet => Treatment::InPlace,
+            (0, false) => continue,
+            (0, true) if folding && displacement(graph, inst).is_some() => Treatment::Displacement,
+            (1, false) if folding && foldable_in == stretch => Treatment::Deferred,
+            _ => Treatment::InPlace,
+        };
+        if !is_quiet && !matches!(inst.op, Op::Guard { .. } | Op::Count(_)) {
+            stretch += 1;
+        }
+        for (position, &arg) in inst.args.iter().enumerate() {
+            if position == 1 && inst.op.access().is_some() {
+                uses[arg].as_index = true;
+                continue;
+            }
+            uses[arg].plain += 1;
+            if can_take_in(graph, inst, &graph[arg]) {
+                uses[arg].foldable_in = stretch;
+            }
+            if graph[arg].ty == Type::Ref && !takes_compressed(graph, inst, position) {
+                wants_address[arg] = true;
+            }
+        }
+        let mut link = inst.state;
+        while let Some(state) = link.filter(|&s| !std::mem::replace(&mut seen_states[s], true)) {
+            graph[state]
+                .values
+                .iter()
+                .for_each(|&value| uses[value].plain += 2);
+            link = graph[state].next;
+        }
+    }
+    Plan {
+        treatments,
+        wants_address,
+    }
+}

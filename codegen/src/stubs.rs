@@ -1,0 +1,285 @@
+//! The routines between compiled code and the runtime, generated once for each VM.
+//!
+//! A stub that calls the runtime saves the registers in a [`StubFrame`] and reloads them
+//! afterwards. By changing that frame the runtime gives a result, moves references, or continues
+//! somewhere else: at a landing pad of an outer frame, say.
+
+use std::mem::offset_of;
+
+use iced_x86::Code;
+
+use crate::emit::{load_code, store_code};
+use crate::machine::{Machine, RuntimeFunction, StubAddresses, object};
+use crate::mir::Repr;
+use crate::x64::assembler::{Assembler, Memory, Physical};
+use crate::x64::{Cond, Reg, RegClass, RegSet, Relocatable, Size, abi};
+
+/// The values of the registers.
+#[derive(Clone, Copy, Default)]
+#[repr(C)]
+pub struct Registers {
+    pub general: [u64; 16],
+    pub vector: [[u64; 4]; 16],
+}
+
+impl Registers {
+    /// The low 64 bits of a register.
+    pub fn low(&mut self, register: Reg) -> &mut u64 {
+        match register.class() {
+            RegClass::General => &mut self.general[register.number()],
+            RegClass::Vector => &mut self.vector[register.number()][0],
+        }
+    }
+}
+
+/// The frame of a stub that has called the runtime. Stack arguments follow it.
+#[repr(C)]
+pub struct StubFrame {
+    pub registers: Registers,
+    pub caller_rbp: u64,
+    pub return_address: u64,
+}
+
+const RSP: Physical = Physical::Register(Reg::RSP, Size::Qword);
+const RBP: Physical = Physical::Register(Reg::RBP, Size::Qword);
+const RESULTS: RegSet = RegSet::of(&[Reg::RAX, Reg::xmm(0)]);
+
+fn qword(register: Reg) -> Physical {
+    Physical::Register(register, Size::Qword)
+}
+
+fn arguments() -> RegSet {
+    let vectors = (0..abi::VECTOR_ARGUMENTS).map(Reg::xmm);
+    abi::GENERAL_ARGUMENTS
+        .into_iter()
+        .chain(vectors)
+        .chain([abi::METHOD])
+        .collect()
+}
+
+struct Generator<'a> {
+    code: Assembler,
+    machine: &'a Machine,
+}
+
+impl Generator<'_> {
+    /// Stores `registers` in, or loads them from, the [`Registers`] at `base`.
+    fn transfer(&mut self, registers: RegSet, base: Reg, vectors: Repr, store: bool) {
+        let features = self.machine.features;
+        for register in registers.iter() {
+            let (repr, offset) = match register.class() {
+                RegClass::General => (Repr::I64, 8 * register.number()),
+                RegClass::Vector => (
+                    vectors,
+                    offset_of!(Registers, vector) + 32 * register.number(),
+                ),
+            };
+            let value = Physical::Register(register, repr.size());
+            let place = Physical::at(base, offset as i32);
+            if store {
+                self.code.emit(store_code(repr, features), &[place, value]);
+            } else {
+                self.code.emit(load_code(repr, features), &[value, place]);
+            }
+        }
+    }
+
+    fn open_frame(&mut self) {
+        self.code.emit(Code::Push_r64, &[RBP]);
+        self.code.emit(Code::Mov_r64_rm64, &[RBP, RSP]);
+    }
+
+    fn leave(&mut self) {
+        self.code.emit(Code::Leaveq, &[]);
+        self.code.emit(Code::Retnq, &[]);
+    }
+
+    fn call_runtime(&mut self, function: RuntimeFunction, saved: RegSet, restored: RegSet) {
+        let whole = if self.machine.features.avx2 {
+            Repr::V256
+        } else {
+            Repr::V128
+        };
+        let vectors = if saved == abi::ALLOCATABLE {
+            whole
+        } else {
+            Repr::F64
+        };
+        self.open_frame();
+        let room = Physical::Immediate(size_of::<Registers>() as i64);
+        self.code.emit(Code::Sub_rm64_imm32, &[RSP, room]);
+        self.transfer(saved, Reg::RSP, vectors, true);
+        if vectors == Repr::V256 {
+            self.code.emit(Code::VEX_Vzeroupper, &[]);
+        }
+        self.code
+            .emit(Code::Mov_r64_rm64, &[qword(Reg::RDI), qword(abi::THREAD)]);
+        self.code.emit(Code::Mov_r64_rm64, &[qword(Reg::RSI), RSP]);
+        let cell = self.machine.function_cell(function as u32);
+        self.code.emit(Code::Call_rm64, &[Physical::absolute(cell)]);
+        if vectors == Repr::V256 {
+            // Loading upper halves that nobody uses would slow down the runtime's SSE code.
+            let scalar_code = self.code.label();
+            let flag = Physical::Register(Reg::RAX, Size::Byte);
+            self.code.emit(Code::Test_rm8_r8, &[flag, flag]);
+            self.code.jump(Some(Cond::Equal), scalar_code);
+            self.transfer(restored, Reg::RSP, vectors, false);
+            self.leave();
+            self.code.bind(scalar_code);
+        }
+        self.transfer(restored, Reg::RSP, Repr::F64, false);
+        self.leave();
+    }
+
+    /// The start of `fn(thread, code, &mut Registers, stack_words: *const u64, count)`.
+    fn enter(&mut self) {
+        self.open_frame();
+        for register in abi::NATIVE_PRESERVED.into_iter().chain([Reg::RDX]) {
+            self.code.emit(Code::Push_r64, &[qword(register)]);
+        }
+        for (to, from) in [
+            (abi::THREAD, Reg::RDI),
+            (Reg::R11, Reg::RSI),
+            (Reg::R10, Reg::RDX),
+        ] {
+            self.code
+                .emit(Code::Mov_r64_rm64, &[qword(to), qword(from)]);
+        }
+        let (count, one) = (qword(Reg::R8), Physical::Immediate(1));
+        let (test, push) = (self.code.label(), self.code.label());
+        let low_count = Physical::Register(Reg::R8, Size::Byte);
+        self.code.emit(Code::Test_rm8_imm8, &[low_count, one]);
+        self.code.jump(Some(Cond::Equal), test);
+        // An odd number of words would leave the stack misaligned.
+        self.code.emit(Code::Push_r64, &[count]);
+        self.code.jump(None, test);
+        self.code.bind(push);
+        let word = Memory {
+            base: Some(Reg::RCX),
+            index: Some(Reg::R8),
+            shift: 3,
+            ..Memory::default()
+        };
+        self.code.emit(Code::Push_rm64, &[Physical::Memory(word)]);
+        self.code.bind(test);
+        self.code.emit(Code::Sub_rm64_imm8, &[count, one]);
+        self.code.jump(Some(Cond::NoSign), push);
+        self.transfer(arguments(), Reg::R10, Repr::F64, false);
+        self.code.emit(Code::Call_rm64, &[qword(Reg::R11)]);
+    }
+
+    /// The rest of `enter`. It relies on `rbp` alone, since exceptions arrive here too.
+    fn enter_return(&mut self) {
+        let pushed = 8 * (abi::NATIVE_PRESERVED.len() as i32 + 1);
+        self.code
+            .emit(Code::Lea_r64_m, &[RSP, Physical::at(Reg::RBP, -pushed)]);
+        self.code.emit(Code::Pop_r64, &[qword(Reg::RDX)]);
+        self.transfer(RESULTS, Reg::RDX, Repr::F64, true);
+        for register in abi::NATIVE_PRESERVED.into_iter().rev().chain([Reg::RBP]) {
+            self.code.emit(Code::Pop_r64, &[qword(register)]);
+        }
+        self.code.emit(Code::Retnq, &[]);
+    }
+
+    /// Records an object in a type profile. Both are pushed, and all registers are preserved.
+    fn count_type(&mut self) {
+        let (class, row) = (Physical::Register(Reg::RAX, Size::Dword), Reg::RCX);
+        let cell = |index: i32| Physical::at(row, 4 * index);
+        let (done, null) = (self.code.label(), self.code.label());
+        let finish = |code: &mut Assembler| {
+            code.emit(Code::Pop_r64, &[qword(row)]);
+            code.emit(Code::Pop_r64, &[qword(Reg::RAX)]);
+            code.emit(Code::Retnq_imm16, &[Physical::Immediate(16)]);
+        };
+        let code = &mut self.code;
+        code.emit(Code::Push_r64, &[qword(Reg::RAX)]);
+        code.emit(Code::Push_r64, &[qword(row)]);
+        code.emit(
+            Code::Mov_r64_rm64,
+            &[qword(row), Physical::at(Reg::RSP, 24)],
+        );
+        code.emit(
+            Code::Mov_r64_rm64,
+            &[qword(Reg::RAX), Physical::at(Reg::RSP, 32)],
+        );
+        code.emit(Code::Inc_rm32, &[cell(0)]);
+        code.emit(Code::Test_rm64_r64, &[qword(Reg::RAX), qword(Reg::RAX)]);
+        code.jump(Some(Cond::Equal), null);
+        code.emit(
+            Code::Mov_r32_rm32,
+            &[class, Physical::at(Reg::RAX, object::CLASS)],
+        );
+        for entry in [2, 4] {
+            let (hit, other, next) = (code.label(), code.label(), code.label());
+            code.emit(Code::Cmp_r32_rm32, &[class, cell(entry)]);
+            code.jump(Some(Cond::NotEqual), other);
+            code.bind(hit);
+            code.emit(Code::Inc_rm32, &[cell(entry + 1)]);
+            finish(code);
+            code.bind(other);
+            code.emit(Code::Cmp_rm32_imm8, &[cell(entry), Physical::Immediate(0)]);
+            code.jump(Some(Cond::NotEqual), next);
+            code.emit(Code::Mov_rm32_r32, &[cell(entry), class]);
+            code.jump(None, hit);
+            code.bind(next);
+        }
+        code.bind(done);
+        finish(code);
+        code.bind(null);
+        code.emit(Code::Inc_rm32, &[cell(1)]);
+        code.jump(None, done);
+    }
+}
+
+/// The stubs of `machine`, to be placed at `address`.
+pub fn generate(machine: &Machine, address: u32) -> (Relocatable, StubAddresses) {
+    type Routine = fn(&mut Generator);
+    let routines: [Routine; 8] = [
+        |g| g.enter(),
+        |g| g.enter_return(),
+        |g| g.call_runtime(RuntimeFunction::Interpret, arguments(), RESULTS),
+        |g| g.call_runtime(RuntimeFunction::Dispatch, arguments(), RESULTS),
+        |g| g.call_runtime(RuntimeFunction::Trap, abi::ALLOCATABLE, abi::ALLOCATABLE),
+        |g| {
+            // Reached by a return, so the frame needs room for a return address again.
+            g.code.emit(Code::Push_r64, &[RBP]);
+            g.call_runtime(RuntimeFunction::Invalidated, RESULTS, RESULTS);
+        },
+        |g| g.leave(),
+        |g| g.count_type(),
+    ];
+    let mut generator = Generator {
+        code: Assembler::new(Vec::new()),
+        machine,
+    };
+    let starts = routines.map(|routine| {
+        let start = generator.code.mark();
+        routine(&mut generator);
+        start
+    });
+    let (code, offsets) = generator
+        .code
+        .finish()
+        .expect("the stubs are valid instructions");
+    let [
+        enter,
+        enter_return,
+        interpret,
+        dispatch,
+        trap,
+        invalidated,
+        leave,
+        count_type,
+    ] = starts.map(|start| address + offsets.of_mark(start));
+    let addresses = StubAddresses {
+        enter,
+        enter_return,
+        interpret,
+        dispatch,
+        trap,
+        invalidated,
+        leave,
+        count_type,
+    };
+    (code, addresses)
+}
