@@ -1,15 +1,28 @@
 //! The `jitra` command: the launcher and its subcommands.
 #![forbid(unsafe_code)]
 
+mod classes;
 mod cli;
 mod commands;
+mod diff;
+mod fuzz;
 mod launch;
+mod report;
+mod text;
+mod watch;
 
+pub use jitra_opt as opt;
 pub use launch::Jdk;
 
 use std::process::ExitCode;
 
 /// Runs the command with the arguments of this process.
 pub fn main() -> ExitCode {
-    commands::dispatch(std::env::args_os())
+    commands::dispatch(std::env::args_os(), None)
+}
+
+/// As [`main`], with passes and pipelines of the caller's own. Every subcommand knows them,
+/// since the processes that `diff` and `fuzz` start are this executable again.
+pub fn main_with(config: opt::Config) -> ExitCode {
+    commands::dispatch(std::env::args_os(), Some(config))
 }

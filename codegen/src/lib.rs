@@ -82,6 +82,18 @@ pub struct Error {
     pub message: String,
 }
 
+impl From<jitra_opt::CompileError> for Error {
+    fn from(error: jitra_opt::CompileError) -> Self {
+        use jitra_opt::CompileError::{Crashed, Invalid, Miscompiled};
+        let stage = match error {
+            Invalid { action, .. } | Miscompiled { action, .. } | Crashed { action, .. } => action,
+            _ => "translate",
+        };
+        let message = error.to_string();
+        Self { stage, message }
+    }
+}
+
 /// A compiled method. Its entry is its first byte.
 #[derive(Clone, Debug)]
 pub struct MachineCode {

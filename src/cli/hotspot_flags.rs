@@ -16,6 +16,7 @@ pub fn apply(settings: &mut Settings, flag: &str) -> Result<()> {
             let bytes = parse_size(value)?.to_string();
             settings.set_property("sun.nio.MaxDirectMemorySize", &bytes);
         }
+        "+PrintCompilation" => settings.watching.log.push("jit".into()),
         "AutoBoxCacheMax" => settings.set_property("java.lang.Integer.IntegerCache.high", value),
         "+ExitOnOutOfMemoryError" | "+CrashOnOutOfMemoryError" | "OnOutOfMemoryError" => {
             lacking("actions on running out of memory")?;

@@ -8,9 +8,10 @@ mod parser;
 mod settings;
 mod words;
 
+pub use jit_options::is_mode;
 pub(crate) use parser::flag;
-pub use parser::{Flag, Takes, help, utf8};
-pub use settings::{CommandLine, Program, Request, Settings};
+pub use parser::{Flag, Takes, choose, help, utf8};
+pub use settings::{CommandLine, LogFormat, Program, Request, Settings, Watching};
 
 use anyhow::{Result, bail};
 use std::ffi::OsString;
@@ -18,9 +19,10 @@ use std::path::Path;
 use words::Words;
 
 /// The options that every command shares, under their headings in the help.
-const SHARED: [(&str, &[Flag<Settings>]); 2] = [
+const SHARED: [(&str, &[Flag<Settings>]); 3] = [
     ("Options as in java", java_options::FLAGS),
-    ("Compiler options", jit_options::FLAGS),
+    ("What is compiled, and how", jit_options::COMPILING),
+    ("Logs and reports", jit_options::WATCHING),
 ];
 
 /// The help for the options that every command shares.
@@ -122,6 +124,15 @@ fn apply_variable(settings: &mut Settings, name: &str, prefix: &str) -> Result<(
         }
     }
     Ok(())
+}
+
+/// Whether `java` takes this option too, and it does not say what kind of program follows.
+pub fn is_javas(word: &str) -> bool {
+    let name = word.split('=').next().unwrap_or(word);
+    let mut own = SHARED[1..]
+        .iter()
+        .flat_map(|(_, flags)| parser::names(flags));
+    !own.any(|own| own == name) && !matches!(name, "--jdk" | "-jar" | "-m" | "--module")
 }
 
 /// Whether the executable was started under the name `java`.

@@ -71,6 +71,15 @@ pub fn closest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Opt
         .map(|(_, name)| name)
 }
 
+/// The choice that `word` names.
+pub fn choose<T: Copy>(word: &str, choices: &[(&str, T)]) -> Result<T> {
+    let names: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
+    let found = choices.iter().find(|choice| choice.0 == word);
+    found
+        .map(|choice| choice.1)
+        .with_context(|| format!("the choices are {}", names.join(", ")))
+}
+
 /// A word as text, which all but a program's own arguments must be.
 pub fn utf8(word: OsString) -> Result<String> {
     word.into_string()

@@ -21,6 +21,35 @@ pub struct Settings {
     pub class_path: Option<String>,
     pub program: Program,
     pub request: Request,
+    pub watching: Watching,
+}
+
+/// How compilations are steered and watched. The default leaves the VM to itself.
+#[derive(Clone, Default, PartialEq)]
+pub struct Watching {
+    pub passes: Option<String>,
+    pub config: Option<PathBuf>,
+    pub methods: Vec<String>,
+    pub compile: Vec<String>,
+    /// A pipeline's name, and how many of its steps to run.
+    pub limits: Vec<(String, usize)>,
+    pub verify: bool,
+    pub evaluate: bool,
+    pub log: Vec<String>,
+    pub log_format: LogFormat,
+    pub log_file: Option<PathBuf>,
+    pub states: bool,
+    pub time_passes: bool,
+    pub dump: Option<PathBuf>,
+    pub source_path: Vec<PathBuf>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq)]
+pub enum LogFormat {
+    #[default]
+    Diff,
+    Full,
+    Json,
 }
 
 /// What the first operand is.
@@ -47,6 +76,15 @@ pub enum Request {
 }
 
 impl Settings {
+    pub fn property(&self, key: &str) -> Option<&str> {
+        let found = self
+            .vm
+            .properties
+            .iter()
+            .rfind(|property| property.0 == key);
+        found.map(|property| property.1.as_str())
+    }
+
     pub fn set_property(&mut self, key: &str, value: &str) {
         self.vm.properties.push((key.to_owned(), value.to_owned()));
     }

@@ -19,7 +19,7 @@ pub const COMMAND: Subcommand = Subcommand {
     trouble: 1,
 };
 
-fn run(arguments: Vec<OsString>) -> Result<ExitCode> {
+fn run(arguments: Vec<OsString>, _: jitra_opt::Config) -> Result<ExitCode> {
     let line = cli::parse_tool::<()>(arguments, &[])?;
     if line.settings.request == Request::Help {
         return COMMAND.help::<()>(&[]);

@@ -1,10 +1,16 @@
 //! The launcher and the subcommands, and the choice between them.
 
+mod diff;
+mod fuzz;
 mod home;
+mod opt;
+mod passes;
 mod run;
 
 use crate::cli;
 use anyhow::Result;
+use indicatif::{ProgressBar, ProgressStyle};
+use jitra_opt::Config;
 use std::ffi::OsString;
 use std::io::Write;
 use std::process::ExitCode;
@@ -14,23 +20,33 @@ struct Subcommand {
     name: &'static str,
     operands: &'static str,
     summary: &'static str,
-    run: fn(Vec<OsString>) -> Result<ExitCode>,
+    run: fn(Vec<OsString>, Config) -> Result<ExitCode>,
     /// The exit status when `run` fails.
     trouble: u8,
 }
 
-const SUBCOMMANDS: &[Subcommand] = &[home::COMMAND];
+const SUBCOMMANDS: &[Subcommand] = &[
+    opt::COMMAND,
+    diff::COMMAND,
+    fuzz::COMMAND,
+    passes::COMMAND,
+    home::COMMAND,
+];
 
-/// Runs the command line in `arguments`, whose first word is the executable.
-pub fn dispatch(mut arguments: impl Iterator<Item = OsString>) -> ExitCode {
+/// Runs the command line in `arguments`, whose first word is the executable. With no `config`,
+/// the passes are the built-in ones.
+pub fn dispatch(mut arguments: impl Iterator<Item = OsString>, config: Option<Config>) -> ExitCode {
     let executable = arguments.next().unwrap_or_default();
     let mut arguments: Vec<OsString> = arguments.collect();
     let first = arguments.first();
     let first = first.filter(|_| !cli::is_named_java(executable.as_ref()));
     let named = first.and_then(|word| SUBCOMMANDS.iter().find(|command| word == command.name));
     let (outcome, trouble) = match named {
-        Some(command) => ((command.run)(arguments.split_off(1)), command.trouble),
-        None => (run::run(arguments), 1),
+        Some(command) => (
+            (command.run)(arguments.split_off(1), config.unwrap_or_default()),
+            command.trouble,
+        ),
+        None => (run::run(arguments, config), 1),
     };
     outcome.unwrap_or_else(|error| {
         if !is_closed_pipe(&error) {
@@ -56,6 +72,14 @@ impl Subcommand {
 fn print(text: &str) -> Result<ExitCode> {
     std::io::stdout().write_all(text.as_bytes())?;
     Ok(ExitCode::SUCCESS)
+}
+
+/// A bar on standard error, if that is a terminal.
+fn progress_bar(length: u64, unit: &str) -> ProgressBar {
+    let template = format!("{{bar:30}} {{pos}}/{{len}} {unit}, {{eta}} left  {{wide_msg}}");
+    let style =
+        ProgressStyle::with_template(&template).unwrap_or_else(|_| ProgressStyle::default_bar());
+    ProgressBar::new(length).with_style(style)
 }
 
 fn is_closed_pipe(error: &anyhow::Error) -> bool {

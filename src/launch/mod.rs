@@ -4,5 +4,6 @@ mod class_path;
 mod jdk;
 mod program;
 
+pub use class_path::effective as effective_class_path;
 pub use jdk::Jdk;
-pub use program::resolve;
+pub use program::{for_other_jvm, resolve};

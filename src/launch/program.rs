@@ -54,6 +54,27 @@ pub fn resolve(settings: &mut Settings, jdk: &Jdk, operands: &[OsString]) -> Res
     Ok(Launch { entry, arguments })
 }
 
+/// The options and operands that run a resolved program on a JVM that knows only `java`'s.
+pub fn for_other_jvm(
+    settings: &Settings,
+    options: &[String],
+    launch: Launch,
+) -> (Vec<String>, Vec<OsString>) {
+    let mut options = options.to_vec();
+    options.retain(|word| crate::cli::is_javas(word));
+    let class_path = settings.property("java.class.path").unwrap_or_default();
+    options.extend(["-cp".to_owned(), class_path.to_owned()]);
+    let main = match launch.entry {
+        Entry::Class(class) => vec![class],
+        Entry::Jar(jar) => vec!["-jar".into(), jar],
+        // The source file is then the first argument.
+        Entry::Module(_) if settings.property("jdk.module.main").is_none() => Vec::new(),
+        Entry::Module(module) => vec!["-m".into(), module],
+    };
+    let main = main.into_iter().map(OsString::from);
+    (options, main.chain(launch.arguments).collect())
+}
+
 fn kind_of(given: Program, name: &str) -> Program {
     let file = Path::new(name);
     match (given, name.rsplit_once('.')) {

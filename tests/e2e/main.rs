@@ -1,5 +1,10 @@
 //! Tests of the `jitra` executable, in one binary because linking is slow.
 
+mod differential;
 mod launcher;
+mod logs;
+mod manual;
+mod opt;
 mod programs;
+mod report;
 mod support;

@@ -1,0 +1,196 @@
+//! Checks a range of seeds on every core, and counts what the compiler did with them.
+
+use super::failure::{self, Failure};
+use super::generate::generate;
+use super::program::{ClassFile, Program};
+use super::worker::{Answer, Worker};
+use anyhow::{Result, bail};
+use indicatif::ProgressBar;
+use serde_json::Value;
+use std::collections::BTreeMap;
+use std::ffi::OsString;
+use std::ops::Range;
+use std::path::PathBuf;
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Mutex, PoisonError};
+use std::time::Duration;
+
+/// Generated programs take milliseconds.
+const TIMEOUT: Duration = Duration::from_secs(10);
+
+/// Compiles only generated code, early enough that it reaches `full` well before the late rounds.
+const COMPILED: [&str; 4] = [
+    "-Xbatch",
+    "--verify-ir",
+    "--thresholds=2,6",
+    "--compile=fuzz.*",
+];
+
+pub struct Campaign {
+    pub seeds: Range<u64>,
+    pub jobs: usize,
+    /// Options for both sides.
+    pub options: Vec<String>,
+    /// Options for the compiled side.
+    pub mode: Vec<String>,
+    /// Another JVM that must agree too.
+    pub against: Option<String>,
+    /// Where failures are saved.
+    pub output: PathBuf,
+    /// The campaign stops after this many.
+    pub max_failures: usize,
+}
+
+#[derive(Default)]
+pub struct Totals {
+    /// The number of bytecode instructions in each program.
+    pub sizes: Vec<usize>,
+    /// How many programs had their main method compiled by the last tier.
+    pub in_full: usize,
+    /// How often each kind of event happened.
+    pub events: BTreeMap<String, u64>,
+    /// For each pass, how often it ran and how often it changed something.
+    pub passes: BTreeMap<String, [u64; 2]>,
+    pub failures: Vec<Failure>,
+}
+
+/// The JVMs that one job compares.
+pub struct Sides {
+    interpreted: Worker,
+    compiled: Worker,
+    other: Option<Worker>,
+}
+
+/// How the sides disagree.
+pub struct Disagreement {
+    pub expected: Answer,
+    pub actual: Answer,
+    /// Whether it is between the other JVM and the interpreter.
+    pub with_other: bool,
+}
+
+impl Campaign {
+    pub fn run(&self, progress: &ProgressBar) -> Result<Totals> {
+        let seeds = Mutex::new(self.seeds.clone());
+        let (totals, failures) = (Mutex::new(Totals::default()), AtomicUsize::new(0));
+        let tally = || totals.lock().unwrap_or_else(PoisonError::into_inner);
+        let next_seed = || {
+            seeds
+                .lock()
+                .ok()?
+                .next()
+                .filter(|_| failures.load(Ordering::Relaxed) < self.max_failures)
+        };
+        let job = || -> Result<()> {
+            let mut sides = self.sides()?;
+            while let Some(seed) = next_seed() {
+                let program = generate(seed);
+                let classes = program.assemble();
+                let found = sides.check(&classes, TIMEOUT)?;
+                tally().add(Some(&classes), sides.compiled.take_records());
+                progress.inc(1);
+                if let Some(found) =
+                    found.filter(|_| failures.fetch_add(1, Ordering::Relaxed) < self.max_failures)
+                {
+                    progress.set_message(format!("shrinking seed {seed}"));
+                    let failure = failure::investigate(self, seed, program, found)?;
+                    tally().failures.push(failure);
+                }
+            }
+            sides.compiled.stop()?;
+            tally().add(None, sides.compiled.take_records());
+            Ok(())
+        };
+        self.check_workers()?;
+        std::thread::scope(|scope| {
+            let jobs: Vec<_> = (0..self.jobs).map(|_| scope.spawn(job)).collect();
+            jobs.into_iter().try_for_each(|job| {
+                job.join()
+                    .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+            })
+        })?;
+        Ok(std::mem::take(&mut tally()))
+    }
+
+    /// The options of the compiled side.
+    pub fn compiled_mode(&self) -> Vec<String> {
+        let usual = COMPILED.map(String::from);
+        [&usual[..], &self.mode].concat()
+    }
+
+    pub fn sides(&self) -> Result<Sides> {
+        let jitra = |mode: &[String]| -> Result<Vec<OsString>> {
+            let options = self.options.iter().chain(mode).map(OsString::from);
+            Ok([std::env::current_exe()?.into()]
+                .into_iter()
+                .chain(options)
+                .collect())
+        };
+        let other = |java: &String| Worker::new(vec![java.into(), "-Xint".into()], false);
+        Ok(Sides {
+            interpreted: Worker::new(jitra(&["-Xint".into()])?, false)?,
+            compiled: Worker::new(jitra(&self.compiled_mode())?, true)?,
+            other: self.against.as_ref().map(other).transpose()?,
+        })
+    }
+
+    /// A VM that cannot boot is trouble, not a finding.
+    fn check_workers(&self) -> Result<()> {
+        let classes = Program::empty().assemble();
+        match self.sides()?.interpreted.run(&classes, TIMEOUT)? {
+            Answer::Checksum(_) => Ok(()),
+            other => bail!("a worker cannot run even an empty program: {other}"),
+        }
+    }
+}
+
+impl Sides {
+    pub fn check(
+        &mut self,
+        classes: &[ClassFile],
+        timeout: Duration,
+    ) -> Result<Option<Disagreement>> {
+        let interpreted = self.interpreted.run(classes, timeout)?;
+        if let Some(other) = &mut self.other {
+            let expected = other.run(classes, timeout)?;
+            if expected != interpreted {
+                let (actual, with_other) = (interpreted, true);
+                return Ok(Some(Disagreement {
+                    expected,
+                    actual,
+                    with_other,
+                }));
+            }
+        }
+        let actual = self.compiled.run(classes, timeout)?;
+        let agrees = actual == interpreted && matches!(actual, Answer::Checksum(_));
+        Ok((!agrees).then_some(Disagreement {
+            expected: interpreted,
+            actual,
+            with_other: false,
+        }))
+    }
+}
+
+impl Totals {
+    fn add(&mut self, classes: Option<&[ClassFile]>, records: Vec<Value>) {
+        self.sizes
+            .extend(classes.map(ClassFile::count_instructions));
+        let is_full = |record: &Value| {
+            let message = record["message"].as_str().unwrap_or_default();
+            record["kind"] == "compiled"
+                && record["method"] == "fuzz.Main.test(I)J"
+                && !message.starts_with("quick")
+        };
+        self.in_full += usize::from(records.iter().any(is_full));
+        for record in records {
+            if let Some(kind) = record["kind"].as_str() {
+                *self.events.entry(kind.into()).or_default() += 1;
+            } else if let Some(pass) = record["pass"].as_str() {
+                let counts = self.passes.entry(pass.into()).or_default();
+                counts[0] += record["runs"].as_u64().unwrap_or(0);
+                counts[1] += record["changes"].as_u64().unwrap_or(0);
+            }
+        }
+    }
+}

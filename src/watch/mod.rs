@@ -1,0 +1,16 @@
+//! Steers and watches compilations as the command line asks: which pipeline a method gets, and
+//! the logs, tables and reports about it.
+
+mod director;
+mod events;
+mod log;
+mod plan;
+mod recorder;
+mod sink;
+mod times;
+mod unmatched;
+
+pub use director::{BACK_END, Director, Output, Task, check};
+pub use plan::Plan;
+pub use sink::warn;
+pub use unmatched::Loaded;

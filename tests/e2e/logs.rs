@@ -1,0 +1,175 @@
+//! What a run can tell about its compilations.
+
+use crate::support::*;
+use serde_json::Value;
+use std::fs;
+use tempfile::tempdir;
+
+/// Standard error, from counting primes with these options.
+fn log_of(options: &[&str]) -> String {
+    let outcome = jitra(&["-Xbatch"])
+        .args(options)
+        .args(["classfiles/Primes.class", "100000"])
+        .succeeds();
+    assert_eq!(outcome.stdout, "9592 primes below 100000\n");
+    outcome.stderr
+}
+
+#[test]
+fn each_pass_shows_its_changes_and_decisions() {
+    let log = log_of(&["--log", "all", "--method", "Primes.isPrime"]);
+    for part in [
+        "== Primes.isPrime(I)Z, pipeline full",
+        "-- ssa: ",
+        "\n+   phi divisor.",
+        ": no change\n",
+    ] {
+        assert_contains(&log, part);
+    }
+    let inlined = log
+        .lines()
+        .find(|line| line.starts_with("; inlined: Primes.divides"));
+    assert_contains(inlined.expect(&log), "[Primes.isPrime line 9]");
+    assert!(!log.contains("== java.") && !log.contains(" = frame ") && !log.contains('\x1b'));
+}
+
+#[test]
+fn the_whole_ir_can_be_shown_with_its_states() {
+    let options = [
+        "--log=ssa",
+        "--method=Primes.isPrime",
+        "--log-format=full",
+        "--states",
+    ];
+    let log = log_of(&options);
+    assert_contains(&log, " = frame ");
+    assert!(!log.contains("...") && !log.contains("-- translate"));
+}
+
+#[test]
+fn a_method_is_followed_into_the_compilations_that_inline_it() {
+    assert_contains(
+        &log_of(&["--log=all", "--method=Primes.divides"]),
+        "== Primes.isPrime(I)Z",
+    );
+}
+
+#[test]
+fn a_named_pipeline_is_used() {
+    let log = log_of(&["--passes=textbook", "--method=Primes.*", "--log=jit"]);
+    assert_contains(&log, "textbook");
+    assert!(!log.contains("quick") && !log.contains("full"), "{log}");
+}
+
+#[test]
+fn json_goes_to_a_file() {
+    let folder = tempdir().unwrap();
+    let file = folder.path().join("log");
+    let options = [
+        "--log=ssa,jit",
+        "--method=Primes.isPrime",
+        "--log-format=json",
+        "--log-file",
+    ];
+    assert_eq!(
+        log_of(&[&options[..], &[file.to_str().unwrap()]].concat()),
+        ""
+    );
+    let text = fs::read_to_string(file).unwrap();
+    let records: Vec<Value> = text
+        .lines()
+        .map(|line| serde_json::from_str(line).unwrap())
+        .collect();
+    assert!(
+        records
+            .iter()
+            .any(|record| record["pass"] == "ssa" && record["decisions"][0]["line"].is_u64())
+    );
+    assert!(records.iter().any(|record| record["kind"] == "compiled"));
+}
+
+#[test]
+fn the_jit_log_has_a_line_for_each_event() {
+    let log = jitra(&[
+        "-Xbatch",
+        "-XX:+PrintCompilation",
+        "classfiles/Shapes.class",
+    ])
+    .succeeds()
+    .stderr;
+    for part in [
+        " ms  compiled    Shapes.total(",
+        "loop entry",
+        "deoptimized",
+        "deoptimized most:",
+    ] {
+        assert_contains(&log, part);
+    }
+}
+
+#[test]
+fn passes_are_timed() {
+    let log = log_of(&["--time-passes"]);
+    for row in ["\ntranslate ", "\nfixupvars ", "\nregalloc ", "\ntotal "] {
+        assert_contains(&log, row);
+    }
+}
+
+#[test]
+fn the_environment_can_filter_tracing() {
+    let mut run = jitra(&["-Xbatch", "classfiles/Primes.class", "100000"]);
+    let log = run
+        .env("JITRA_LOG", "jitra::compile=debug,jitra::decision=debug")
+        .succeeds()
+        .stderr;
+    assert_contains(&log, "compilation{method=\"Primes.isPrime(I)Z\"");
+    assert_contains(&log, "pass{name=\"ssa\"}");
+}
+
+#[test]
+fn a_pattern_that_matched_nothing_gets_a_reason_and_a_command_that_works() {
+    for (pattern, reason) in [
+        ("Hello.main", "Hello.main was called only once"),
+        ("Helo.main", "did you mean 'Hello.main'?"),
+    ] {
+        let advice = jitra(&["--log=ssa", "--method", pattern, "classfiles/Hello.class"])
+            .succeeds()
+            .stderr;
+        assert_contains(&advice, reason);
+        let mut shell = command("sh");
+        shell
+            .arg("-c")
+            .arg(advice.lines().last().unwrap())
+            .current_dir(project(""));
+        assert_contains(&shell.succeeds().stderr, "== Hello.main(");
+    }
+}
+
+#[test]
+fn a_full_disk_ends_the_log_and_not_the_program() {
+    assert_contains(
+        &log_of(&["--log=jit", "--log-file=/dev/full"]),
+        "the log ends here",
+    );
+}
+
+#[test]
+fn statistics_are_written_at_exit() {
+    let folder = tempdir().unwrap();
+    log_of(&[
+        "--verify-ir",
+        "--stats",
+        folder.path().join("run-%p.json").to_str().unwrap(),
+    ]);
+    let file = &files_in(folder.path(), "json")[0];
+    assert!(!file.ends_with("run-%p.json"));
+    let stats: Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
+    assert_eq!(stats["bailouts"], 0);
+    for count in [
+        &stats["compiled_methods"],
+        &stats["osr_entries"],
+        &stats["pipelines"]["full"]["bytecode_bytes"],
+    ] {
+        assert!(count.as_u64().unwrap() > 0, "{stats}");
+    }
+}
