@@ -141,12 +141,13 @@ fn lines(emitted: &Emitted, steps: &[Origin], machine: &Machine) -> Vec<Line> {
     decoder.into_iter().map(line).collect()
 }
 
-fn intervals(lowered: &Lowered, allocation: &Allocation) -> Vec<Interval> {
+fn intervals(graph: &Graph, lowered: &Lowered, allocation: &Allocation) -> Vec<Interval> {
+    let var_names = jitra_opt::text::VarNames::new(graph);
     let mut names = vec![Vec::new(); lowered.function.vregs.len()];
     let vars = lowered
         .variables
         .iter()
-        .filter_map(|(var, &vreg)| Some((vreg?, var.to_string())));
+        .filter_map(|(var, &vreg)| Some((vreg?, var_names[var].clone())));
     let temps = lowered
         .registers
         .iter()
@@ -202,7 +203,7 @@ pub(crate) fn list(
     }
     Listing {
         lines: lines(emitted, &steps, machine),
-        intervals: intervals(lowered, allocation),
+        intervals: intervals(graph, lowered, allocation),
         steps,
     }
 }

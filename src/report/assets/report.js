@@ -30,6 +30,14 @@ let picked = {};
 /** @type {[Element, Links][]} */
 let decisions = [];
 
+/**
+ * The text with the packages and descriptors of its methods left out.
+ * @param {string} text
+ */
+function shorten(text) {
+  return text.replace(/\b(?:\w+\.)*([\w$]+\.[\w$<>]+)\([\w/$;[]*\)\[*(?:L[\w/$]+;|\w)/g, "$1");
+}
+
 /** @param {Site} site */
 function lineKey([method, bci]) {
   return `${method},${sourceLines[method].get(bci)}`;
@@ -61,7 +69,7 @@ function counterparts() {
 function pick(links, origin) {
   picked = links;
   const isPicked = counterparts();
-  for (const list of [source, bytecode, ir, assembly]) {
+  for (const list of [source, bytecode, ir, assembly, intervals]) {
     list.isPicked = isPicked;
     list.reveal(list === origin ? () => false : isPicked);
   }
@@ -98,11 +106,11 @@ function showPass(index) {
 function showDecisions(pass) {
   decisions = pass.decisions.map(({ kind, message, method, bci, line }) => {
     const place = element("i", "", line === null ? `bytecode ${bci}` : `line ${line}`);
-    const drawn = element("div", "decision", element("b", "", kind), message, place);
+    const drawn = element("div", "decision", element("b", "", kind), " ", shorten(message), place);
     const index = methods.findIndex(({ name }) => name === method);
     /** @type {Links} */
     const links = { site: index < 0 || bci === null ? null : [index, bci] };
-    drawn.title = method;
+    drawn.title = `${message}\nin ${method}`;
     drawn.addEventListener("click", () => pick(links));
     return [drawn, links];
   });
@@ -115,13 +123,16 @@ function showDecisions(pass) {
 
 /** @param {(method: Method, index: number) => Row[]} rowsOf */
 function rowsOfMethods(rowsOf) {
-  return methods.flatMap((method, index) => [{ text: method.name, style: "heading" }, ...rowsOf(method, index)]);
+  return methods.flatMap((method, index) => [
+    { text: shorten(method.name), style: "heading" },
+    ...rowsOf(method, index),
+  ]);
 }
 
 /** @param {Machine} machine */
 function intervalRows({ intervals, block_starts }) {
   const end = intervals.reduce((most, { ranges }) => Math.max(most, ranges.at(-1)?.[1] ?? 0), 1);
-  const scale = Math.max(1.5, (byId("machine-pane").clientWidth - 120) / end);
+  const scale = Math.max(7, (byId("machine-pane").clientWidth - 120) / end);
   const places = [...new Set(intervals.flatMap(({ ranges }) => ranges.map((range) => range[2])))];
   const track = (/** @type {[number, number, string][]} */ ranges, isHeading = false) => {
     const drawn = element("div", "track");
@@ -179,7 +190,7 @@ function fillPanes() {
   passes.forEach((pass, index) => {
     const button = element(
       "button",
-      pass.snapshot ? "" : "idle",
+      pass.snapshot || pass.decisions.length > 0 ? "" : "idle",
       pass.name,
       element("span", "", `${pass.instructions}`),
     );
@@ -206,6 +217,12 @@ function fillPanes() {
 
 function listen() {
   for (const id of ["changes", "states", "dominators"]) byId(id).addEventListener("change", () => showPass(current));
+  for (const pane of document.querySelectorAll("section")) {
+    const button = element("button", "enlarge", "⤢");
+    button.title = "Enlarge or restore";
+    button.addEventListener("click", () => pane.classList.toggle("enlarged"));
+    pane.append(button);
+  }
   byId("theme").addEventListener("click", toggleTheme);
   byId("show-assembly").addEventListener("click", () => showIntervals(false));
   byId("show-intervals").addEventListener("click", () => showIntervals(true));
