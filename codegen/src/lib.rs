@@ -23,7 +23,6 @@ use std::time::{Duration, Instant};
 use jitra_opt::ir::{Form, Graph};
 
 use crate::listing::Listing;
-pub use crate::lower::TICK_PERIOD;
 use crate::machine::Host;
 pub use crate::mir::Repr;
 pub use crate::offline::OfflineHost;
@@ -40,6 +39,8 @@ pub struct Options {
     pub align_loops: bool,
     /// How many registers to do without, to provoke spills. Beyond 6 it makes no difference.
     pub withheld_registers: usize,
+    /// Whether guards and polls also trap when the machine's countdown runs out.
+    pub stress: bool,
     /// Whether to check the register allocation and the stack maps.
     pub verify: bool,
     /// Whether to make a [`Listing`].
@@ -54,6 +55,7 @@ impl Default for Options {
             layout: true,
             align_loops: true,
             withheld_registers: 0,
+            stress: false,
             verify: false,
             listing: false,
         }

@@ -31,7 +31,7 @@ pub struct ThreadLayout {
     pub stack_limit: i32,
     pub pending_exception: i32,
     pub current_thread: i32,
-    /// The first free entry of the lock stack, and the end of its room.
+    /// The top entry of the lock stack, and the last one that there is room for.
     pub lock_top: i32,
     pub lock_limit: i32,
 }
@@ -43,6 +43,8 @@ pub struct ClassLayout {
     pub display: i32,
     /// The class of an array's elements.
     pub element: i32,
+    /// The u32 address of its `java.lang.Class`.
+    pub mirror: i32,
     /// A byte that is `initialized` once the class is.
     pub state: i32,
     pub initialized: u8,
@@ -63,7 +65,8 @@ pub struct StubAddresses {
     pub dispatch: u32,
     pub trap: u32,
     pub invalidated: u32,
-    pub leave: u32,
+    /// Only returns.
+    pub finish: u32,
     pub count_type: u32,
 }
 
@@ -98,6 +101,10 @@ pub struct Machine {
     /// The table of 64-bit addresses of runtime functions.
     pub functions: u32,
     pub stubs: StubAddresses,
+    /// Profiling code reports when a counter comes to a multiple of this power of two.
+    pub tick_period: u32,
+    /// A u32 that code under stress counts down, to trap for no other reason when it gets to zero.
+    pub countdown: u32,
 }
 
 impl Machine {
@@ -121,7 +128,7 @@ pub enum SubtypeTest {
 pub enum ObjectPlace {
     /// The object is at this address for good.
     Pinned(u32),
-    /// The 64-bit cell at this address holds the object's address.
+    /// The cell at this address holds a compressed reference to the object.
     Cell(u32),
 }
 

@@ -80,13 +80,18 @@ pub(crate) enum Constant {
         bits: i64,
         offset: u32,
     },
-    /// The reference in the cell at this address, which the collector keeps up to date.
+    /// The compressed reference in the cell at this address, which the collector keeps up to date.
     Cell(u32),
 }
 
-impl Constant {
-    pub fn is_in_memory(self) -> bool {
-        !matches!(self, Self::Bits(_))
+impl VRegInfo {
+    /// Whether an instruction can read it from memory when it has no register.
+    pub fn is_addressable(&self) -> bool {
+        match self.constant {
+            Some(Constant::Bits(_)) => false,
+            Some(Constant::Cell(_)) => self.repr == Repr::Compressed,
+            Some(Constant::Pooled { .. }) | None => true,
+        }
     }
 }
 
@@ -205,8 +210,6 @@ pub(crate) enum Step {
     Returns(u32),
     /// Clears the upper halves of the vector registers, if the function uses them.
     LeaveVectorCode,
-    /// Sets `rsp` from `rbp`, where an exception lands.
-    ResetStack,
     Return,
 }
 

@@ -32,6 +32,7 @@ impl<'a> OfflineHost<'a> {
             class: ClassLayout {
                 display: 4,
                 element: 36,
+                mirror: 0,
                 state: 40,
                 initialized: 1,
                 cache: 44,
@@ -39,6 +40,8 @@ impl<'a> OfflineHost<'a> {
                 vtable: 64,
             },
             method_entry: 0,
+            tick_period: 512,
+            countdown: 0,
             card_table: 0x7000_0000,
             functions: 0x5000_0000,
             stubs: StubAddresses {
@@ -74,6 +77,6 @@ impl Host for OfflineHost<'_> {
     }
 
     fn object_place(&self, object: ObjectId) -> ObjectPlace {
-        ObjectPlace::Cell(Self::OBJECT_CELLS + 8 * object.0)
+        ObjectPlace::Cell(Self::OBJECT_CELLS + 4 * object.0)
     }
 }

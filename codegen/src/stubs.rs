@@ -1,8 +1,8 @@
 //! The routines between compiled code and the runtime, generated once for each VM.
 //!
 //! A stub that calls the runtime saves the registers in a [`StubFrame`] and reloads them
-//! afterwards. By changing that frame the runtime gives a result, moves references, or continues
-//! somewhere else: at a landing pad of an outer frame, say.
+//! afterwards. By changing that frame the runtime gives a result or moves references. By changing
+//! the saved `rbp`, it returns from an outer frame instead of the stub's own.
 
 use std::mem::offset_of;
 
@@ -43,6 +43,9 @@ pub struct StubFrame {
 const RSP: Physical = Physical::Register(Reg::RSP, Size::Qword);
 const RBP: Physical = Physical::Register(Reg::RBP, Size::Qword);
 const RESULTS: RegSet = RegSet::of(&[Reg::RAX, Reg::xmm(0)]);
+const FRAME: RegSet = RegSet::of(&[Reg::RBP]);
+/// Where the `interpret` and `dispatch` stubs find the address to go on at.
+pub const CONTINUATION: Reg = Reg::R11;
 
 fn qword(register: Reg) -> Physical {
     Physical::Register(register, Size::Qword)
@@ -89,26 +92,12 @@ impl Generator<'_> {
         self.code.emit(Code::Mov_r64_rm64, &[RBP, RSP]);
     }
 
-    fn leave(&mut self) {
-        self.code.emit(Code::Leaveq, &[]);
-        self.code.emit(Code::Retnq, &[]);
-    }
-
-    fn call_runtime(&mut self, function: RuntimeFunction, saved: RegSet, restored: RegSet) {
-        let whole = if self.machine.features.avx2 {
-            Repr::V256
-        } else {
-            Repr::V128
-        };
-        let vectors = if saved == abi::ALLOCATABLE {
-            whole
-        } else {
-            Repr::F64
-        };
+    /// Saves `registers` and `rbp`, and calls `function`.
+    fn call_runtime(&mut self, function: RuntimeFunction, registers: RegSet, vectors: Repr) {
         self.open_frame();
         let room = Physical::Immediate(size_of::<Registers>() as i64);
         self.code.emit(Code::Sub_rm64_imm32, &[RSP, room]);
-        self.transfer(saved, Reg::RSP, vectors, true);
+        self.transfer(registers | FRAME, Reg::RSP, vectors, true);
         if vectors == Repr::V256 {
             self.code.emit(Code::VEX_Vzeroupper, &[]);
         }
@@ -117,18 +106,50 @@ impl Generator<'_> {
         self.code.emit(Code::Mov_r64_rm64, &[qword(Reg::RSI), RSP]);
         let cell = self.machine.function_cell(function as u32);
         self.code.emit(Code::Call_rm64, &[Physical::absolute(cell)]);
-        if vectors == Repr::V256 {
-            // Loading upper halves that nobody uses would slow down the runtime's SSE code.
+    }
+
+    /// Reloads `registers`, and leaves the frame that the saved `rbp` now names.
+    fn restore(&mut self, registers: RegSet, vectors: Repr) {
+        self.transfer(registers | FRAME, Reg::RSP, vectors, false);
+        self.code.emit(Code::Leaveq, &[]);
+    }
+
+    fn finish(&mut self) {
+        self.code.emit(Code::Retnq, &[]);
+    }
+
+    /// Stands in for a method. It ends by jumping to `r11`: another method's code, or `finish`.
+    fn serve_call(&mut self, function: RuntimeFunction) {
+        self.call_runtime(function, arguments(), Repr::F64);
+        self.restore(arguments() | RegSet::of(&[CONTINUATION]), Repr::F64);
+        self.code.emit(Code::Jmp_rm64, &[qword(CONTINUATION)]);
+    }
+
+    /// Its function says whether the code uses whole vector registers. Reloading their upper
+    /// halves for nothing would slow down the runtime's SSE code.
+    fn trap(&mut self) {
+        let has_vectors = self.machine.features.avx2;
+        let saved = if has_vectors { Repr::V256 } else { Repr::F64 };
+        self.call_runtime(RuntimeFunction::Trap, abi::ALLOCATABLE, saved);
+        if has_vectors {
             let scalar_code = self.code.label();
             let flag = Physical::Register(Reg::RAX, Size::Byte);
             self.code.emit(Code::Test_rm8_r8, &[flag, flag]);
             self.code.jump(Some(Cond::Equal), scalar_code);
-            self.transfer(restored, Reg::RSP, vectors, false);
-            self.leave();
+            self.restore(abi::ALLOCATABLE, saved);
+            self.finish();
             self.code.bind(scalar_code);
         }
-        self.transfer(restored, Reg::RSP, Repr::F64, false);
-        self.leave();
+        self.restore(abi::ALLOCATABLE, Repr::F64);
+        self.finish();
+    }
+
+    /// Takes the place of a return address, so it first makes room for one again.
+    fn invalidated(&mut self) {
+        self.code.emit(Code::Push_r64, &[RBP]);
+        self.call_runtime(RuntimeFunction::Invalidated, RESULTS, Repr::F64);
+        self.restore(RESULTS, Repr::F64);
+        self.finish();
     }
 
     /// The start of `fn(thread, code, &mut Registers, stack_words: *const u64, count)`.
@@ -168,7 +189,7 @@ impl Generator<'_> {
         self.code.emit(Code::Call_rm64, &[qword(Reg::R11)]);
     }
 
-    /// The rest of `enter`. It relies on `rbp` alone, since exceptions arrive here too.
+    /// The rest of `enter`.
     fn enter_return(&mut self) {
         let pushed = 8 * (abi::NATIVE_PRESERVED.len() as i32 + 1);
         self.code
@@ -231,21 +252,17 @@ impl Generator<'_> {
     }
 }
 
-/// The stubs of `machine`, to be placed at `address`.
+/// The stubs of `machine`, to be placed at `address`. `interpret` comes first.
 pub fn generate(machine: &Machine, address: u32) -> (Relocatable, StubAddresses) {
     type Routine = fn(&mut Generator);
     let routines: [Routine; 8] = [
+        |g| g.serve_call(RuntimeFunction::Interpret),
         |g| g.enter(),
         |g| g.enter_return(),
-        |g| g.call_runtime(RuntimeFunction::Interpret, arguments(), RESULTS),
-        |g| g.call_runtime(RuntimeFunction::Dispatch, arguments(), RESULTS),
-        |g| g.call_runtime(RuntimeFunction::Trap, abi::ALLOCATABLE, abi::ALLOCATABLE),
-        |g| {
-            // Reached by a return, so the frame needs room for a return address again.
-            g.code.emit(Code::Push_r64, &[RBP]);
-            g.call_runtime(RuntimeFunction::Invalidated, RESULTS, RESULTS);
-        },
-        |g| g.leave(),
+        |g| g.serve_call(RuntimeFunction::Dispatch),
+        |g| g.trap(),
+        |g| g.invalidated(),
+        |g| g.finish(),
         |g| g.count_type(),
     ];
     let mut generator = Generator {
@@ -262,23 +279,23 @@ pub fn generate(machine: &Machine, address: u32) -> (Relocatable, StubAddresses)
         .finish()
         .expect("the stubs are valid instructions");
     let [
+        interpret,
         enter,
         enter_return,
-        interpret,
         dispatch,
         trap,
         invalidated,
-        leave,
+        finish,
         count_type,
     ] = starts.map(|start| address + offsets.of_mark(start));
     let addresses = StubAddresses {
+        interpret,
         enter,
         enter_return,
-        interpret,
         dispatch,
         trap,
         invalidated,
-        leave,
+        finish,
         count_type,
     };
     (code, addresses)

@@ -21,7 +21,7 @@ pub enum Location {
     Slot(i32, Repr),
     /// A number, or the address of an object that never moves.
     Bits(i64),
-    /// The reference in the cell at this address.
+    /// The compressed reference in the cell at this address.
     Cell(u32),
 }
 
@@ -46,6 +46,8 @@ pub enum Action {
     Tick(u32),
     /// `[]` or `[exception]`, for the `Reason` with this number.
     Deoptimize(u8),
+    /// Deoptimizes under stress, although no bet was lost.
+    Leave,
     /// `[exception]`
     Throw,
     New(u32),

@@ -2,8 +2,9 @@
 
 use iced_x86::Code;
 
+use crate::machine::object;
 use crate::mir::{Constant, Repr};
-use crate::x64::assembler::{Assembler, Physical};
+use crate::x64::assembler::{Assembler, Memory, Physical};
 use crate::x64::{Features, Reg, RegClass, Size, abi};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -137,6 +138,18 @@ impl Mover<'_> {
             Storage::Constant(Constant::Pooled { bits: 0, .. }) => {
                 return self.load_bits(register, 0, repr);
             }
+            Storage::Constant(Constant::Cell(_)) if repr == Repr::Reference => {
+                self.load(register, from, Repr::Compressed);
+                let (index, shift) = (Some(register), object::REFERENCE_SHIFT);
+                (
+                    Code::Lea_r64_m,
+                    Physical::Memory(Memory {
+                        index,
+                        shift,
+                        ..Memory::default()
+                    }),
+                )
+            }
             memory => (load_code(repr, self.features), memory.operand(repr.size())),
         };
         self.code.emit(code, &[to, source]);
@@ -181,6 +194,19 @@ impl Mover<'_> {
                         .emit(Code::Mov_rm32_imm32, &[at, Physical::Immediate(half)]);
                 }
                 return;
+            }
+            Storage::Constant(Constant::Cell(_)) => {
+                // No general register is free, so the reference is decoded in a vector one.
+                self.load(abi::VECTOR_SCRATCH, from, Repr::F32);
+                let scratch = Physical::Register(abi::VECTOR_SCRATCH, Size::Xmm);
+                let shift = Physical::Immediate(object::REFERENCE_SHIFT.into());
+                match self.features.avx2 {
+                    true => self
+                        .code
+                        .emit(Code::VEX_Vpsllq_xmm_xmm_imm8, &[scratch, scratch, shift]),
+                    false => self.code.emit(Code::Psllq_xmm_imm8, &[scratch, shift]),
+                }
+                (abi::VECTOR_SCRATCH, Repr::F64)
             }
             _ => {
                 let carrier = match repr.size() {

@@ -181,10 +181,6 @@ impl Emitter<'_> {
             Step::CallStub(address) => self.code.branch_out(Code::Call_rel32_64, address),
             Step::Returns(site) => self.returns.push((self.code.mark(), site)),
             Step::LeaveVectorCode => self.leave_vector_code(),
-            Step::ResetStack => {
-                let bottom = Physical::at(Reg::RBP, -(self.frame_bytes as i32));
-                self.code.emit(Code::Lea_r64_m, &[RSP, bottom]);
-            }
             Step::Return => {
                 self.leave_vector_code();
                 if self.frame_bytes > 0 {

@@ -37,6 +37,14 @@ impl Lowerer<'_> {
         self.b.unary(code, to, Source::Memory(mode));
     }
 
+    pub fn mirror(&mut self, temp: Temp, class: Temp) {
+        let mode = self.field(class, self.machine.class.mirror);
+        let (from, result) = (self.b.address(mode, Role::Early), self.result(temp));
+        let to = self.b.define(result);
+        self.b.x86(Mov_r32_rm32, &[to.dword(), from]);
+        self.b.end();
+    }
+
     fn loaded_reference(&mut self, temp: Temp) -> VReg {
         let repr = if self.plan.wants_address[temp] {
             Repr::Reference

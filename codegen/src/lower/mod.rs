@@ -26,12 +26,11 @@ use rustc_hash::FxHashMap;
 
 use self::builder::Builder;
 use self::plan::{Plan, Treatment};
-pub use self::runtime::TICK_PERIOD;
 use self::sites::WrittenState;
 use self::values::repr_of;
 use crate::Options;
 use crate::machine::{Host, Machine};
-use crate::mir::{Block, Edge, Exit, Function, Step, VReg};
+use crate::mir::{Block, Edge, Exit, Function, VReg};
 use crate::tables::{Action, Writer};
 
 pub(crate) struct Lowered {
@@ -61,6 +60,7 @@ struct Lowerer<'a> {
     state_temps: Vec<Temp>,
     last_listed: Table<Temp, Option<u32>>,
     unsupported: Option<Temp>,
+    is_stressed: bool,
 }
 
 /// Keeps sums of frequencies from being zero or infinite.
@@ -112,6 +112,7 @@ impl Lowerer<'_> {
                 self.vector(op, lanes, temp, args)?
             }
             Op::Load(_) | Op::ClassOf | Op::Length => self.load(temp),
+            Op::Mirror => self.mirror(temp, args[0]),
             Op::Store { access, mark } => self.store(access, mark, args),
             Op::CompareExchange(access) | Op::Exchange(access) | Op::FetchAdd(access) => {
                 self.atomic(temp, access);
@@ -139,10 +140,7 @@ impl Lowerer<'_> {
                 reason,
             } => {
                 let holds = self.test(test, args);
-                let failed = self.b.branch(if expect { holds.negated() } else { holds });
-                self.b.out_of_line(failed);
-                self.trap(temp, Action::Deoptimize(reason as u8), &[], None);
-                self.b.end();
+                self.guard(temp, if expect { holds.negated() } else { holds }, reason);
             }
             _ => return None,
         }
@@ -179,12 +177,6 @@ impl Lowerer<'_> {
         self.landing = thrower.map(|&thrower| (thrower, numbers[data.succs[1].to]));
         if block == graph.entry() {
             self.parameters();
-        } else if let [pred] = data.preds[..]
-            && graph[graph[pred].exit].op == Op::Try
-            && graph[pred].succs[1].to == block
-        {
-            self.b.step(Step::ResetStack);
-            self.b.end();
         }
         for &temp in &data.body {
             if self.plan.treatments[temp] == Treatment::InPlace {
@@ -230,6 +222,7 @@ pub(crate) fn lower(graph: &Graph, host: &dyn Host, options: &Options) -> Result
         state_temps: Vec::new(),
         last_listed: graph.insts.side(None),
         unsupported: None,
+        is_stressed: options.stress,
     };
     lowerer.b.function.is_osr = graph.osr_bci.is_some();
     for (block, coldness) in order {

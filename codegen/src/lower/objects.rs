@@ -114,12 +114,12 @@ impl Lowerer<'_> {
         self.b
             .x86(Cmp_r64_rm64, &[top, thread(self.machine.thread.lock_limit)]);
         let slow = self.b.branch(Cond::AboveOrEqual);
-        self.b.x86(Cmp_r64_rm64, &[object, top.at(-LOCK_ENTRY)]);
+        self.b.x86(Cmp_r64_rm64, &[object, top.at(0)]);
         let push = self.b.branch(Cond::Equal);
         self.change_lock_state(object, spare, (0, object::FAST_LOCKED), slow);
         self.b.bind(push);
-        self.b.x86(Mov_rm64_r64, &[top.at(0), object]);
         self.b.x86(Add_rm64_imm8, &[top, imm(LOCK_ENTRY)]);
+        self.b.x86(Mov_rm64_r64, &[top.at(0), object]);
         self.b
             .x86(Mov_rm64_r64, &[thread(self.machine.thread.lock_top), top]);
         self.slow_path(slow, temp, Action::MonitorEnter, &[object], None);
@@ -127,10 +127,10 @@ impl Lowerer<'_> {
 
     pub fn monitor_exit(&mut self, temp: Temp, object: Temp) {
         let [object, top, spare] = self.start_locking(object);
-        self.b.x86(Sub_rm64_imm8, &[top, imm(LOCK_ENTRY)]);
         self.b.x86(Cmp_r64_rm64, &[object, top.at(0)]);
         let slow = self.b.branch(Cond::NotEqual);
-        self.b.x86(Cmp_r64_rm64, &[object, top.at(-LOCK_ENTRY)]);
+        self.b.x86(Sub_rm64_imm8, &[top, imm(LOCK_ENTRY)]);
+        self.b.x86(Cmp_r64_rm64, &[object, top.at(0)]);
         let pop = self.b.branch(Cond::Equal);
         self.change_lock_state(object, spare, (object::FAST_LOCKED, 0), slow);
         self.b.bind(pop);

@@ -1,16 +1,13 @@
 //! The thread's state, profile counters, and what compiled code asks of the runtime.
 
 use iced_x86::Code::*;
-use jitra_opt::ir::{Helper, Temp};
+use jitra_opt::ir::{Helper, Reason, Temp};
 
 use super::Lowerer;
 use super::builder::{absolute, imm, thread};
 use crate::mir::{Arg, Repr, Step};
 use crate::tables::Action;
 use crate::x64::Cond;
-
-/// Profiling code reports to the runtime when a counter comes to a multiple of this.
-pub const TICK_PERIOD: u32 = 512;
 
 impl Lowerer<'_> {
     pub fn keep_all(&mut self, temps: &[Temp]) -> Vec<Arg> {
@@ -61,10 +58,35 @@ impl Lowerer<'_> {
         self.b.end();
     }
 
+    /// Under stress, goes to `slow` now and then.
+    fn provoke(&mut self, slow: u32) {
+        if self.is_stressed {
+            self.b.x86(Dec_rm32, &[absolute(self.machine.countdown)]);
+            self.b.jump_if(Cond::LessOrEqual, slow);
+        }
+    }
+
+    /// Deoptimizes if the flags say `failure`.
+    pub fn guard(&mut self, temp: Temp, failure: Cond, reason: Reason) {
+        let failed = self.b.branch(failure);
+        if self.is_stressed {
+            let provoked = self.b.label();
+            self.provoke(provoked);
+            self.b.out_of_line(provoked);
+            self.trap(temp, Action::Leave, &[], None);
+            self.b.bind(failed);
+        } else {
+            self.b.out_of_line(failed);
+        }
+        self.trap(temp, Action::Deoptimize(reason as u8), &[], None);
+        self.b.end();
+    }
+
     pub fn poll(&mut self, temp: Temp) {
         self.b
             .x86(Cmp_rm32_imm8, &[thread(self.machine.thread.poll), imm(0)]);
         let slow = self.b.branch(Cond::NotEqual);
+        self.provoke(slow);
         self.slow_path(slow, temp, Action::Poll, &[], None);
     }
 
@@ -73,7 +95,8 @@ impl Lowerer<'_> {
         self.b.x86(Mov_r32_rm32, &[count, absolute(counter)]);
         self.b.x86(Inc_rm32, &[count]);
         self.b.x86(Mov_rm32_r32, &[absolute(counter), count]);
-        self.b.x86(Test_rm32_imm32, &[count, imm(TICK_PERIOD - 1)]);
+        self.b
+            .x86(Test_rm32_imm32, &[count, imm(self.machine.tick_period - 1)]);
         let slow = self.b.branch(Cond::Equal);
         self.slow_path(slow, temp, Action::Tick(counter), &[], None);
     }

@@ -148,7 +148,10 @@ impl Lowerer<'_> {
         };
         let values = first..self.b.next_operand();
         // The runtime reads a frame that it deoptimizes before anything can move.
-        self.b.open.is_safepoint = !matches!(action, Action::Deoptimize(_) | Action::MonitorExit);
+        self.b.open.is_safepoint = !matches!(
+            action,
+            Action::Deoptimize(_) | Action::Leave | Action::MonitorExit
+        );
         let site = self.add_site(temp, action, arguments, result);
         (site.state, site.values, site.on_exception) = (Some(offset), values, on_exception);
     }

@@ -117,6 +117,9 @@ impl Lowerer<'_> {
             let bits = Constant::Bits(address >> object::REFERENCE_SHIFT);
             return self.b.constant(bits, Repr::Compressed);
         }
+        if let Some(cell) = self.constant_of(temp) {
+            return self.b.constant(cell, Repr::Compressed);
+        }
         let held = self.held(temp);
         if self.b.repr(held) == Repr::Compressed {
             return held;
@@ -179,7 +182,7 @@ impl Lowerer<'_> {
     }
 
     /// The address at `offset` from an object or a raw address.
-    fn field(&mut self, base: Temp, offset: i32) -> Mode {
+    pub fn field(&mut self, base: Temp, offset: i32) -> Mode {
         if let Some(displacement) = self
             .immediate(base)
             .and_then(|base| base.checked_add(offset))

@@ -248,7 +248,7 @@ impl<'a> Scan<'a> {
             return Ok(Place::Register(register));
         }
         let info = self.function.info(vreg);
-        if need == Need::RegisterOrMemory && info.constant.is_none_or(|c| c.is_in_memory()) {
+        if need == Need::RegisterOrMemory && info.is_addressable() {
             let again = self.intervals.uses.of(vreg.0).last();
             let spare = (self.registers_for(vreg) - avoid - self.state.occupied).len() > 2;
             let used_again = again.is_some_and(|last| last.position > late(self.inst));
