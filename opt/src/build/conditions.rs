@@ -320,24 +320,20 @@ impl Builder<'_, '_> {
             Source::Definitions => self.graph.dead(),
             Source::Guard(guard) => guard,
             Source::Here => self.op(Op::Anchor, Type::Proof, &[]),
-            Source::Branch(block) => {
-                let is_head = |&temp: &Temp| matches!(self.graph[temp].op, Op::LdVar(_));
-                let body = &self.graph[block].body;
-                let place = body.iter().take_while(|temp| is_head(temp)).count();
-                if let Some(&anchor) = body
-                    .get(place)
-                    .filter(|&&temp| self.graph[temp].op == Op::Anchor)
-                {
-                    return anchor;
-                }
-                let anchor = self
-                    .graph
-                    .insts
-                    .push(self.inst(Op::Anchor, Type::Proof, &[]));
-                self.graph[block].body.insert(place, anchor);
-                anchor
-            }
+            Source::Branch(block) => self.anchor_at_head(block),
         }
+    }
+
+    /// A proof of what is known on entry to a block.
+    pub fn anchor_at_head(&mut self, block: Block) -> Temp {
+        let body = &self.graph[block].body;
+        let place = body.iter().take_while(|&&temp| matches!(self.graph[temp].op, Op::LdVar(_) | Op::Caught)).count();
+        if let Some(&anchor) = body.get(place).filter(|&&temp| self.graph[temp].op == Op::Anchor) {
+            return anchor;
+        }
+        let anchor = self.graph.insts.push(self.inst(Op::Anchor, Type::Proof, &[]));
+        self.graph[block].body.insert(place, anchor);
+        anchor
     }
 
     /// Notes that a condition holds in `block`, which only a branch on it leads to.

@@ -261,6 +261,12 @@ impl<'a> Builder<'_, 'a> {
             }
             _ => {}
         }
+        for (sum, other, adds) in [(yes, no, condition), (no, yes, condition.negated())] {
+            if self.with_constant(sum, BinaryOp::Add) == Some((other, 1)) && inst.ty == Type::Int {
+                let one = self.truth(adds);
+                return Some(self.binary(BinaryOp::Add, other, one));
+            }
+        }
         let (a, cond, b) = condition.as_comparison(self.graph[condition.args()[0]].ty)?;
         let extreme = match cond {
             Cond::Lt | Cond::Le => Some([BinaryOp::Min, BinaryOp::Max]),
@@ -280,7 +286,7 @@ impl<'a> Builder<'_, 'a> {
     fn fold_load(&mut self, access: Access, inst: &Inst) -> Option<Temp> {
         let base = &self.graph[self.graph.uncast(inst.args[0])];
         let (value, is_stable) = match (access.alias, base.op, base.ty) {
-            _ if inst.ty == Type::Vector => return None,
+            
             (Alias::Field(field), Op::Const(_), Type::Long) => (
                 self.vm.constant_field(None, field)?,
                 self.vm.field(field).is_stable,

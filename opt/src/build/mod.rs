@@ -68,6 +68,13 @@ impl<'b, 'a> Builder<'b, 'a> {
         }
     }
 
+    /// Moves to the end of a block that it has not seen, knowing nothing of the way there.
+    pub fn resume(&mut self, block: Block) {
+        let entry = self.graph.entry();
+        self.tree.add(block, Some(entry).filter(|&entry| entry != block));
+        (self.block, self.position) = (block, self.graph.exit_position(block));
+    }
+
     /// Whether all that happened in `block` has happened by now.
     pub fn is_after(&self, block: Block) -> bool {
         self.tree.dominates(block, self.block)
@@ -301,6 +308,10 @@ impl<'b, 'a> Builder<'b, 'a> {
         }
         self.block = here;
         *self.facts.entry(merged) = fact.map(|fact| (fact, here));
+    }
+
+    fn note_range(&mut self, merged: Temp, range: Range) {
+        *self.facts.entry(merged) = Some((Fact::Range(range), self.block));
     }
 
     fn noted(&self, temp: Temp) -> Option<Fact> {

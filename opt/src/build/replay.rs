@@ -2,11 +2,11 @@
 //! postorder. Alone, that is `simplify`. Other passes ride on it as a [`Rewriter`], so what they
 //! expose is folded in the same sweep.
 
-use super::{Builder, Condition};
+use super::{Builder, Condition, Range};
 use crate::analysis::{Loops, Order, Versions};
 use crate::decide;
 use crate::ir::{
-    Block, Cond, Form, Graph, Inst, Op, StateId, Substitution, SwitchId, Table, Temp, Var,
+    BinaryOp, Block, Cond, Form, Graph, Inst, Op, StateId, Substitution, SwitchId, Table, Temp, Var,
 };
 use crate::vm::Vm;
 
@@ -38,6 +38,8 @@ pub struct Replay<'b, 'a> {
     /// While the last instruction before a `try` is rewritten, its landing block. A rewriter that
     /// takes it must give it another predecessor, or none.
     pub landing: Option<Block>,
+    /// The first two successors of the block being replayed.
+    ways: [Block; 2],
     /// The temp that holds each version.
     values: Table<Var, Option<Temp>>,
     updated_states: Table<StateId, bool>,
@@ -58,6 +60,7 @@ impl<'b, 'a> Replay<'b, 'a> {
             substitution: Substitution::default(),
             changed: false,
             landing: None,
+ways: [graph.entry(); 2],
             values: graph.vars.side(None),
             updated_states: graph.states.side(false),
             first_load,
@@ -126,6 +129,7 @@ impl<'b, 'a> Replay<'b, 'a> {
         let mut exit = self.builder.graph[exit_id];
         // Rewriters may end blocks and start new ones, so the edges are set aside.
         let mut edges = std::mem::take(&mut self.builder.graph[block].succs);
+        self.ways = [0, 1].map(|way| edges.get(way).map_or(block, |edge| edge.to));
         rewriter.enter(self, block);
         let mut is_open = true;
         for (index, &temp) in body.iter().enumerate() {
@@ -231,12 +235,53 @@ impl<'b, 'a> Replay<'b, 'a> {
         let value = match inputs.as_deref() {
             Some([(_, first), rest @ ..]) if rest.iter().all(|(_, value)| value == first) => *first,
             inputs => {
-                self.builder.note_merge(temp, inputs.unwrap_or_default());
+                match inputs {
+                    Some(inputs) => self.builder.note_merge(temp, inputs),
+                    None => self.induction_range(temp).into_iter().for_each(|range| self.builder.note_range(temp, range)),
+                }
                 self.builder.place(Some(temp), inst)
             }
         };
         self.values[version] = Some(value);
         value
+    }
+
+    /// The range of a loop's phi that moves one way, and that the test in its own block keeps
+    /// from wrapping round.
+    fn induction_range(&self, load: Temp) -> Option<Range> {
+        let (builder, graph) = (&self.builder, &*self.builder.graph);
+        let (header, phi) = self.versions.phi(graph, load).filter(|_| graph[load].ty.is_integer())?;
+        let (id, exit) = (self.loops.headed_by(header)?, &graph[graph[header].exit]);
+        let Op::Branch(test) = exit.op else { return None };
+        let stays = Some(self.ways).filter(|ways| ways.iter().any(|&way| !self.loops.contains(id, way)))?;
+        let condition = Condition::new(test, exit.args, self.loops.contains(id, stays[0]));
+        let (cond, limit) = match condition.as_comparison(graph[load].ty)? {
+            (left, cond, right) if left == load => (cond, right),
+            (left, cond, right) if right == load => (cond.swapped(), left),
+            _ => return None,
+        };
+        let (all, limit) = (Range::of_type(graph[load].ty), builder.range_anywhere(self.substitution.resolve(limit)));
+        let passing = match cond {
+            Cond::Lt => Range::new(all.min, limit.max.checked_sub(1)?),
+            Cond::Le => Range::new(all.min, limit.max),
+            Cond::Gt => Range::new(limit.min.checked_add(1)?, all.max),
+            Cond::Ge => Range::new(limit.min, all.max),
+            _ => return None,
+        };
+        let rises = passing.min == all.min && matches!(cond, Cond::Lt | Cond::Le);
+        let mut range: Option<Range> = None;
+        for (&pred, &input) in graph[header].preds.iter().zip(&phi.inputs) {
+            let part = if builder.tree.contains(pred) && pred != header {
+                builder.range_anywhere(self.values[input]?)
+            } else {
+                let (from, step) = builder.with_constant(self.versions.value(graph, input)?, BinaryOp::Add)?;
+                let end = (if rises { passing.max } else { passing.min }).checked_add(step);
+                let end = end.filter(|&end| from == load && (step > 0) == rises && Range::new(end, end).is_within(all))?;
+                Range::new(end, end)
+            };
+            range = Some(range.map_or(part, |range| range.union(part)));
+        }
+        range
     }
 
     fn fold_exit(&mut self, block: Block, exit: Inst<'a>) {
@@ -282,7 +327,7 @@ impl<'b, 'a> Replay<'b, 'a> {
 fn known_case(builder: &Builder, cases: SwitchId, key: Temp) -> Option<usize> {
     let range = builder.range(key);
     let is_possible = |key: i32| {
-        super::Range::compare(Cond::Eq, range, super::Range::new(key.into(), key.into()))
+        Range::compare(Cond::Eq, range, Range::new(key.into(), key.into()))
             != Some(false)
     };
     match builder.graph.switches[cases]

@@ -176,8 +176,10 @@ impl Machine<'_, '_> {
                 0
             }
             Op::Vector(op, lane) => return self.vector(op, lane, inst),
-            Op::Load(access) => return self.load(access, inst, &args),
-            Op::Store { access, .. } => self.store(access, inst, &args)?,
+            Op::Load(access) => return self.load(access, 1, inst, &args),
+Op::LoadLanes { access, lane } => return self.load(access, lane.lanes(), inst, &args),
+Op::StoreLanes { access, lane } => self.store(access, lane.lanes(), inst, &args)?,
+            Op::Store { access, .. } => self.store(access, 1, inst, &args)?,
             Op::Copy(width) => self.copy(width, &args)?,
             Op::Param(index) => self.parameter(index, inst.ty),
             Op::Test(test) => self.test(test, inst, &args)?.into(),
@@ -263,7 +265,7 @@ impl Machine<'_, '_> {
                 .ok_or(Ending::Abandoned)
         };
         let mut lanes = Value::new();
-        for index in 0..usize::from(32 / lane.bytes()) {
+        for index in 0..lane.lanes() as usize {
             let pick = |&arg: &Temp| {
                 self.lane(
                     arg,
@@ -274,11 +276,13 @@ impl Machine<'_, '_> {
                     },
                 )
             };
-            let args: SmallVec<[i64; 2]> = inst.args.iter().map(pick).collect();
+            let args: SmallVec<[i64; 3]> = inst.args.iter().map(pick).collect();
             let value = match op {
                 VectorOp::Unary(op) => apply(Op::Unary(op), &args)?,
                 VectorOp::Binary(op) => apply(Op::Binary(op), &args)?,
-                VectorOp::Reduce(op) if let Some(so_far) = lanes.pop() => {
+                VectorOp::Mask(cond) => -i64::from(arith::holds(cond, ty, args[0], args[1])),
+VectorOp::Blend => args[if args[0] != 0 { 1 } else { 2 }],
+VectorOp::Reduce(op) if let Some(so_far) = lanes.pop() => {
                     apply(Op::Binary(op), &[so_far, args[0]])?
                 }
                 VectorOp::Broadcast | VectorOp::Reduce(_) => arith::narrow(lane, args[0]),
@@ -335,20 +339,20 @@ impl Machine<'_, '_> {
     }
 
     /// The cells of a scalar or vector access.
-    fn cells(&self, access: Access, ty: Type, args: &[i64]) -> Step<Vec<Cell>> {
+    fn cells(&self, access: Access, lanes: i64, args: &[i64]) -> Step<Vec<Cell>> {
         let step = i64::from(access.width.bytes());
         let start = args[1]
             .wrapping_mul(access.scale.into())
             .wrapping_add(access.offset.into())
             % (1 << 48);
-        let lanes = if ty == Type::Vector { 32 / step } else { 1 };
+        
         (0..lanes)
             .map(|lane| self.cell(access, args[0], start + lane * step))
             .collect()
     }
 
-    fn load(&mut self, access: Access, inst: &Inst, args: &[i64]) -> Step<Value> {
-        let cells = self.cells(access, inst.ty, args)?;
+    fn load(&mut self, access: Access, lanes: i64, inst: &Inst, args: &[i64]) -> Step<Value> {
+        let cells = self.cells(access, lanes, args)?;
         let holder = self.world.object(args[0]).constant;
         let fixed = match (access.alias, holder) {
             (Alias::Field(field), _) if self.graph[inst.args[0]].ty == Type::Long => {
@@ -367,10 +371,10 @@ impl Machine<'_, '_> {
         })
     }
 
-    fn store(&mut self, access: Access, inst: &Inst, args: &[i64]) -> Step<i64> {
+    fn store(&mut self, access: Access, lanes: i64, inst: &Inst, args: &[i64]) -> Step<i64> {
         let value = inst.args[2];
         for (lane, cell) in self
-            .cells(access, self.graph[value].ty, args)?
+            .cells(access, lanes, args)?
             .into_iter()
             .enumerate()
         {
@@ -395,7 +399,7 @@ impl Machine<'_, '_> {
         let mut moves = Vec::new();
         for index in 0..args[4] {
             let [from, to] = [0, 2]
-                .map(|side| self.cells(access, width.ty(), &[args[side], args[side + 1] + index]));
+                .map(|side| self.cells(access, 1, &[args[side], args[side + 1] + index]));
             moves.push((to?[0], self.world.read(from?[0])));
         }
         moves

@@ -67,11 +67,10 @@ fn fits(graph: &Graph, op: Op, args: &[Type], result: Type) -> bool {
         Op::ClassOf | Op::Length => is(&[Ref], Int),
         Op::Mirror | Op::NewArray { .. } => is(&[Int], Ref),
         Op::Load(access) => {
-            matches!(addressed(access, args), Some([]))
-                && [access.width.ty(), Vector].contains(&result)
+            addressed(access, args) == Some(&[]) && result == access.width.ty()
         }
         Op::Store { access, .. } => {
-            matches!(addressed(access, args), Some([value]) if [access.width.ty(), Vector].contains(value))
+            addressed(access, args) == Some(&[access.width.ty()])
                 && result == Void
         }
         Op::CompareExchange(access) | Op::Exchange(access) | Op::FetchAdd(access) => {
@@ -80,6 +79,10 @@ fn fits(graph: &Graph, op: Op, args: &[Type], result: Type) -> bool {
                 && result == access.width.ty()
                 && addressed(access, args) == Some(values)
         }
+        Op::LoadLanes { access, .. } => addressed(access, args) == Some(&[]) && result == Vector,
+        Op::StoreLanes { access, .. } => addressed(access, args) == Some(&[Vector]) && result == Void,
+        Op::Vector(VectorOp::Mask(cond), _) => matches!(cond, Cond::Eq | Cond::Gt) && is(&[Vector; 2], Vector),
+        Op::Vector(VectorOp::Blend, _) => is(&[Vector; 3], Vector),
         Op::Copy(_) => is(&[Ref, Int, Ref, Int, Int], Void),
         Op::Call { .. } | Op::Leaf { .. } => {
             !args.contains(&Vector) && !matches!(result, Proof | Vector)

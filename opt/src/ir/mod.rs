@@ -16,6 +16,7 @@
 //!   each block has its `frequency` and `loop_depth`;
 //! - [`Inst::proof`] means nothing any more.
 
+mod clone;
 mod edit;
 mod graph;
 mod ids;
@@ -24,6 +25,7 @@ mod state;
 mod substitute;
 mod types;
 
+pub use clone::Copies;
 pub use graph::{Arena, BlockData, Edge, Form, Graph, Inst, Phi, SwitchCase, VarData};
 pub use ids::{Block, Id, ScopeId, ShapeId, StateId, SwitchId, Table, Temp, Var};
 pub use op::{

@@ -66,14 +66,19 @@ pub enum Op {
 
     // Memory. An address is `base + index * scale + offset`. The base is a `Ref` (null counts as
     // address 0) or a `Long`. The index is an `Int` that is not negative, or any `Long`.
-    /// `[base, index]`. A result of type `Vector` reads 32 bytes, unaligned.
+    /// `[base, index]`
     Load(Access),
-    /// `[base, index, value]`. A `Vector` value writes 32 bytes. A volatile store ends with a full
-    /// fence. `mark` says whether to mark the slot's card.
+    /// `[base, index, value]`. A volatile store ends with a full fence. `mark` says whether to
+    /// mark the slot's card.
     Store {
         access: Access,
         mark: bool,
     },
+    /// `[base, index]`: as many neighbouring elements as a vector has lanes of width `lane`, each
+    /// extended to its lane as a `Load` would extend it.
+    LoadLanes { access: Access, lane: Width },
+    /// `[base, index, vector]`: each lane, cut to the access's width, to neighbouring elements.
+    StoreLanes { access: Access, lane: Width },
     /// `[base, index, expected, value]`: atomic, gives the old value. For `I32`, `I64` and `Ref`;
     /// the last marks the card.
     CompareExchange(Access),
@@ -229,6 +234,10 @@ pub enum VectorOp {
     Unary(UnaryOp),
     /// `[a, b]`, lane by lane, where AVX2 has an instruction. A shift count is an `Int` constant.
     Binary(BinaryOp),
+    /// `[a, b]`: all ones in each integer lane where `a cond b`, for `Eq` and `Gt`.
+    Mask(Cond),
+    /// `[mask, yes, no]`
+    Blend,
     /// `[a]`: combines all `I32` or `I64` lanes into a scalar.
     Reduce(BinaryOp),
 }
@@ -450,8 +459,19 @@ impl Op {
         use Op::*;
         match self {
             Load(access) | Store { access, .. } => Some(access),
+            LoadLanes { access, .. } | StoreLanes { access, .. } => Some(access),
             CompareExchange(access) | Exchange(access) | FetchAdd(access) => Some(access),
             _ => None,
+        }
+    }
+
+    /// Whether running it again from an earlier frame state, or not at all, would change nothing.
+    pub fn is_repeatable(self) -> bool {
+        use Op::*;
+        match self {
+            Load(access) | LoadLanes { access, .. } => !access.volatile,
+            LdVar(_) | StVar(_) | Guard { .. } | Anchor | LoopEntry | Poll => true,
+            _ => self.is_pure(),
         }
     }
 }

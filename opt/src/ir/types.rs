@@ -92,6 +92,11 @@ impl Width {
         }
     }
 
+    /// How many lanes of this width a vector has.
+    pub fn lanes(self) -> i64 {
+        (32 / self.bytes()).into()
+    }
+
     /// The type of a loaded value.
     pub fn ty(self) -> Type {
         match self {

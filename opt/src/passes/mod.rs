@@ -1,7 +1,17 @@
 //! The table of actions, and the built-in pipelines. Each action has a file of its own.
 
 mod dce;
+mod escape;
+mod ifconvert;
 mod inline;
+mod loops;
+mod memopt;
+mod propagate;
+mod reassociate;
+mod reduce;
+mod sink;
+mod thread;
+mod vectorize;
 mod lower;
 mod purge;
 mod simplify;
@@ -27,6 +37,20 @@ pub const ACTIONS: &[Action] = &[
     uce::UCE,
     purge::PURGE,
     inline::INLINE,
+    propagate::PROPAGATE,
+    memopt::MEMOPT,
+    escape::ESCAPE,
+    thread::THREAD,
+    ifconvert::IFCONVERT,
+    reassociate::REASSOCIATE,
+    loops::HOIST,
+    loops::PEEL,
+    loops::UNSWITCH,
+    loops::RANGECHECK,
+    vectorize::VECTORIZE,
+    loops::UNROLL,
+    reduce::REDUCE,
+    sink::SINK,
     lower::LOWER,
 ];
 
@@ -41,8 +65,14 @@ pub(crate) const PIPELINES: &[(&str, &str, &str)] = &[
     (
         "full",
         "Makes the best code, from the profile",
-        "ssa, inline, fixupvars, fixupssa, phiopt,
-         simplify, fixupssa, dce, purge,
+        "ssa, inline, fixupvars, fixupssa, phiopt, memopt, fixupssa,
+         inline, fixupvars, fixupssa, dce, purge,
+         thread, fixupvars, memopt, fixupssa, dce, purge,
+         escape, fixupvars, phiopt, propagate, simplify, fixupssa, dce, purge,
+         thread, fixupvars, simplify, fixupssa, purge, escape, fixupvars,
+         reassociate, hoist, peel, fixupvars, unswitch, fixupvars, memopt, fixupssa, phiopt, hoist,
+         rangecheck, fixupssa, dce, purge, ifconvert, fixupvars, simplify, fixupssa, dce, purge,
+         vectorize, fixupvars, unroll, fixupvars, fixupssa, memopt, reduce, uce, fixupssa, dce, sink,
          splitssa, dessa, lower",
     ),
     (

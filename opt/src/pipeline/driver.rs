@@ -140,7 +140,7 @@ fn drive(
         session,
         request,
         observer,
-        step: 0,
+        step: 0, settled: Vec::new(),
         behaviour: None,
     };
     if from_bytecode {
@@ -169,13 +169,16 @@ struct Driver<'s, 'a> {
     request: &'s Request<'s>,
     observer: &'s mut dyn Observer,
     step: usize,
+    /// The actions that have found nothing to do since the graph last changed.
+    settled: Vec<&'static str>,
     /// What the graph did after the last action.
     behaviour: Option<Behaviour>,
 }
 
 impl Driver<'_, '_> {
     fn run(&mut self, action: &Action) -> Result<(), CompileError> {
-        self.step(action.name, |session| Ok((action.run)(session)))
+        let is_settled = self.settled.contains(&action.name);
+        self.step(action.name, |session| Ok(!is_settled && (action.run)(session)))
     }
 
     fn step(
@@ -199,6 +202,10 @@ impl Driver<'_, '_> {
         })??;
 
         let (graph, vm) = (&*self.session.graph, self.session.vm);
+        match changed {
+            true => self.settled.clear(),
+            false => self.settled.push(action),
+        }
         let step = self.step;
         self.step += 1;
         self.observer.after_pass(&PassReport {

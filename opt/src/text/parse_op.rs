@@ -123,6 +123,8 @@ impl Parser<'_> {
                 access: self.access(line)?,
                 mark: line.eat("mark"),
             },
+            "loadlanes" => Op::LoadLanes { access: self.access(line)?, lane: lane(line)? },
+            "storelanes" => Op::StoreLanes { access: self.access(line)?, lane: lane(line)? },
             "compareexchange" => Op::CompareExchange(self.access(line)?),
             "exchange" => Op::Exchange(self.access(line)?),
             "fetchadd" => Op::FetchAdd(self.access(line)?),
@@ -231,10 +233,19 @@ impl Parser<'_> {
     }
 }
 
+fn lane(line: &mut Cursor) -> Parsed<Width> {
+    line.expect("as")?;
+    line.parse("a width")
+}
+
 fn vector_op(line: &mut Cursor) -> Parsed<Op> {
     let lane = line.parse("a width")?;
     let op = if line.eat("broadcast") {
         VectorOp::Broadcast
+    } else if line.eat("blend") {
+        VectorOp::Blend
+    } else if line.eat("mask") {
+        VectorOp::Mask(line.parse("a relation")?)
     } else if line.eat("reduce") {
         VectorOp::Reduce(line.parse("an operation")?)
     } else {

@@ -38,7 +38,7 @@ impl Translator<'_, '_, '_> {
 
     fn leaves_loop(&self, bci: u32) -> bool {
         let loops = &self.body.outline.loops;
-        let target = Block::new(self.body.flow.block_at(bci));
+        let target = Block::new(self.body.block_at(self.current, bci));
         loops
             .of(Block::new(self.current))
             .is_some_and(|id| !loops.contains(id, target))
@@ -112,13 +112,13 @@ impl Translator<'_, '_, '_> {
     /// the loop keeps its shape.
     fn is_loop_test(&self, exit: u32, other: u32) -> bool {
         let heads = &self.body.outline.heads;
-        self.leaves_loop(exit) && (heads[self.current] || heads[self.body.flow.block_at(other)])
+        self.leaves_loop(exit) && (heads[self.current] || heads[self.body.block_at(self.current, other)])
     }
 
     /// The state on entry to the block at `bci`.
     fn state_in(&mut self, bci: u32) -> StateId {
         let values = self.slots.values.clone();
-        self.forget_dead(self.body.flow.block_at(bci));
+        self.forget_dead(self.body.block_at(self.current, bci));
         let state = self.state_at(bci, Resume::Reexecute);
         self.slots.values = values;
         state

@@ -87,7 +87,7 @@ impl Translator<'_, '_, '_> {
 
     /// Sends the current block, with the current slots, to the bytecode at `bci`.
     pub fn go_to(&mut self, bci: u32) -> Option<()> {
-        let target = self.body.flow.block_at(bci);
+        let target = self.body.block_at(self.current, bci);
         if !self
             .body
             .outline

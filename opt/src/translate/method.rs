@@ -25,6 +25,8 @@ pub(super) struct Body<'v> {
     pub outline: Outline,
     /// The block at which to start.
     first: usize,
+    /// How many of the flow's blocks are the bytecode's own.
+    bytecode_blocks: usize,
     /// The source names of the locals, by slot.
     pub names: Vec<LocalVariable<'v>>,
 }
@@ -36,12 +38,16 @@ impl<'v> Body<'v> {
         osr_bci: Option<u32>,
     ) -> Result<Self, CompileError> {
         let (code, pool) = vm.code(method).ok_or(CompileError::NoCode)?;
-        let flow = Flow::new(&code, &pool)?;
+        let mut flow = Flow::new(&code, &pool)?;
         let start = osr_bci.unwrap_or(0);
-        let first = flow.block_at(start);
+        let mut first = flow.block_at(start);
         let block = &flow.blocks[first];
         if block.start != start || !block.stack.as_ref().is_some_and(Vec::is_empty) {
             return Err(CompileError::BadOsrEntry(start));
+        }
+        let bytecode_blocks = flow.blocks.len();
+        if osr_bci.is_some() {
+            first = add_outer_head(&mut flow, first);
         }
         let outline = Outline::new(&code, &flow, first)?;
         let mut names = code.local_variables(&pool);
@@ -52,11 +58,31 @@ impl<'v> Body<'v> {
             code,
             pool,
             flow,
-            outline,
-            first,
-            names,
-        })
+            outline, first, bytecode_blocks, names })
     }
+
+    /// The block at `bci`, as an edge from block `from` sees it.
+    pub fn block_at(&self, from: usize, bci: u32) -> usize {
+        let blocks = &self.flow.blocks[..self.bytecode_blocks];
+        let index = blocks.partition_point(|block| block.start <= bci) - 1;
+        let enters_from_above = from < index && bci == self.flow.blocks[self.first].start;
+        if enters_from_above { self.first } else { index }
+    }
+}
+
+/// Entering at an inner loop would make its head the head of the loops around it too. So those
+/// get an empty block before it, to which the edges from above lead.
+fn add_outer_head(flow: &mut Flow, inner: usize) -> usize {
+    let outer = flow.blocks.len();
+    for block in &mut flow.blocks[..inner] {
+        for target in block.successors.iter_mut().chain(&mut block.handlers) {
+            *target = if *target as usize == inner { outer as u32 } else { *target };
+        }
+    }
+    let mut head = flow.blocks[inner].clone();
+    (head.end, head.successors) = (head.start, vec![inner as u32]);
+    flow.blocks.push(head);
+    outer
 }
 
 /// One instruction, and the local that is dead after it.
@@ -300,7 +326,7 @@ impl<'t, 'b, 'a> Translator<'t, 'b, 'a> {
                 self.slots.values[usize::from(local)] = self.b.graph.dead();
             }
         }
-        self.go_to(self.next_bci)
+        self.go_to(self.body.flow.blocks[self.current].end)
     }
 
     pub fn locals(&self) -> usize {

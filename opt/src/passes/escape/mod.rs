@@ -1,0 +1,27 @@
+//! `escape`: replaces the objects that never leave the compiled code by vars, one for each field.
+//!
+//! Frame states may still name such an object. They get a description from which deoptimization
+//! builds it, and takes its locks. So an object that escapes only on paths that the profile never
+//! saw, or on failed checks, is replaced too.
+
+mod analyse;
+mod replace;
+
+use crate::ir::Form;
+use crate::{Action, ActionOption, Needs, Session};
+
+pub const ESCAPE: Action = Action::new(
+    "escape",
+    "Replaces objects that do not escape by vars, and removes their locks",
+    Needs::Ssa,
+    run,
+)
+.leaving(Form::Mixed)
+.with_options(&[ActionOption::number("fields", "The most fields or elements of a replaced object", 24, 1000)]);
+
+fn run(session: &mut Session) -> bool {
+    let Some(found) = analyse::find_local_objects(session) else { return false };
+    replace::replace(session.graph, session.vm, &found);
+    session.graph.form = Form::Mixed;
+    true
+}

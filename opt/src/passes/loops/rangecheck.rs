@@ -1,0 +1,211 @@
+//! `rangecheck`: removes the bounds checks of counted loops.
+//!
+//! An index that is linear in the counter is in bounds on every trip if it is on the first and the
+//! last. So before the loop, if it is going to run at all, guards check those two in 64 bits, and
+//! that the counter cannot wrap round. The interpreter is the loop's other version: if a guard
+//! fails it takes over, and the next compilation keeps that check.
+
+use rustc_hash::FxHashMap;
+
+use super::hoisting_failed;
+use crate::analysis::{CountedLoop, Linear, Nest};
+use crate::build::{Builder, Condition, Replay, Rewriter};
+use crate::ir::{BinaryOp, Block, Cond, Graph, Inst, Op, Position, Reason, StateId, Temp, Test, Type};
+use crate::{Action, Needs, Session, decide};
+
+pub const RANGECHECK: Action = Action::new(
+    "rangecheck",
+    "Replaces the bounds checks of counted loops by guards before the loop",
+    Needs::Ssa,
+    run,
+);
+
+/// Larger factors could overflow 64 bits.
+const LARGEST_SCALE: i32 = 1 << 20;
+
+/// Checks against one length whose indices differ only by constants.
+struct Family {
+    length: Temp,
+    /// With the lowest of the constants.
+    index: Linear,
+    highest: i32,
+    positions: [Position; 2],
+}
+
+struct Plan {
+    counted: CountedLoop,
+    state: StateId,
+    families: Vec<Family>,
+}
+
+#[derive(Default)]
+struct Predicator {
+    /// By preheader.
+    plans: FxHashMap<Block, Plan>,
+    /// For each removed guard, the block from which it holds.
+    removed: FxHashMap<Temp, Block>,
+}
+
+fn run(session: &mut Session) -> bool {
+    let Some(nest) = Nest::new(session.graph) else { return false };
+    let mut predicator = Predicator::default();
+    for counted in (0..nest.loops.all.len()).filter_map(|id| nest.counted(session.graph, id)) {
+        predicator.plan(session, &nest, counted);
+    }
+    if predicator.plans.is_empty() {
+        return false;
+    }
+    Replay::new(session.graph, session.vm).run(&mut predicator);
+    true
+}
+
+impl Predicator {
+    fn plan(&mut self, session: &Session, nest: &Nest, counted: CountedLoop) {
+        let graph = &*session.graph;
+        let Some((_, state)) = nest.preheader(graph, counted.id) else { return };
+        let Some(last) = nest.dominators.common_of(nest.latches(graph, counted.id)) else { return };
+        let may_wrap = hoisting_failed(graph, session.vm, graph.exit_position(counted.test));
+        let mut families: Vec<Family> = Vec::new();
+        let own = nest.loops.blocks(counted.id).iter().filter(|&&block| nest.loops.of(block) == Some(counted.id));
+        for &block in own.filter(|&&block| nest.dominators.dominates(counted.body, block)) {
+            for (temp, index, length) in bounds_checks(graph, block) {
+                let position = graph[temp].position;
+                let linear = nest.linear(graph, &counted, index);
+                let linear = linear.filter(|linear| linear.scale != 0 && linear.scale.unsigned_abs() <= LARGEST_SCALE as u32);
+                let refusal = match &linear {
+                    None => "the index is not linear in the loop's counter",
+                    _ if !nest.is_invariant(length, counted.id) => "the array changes in the loop",
+                    _ if may_wrap || hoisting_failed(graph, session.vm, position) => "a check before the loop has failed",
+                    _ if index != counted.counter && !nest.dominators.dominates(block, last) => "not every trip makes it",
+                    Some(linear) => {
+                        decide!(session, position, "check removed", "bounds: the first and last trips are checked before the loop");
+                        add_to_family(&mut families, length, linear, position);
+                        self.removed.insert(temp, counted.body);
+                        continue;
+                    }
+                };
+                decide!(session, position, "check kept", "bounds: {refusal}");
+            }
+        }
+        if !families.is_empty() {
+            self.plans.insert(counted.preheader, Plan { counted, state, families });
+        }
+    }
+}
+
+fn bounds_checks<'g>(graph: &'g Graph, block: Block) -> impl Iterator<Item = (Temp, Temp, Temp)> + 'g {
+    graph[block].body.iter().filter_map(|&temp| {
+        let Op::Guard { test: test @ Test::Compare(_), expect, .. } = graph[temp].op else { return None };
+        match Condition::new(test, graph[temp].args, expect).as_comparison(Type::Int)? {
+            (index, Cond::ULt, length) | (length, Cond::UGt, index) if graph[index].ty == Type::Int => Some((temp, index, length)),
+            _ => None,
+        }
+    })
+}
+
+fn add_to_family(families: &mut Vec<Family>, length: Temp, index: &Linear, position: Position) {
+    const MOST_SEARCHED: usize = 32;
+    let is_kin = |family: &&mut Family| family.length == length && family.index.scale == index.scale && family.index.terms == index.terms;
+    match families.iter_mut().rev().take(MOST_SEARCHED).find(is_kin) {
+        Some(family) if index.constant < family.index.constant => (family.index.constant, family.positions[0]) = (index.constant, position),
+        Some(family) if index.constant > family.highest => (family.highest, family.positions[1]) = (index.constant, position),
+        Some(_) => {}
+        None => families.push(Family { length, index: index.clone(), highest: index.constant, positions: [position; 2] }),
+    }
+}
+
+impl<'a> Rewriter<'a> for Predicator {
+    fn rewrite(&mut self, replay: &mut Replay<'_, 'a>, temp: Temp, inst: Inst<'a>) -> Option<Temp> {
+        match self.removed.get(&temp) {
+            Some(&body) if replay.builder.is_after(body) => Some(replay.builder.anchor_at_head(body)),
+            _ => replay.keep(temp, inst),
+        }
+    }
+
+    fn leave(&mut self, replay: &mut Replay<'_, 'a>, block: Block) {
+        let Some(plan) = self.plans.get(&block) else { return };
+        let Replay { builder, substitution, .. } = replay;
+        let resolve = |temp| substitution.resolve(temp);
+        let [start, step, limit] = [plan.counted.start, plan.counted.step, plan.counted.limit].map(resolve);
+        let counted = CountedLoop { start, step, limit, ..plan.counted };
+        builder.position = builder.graph.exit_position(counted.test);
+        let tested = builder.binary_with(BinaryOp::Add, start, counted.offset);
+        let [runs, skips] = builder.branch(Condition::compare(tested, counted.cond, limit), 0.99);
+        let mut ends: Vec<_> = skips.into_iter().collect();
+        if let Some(runs) = runs {
+            builder.block = runs;
+            let mut guards = Guards { builder, state: plan.state };
+            guards.check_all(&counted, &plan.families, resolve);
+            ends.push(builder.block);
+        }
+        builder.join(&ends);
+        builder.stateful(Op::LoopEntry, Type::Void, &[], plan.state);
+    }
+}
+
+struct Guards<'g, 'b, 'a> {
+    builder: &'g mut Builder<'b, 'a>,
+    state: StateId,
+}
+
+impl Guards<'_, '_, '_> {
+    /// Emits a guard even if it always fails, so that the block goes on.
+    fn require(&mut self, condition: Condition) {
+        let condition = self.builder.simplest(condition);
+        if self.builder.decide(condition).is_none_or(|verdict| verdict.holds) {
+            self.builder.guard(condition, Reason::Hoisted, |_| self.state);
+        } else {
+            let op = Op::Guard { test: condition.test, expect: condition.expect, reason: Reason::Hoisted };
+            self.builder.stateful(op, Type::Proof, condition.args(), self.state);
+        }
+    }
+
+    fn require_int(&mut self, value: Temp, rises: bool) {
+        let (cond, end) = if rises { (Cond::Le, i32::MAX) } else { (Cond::Ge, i32::MIN) };
+        let fits = self.builder.compare_with(value, cond, end.into());
+        self.require(fits);
+    }
+
+    /// The counter on the first and the last trip, as `Long`s.
+    fn extremes(&mut self, counted: &CountedLoop) -> [Temp; 2] {
+        let rises = counted.rises();
+        let moves_on = self.builder.compare_with(counted.step, if rises { Cond::Gt } else { Cond::Lt }, 0);
+        self.require(moves_on);
+        let [first, step, limit] = [counted.start, counted.step, counted.limit].map(|temp| self.builder.convert(temp, Type::Long));
+        let first_tested = self.builder.binary_with(BinaryOp::Add, first, counted.offset);
+        self.require_int(first_tested, rises);
+        let builder = &mut *self.builder;
+        let mut last = builder.binary_with(BinaryOp::Add, limit, counted.slack());
+        if builder.graph.constant_bits(step).is_some_and(|step| step.abs() > 1) {
+            let span = builder.binary(BinaryOp::Sub, last, first);
+            let excess = builder.binary(BinaryOp::Rem, span, step);
+            last = builder.binary(BinaryOp::Sub, last, excess);
+        }
+        let next = builder.binary(BinaryOp::Add, last, step);
+        let last_tested = builder.binary_with(BinaryOp::Add, next, counted.offset);
+        self.require_int(last_tested, rises);
+        [first, last]
+    }
+
+    fn check_all(&mut self, counted: &CountedLoop, families: &[Family], resolve: impl Fn(Temp) -> Temp) {
+        let extremes = self.extremes(counted);
+        for family in families {
+            let builder = &mut *self.builder;
+            let (offset, length) = (builder.sum_of_terms(&family.index, &resolve), resolve(family.length));
+            let [offset, length] = [offset, length].map(|temp| builder.convert(temp, Type::Long));
+            let grows = counted.rises() == (family.index.scale > 0);
+            let [lowest, highest] = [(!grows, family.index.constant), (grows, family.highest)].map(|(is_last, constant)| {
+                let scaled = builder.binary_with(BinaryOp::Mul, extremes[usize::from(is_last)], family.index.scale.into());
+                let sum = builder.binary(BinaryOp::Add, scaled, offset);
+                builder.binary_with(BinaryOp::Add, sum, constant.into())
+            });
+            let above_zero = builder.compare_with(lowest, Cond::Ge, 0);
+            builder.position = family.positions[0];
+            self.require(above_zero);
+            // In this form, `i < limit` against a length is just `limit <= length`.
+            let end = self.builder.binary_with(BinaryOp::Add, highest, 1);
+            self.builder.position = family.positions[1];
+            self.require(Condition::compare(end, Cond::Le, length));
+        }
+    }
+}

@@ -1,0 +1,107 @@
+//! `reduce`: strength reduction. It runs last, since its results hide what they compute.
+//!
+//! - Division and remainder by a constant become a multiplication by its reciprocal, scaled to an
+//!   integer (Granlund and Montgomery).
+//! - A constant that is added to an index moves into the access's offset.
+
+use crate::build::{Builder, Replay, Rewriter};
+use crate::ir::{Access, Alias, BinaryOp, Inst, Op, Temp, Type, UnaryOp};
+use crate::{Action, Needs, decide};
+
+pub const REDUCE: Action = Action::new(
+    "reduce",
+    "Divides by constants with multiplications, and folds constants into addresses",
+    Needs::Any,
+    |session| Replay::new(session.graph, session.vm).run(&mut Reducer),
+);
+
+struct Reducer;
+
+impl<'a> Rewriter<'a> for Reducer {
+    fn rewrite(&mut self, replay: &mut Replay<'_, 'a>, temp: Temp, mut inst: Inst<'a>) -> Option<Temp> {
+        let builder = &mut replay.builder;
+        if let Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem)) = inst.op
+            && let Some(divisor) = builder.graph.constant_bits(inst.args[1])
+            && inst.ty.is_integer()
+            && divisor.checked_abs().is_some_and(|size| (2..1 << (32 * inst.ty.slots() - 2)).contains(&size))
+        {
+            decide!(builder, inst.position, "strength reduced", "{temp} divides by the constant {divisor}");
+            let quotient = divide(builder, inst.args[0], divisor.abs());
+            return Some(match op {
+                BinaryOp::Div if divisor < 0 => builder.unary(UnaryOp::Neg, quotient),
+                BinaryOp::Div => quotient,
+                _ => remainder(builder, inst.args[0], quotient, divisor.abs()),
+            });
+        }
+        if let Op::Load(access) | Op::Store { access, .. } | Op::LoadLanes { access, .. } | Op::StoreLanes { access, .. } = &mut inst.op
+            && let Some(index) = fold_offset(builder, access, inst.args[1])
+        {
+            let mut args = inst.args.to_vec();
+            args[1] = index;
+            inst.args = builder.graph.list(&args);
+            replay.changed = true;
+        }
+        replay.keep(temp, inst)
+    }
+}
+
+fn remainder(builder: &mut Builder, dividend: Temp, quotient: Temp, divisor: i64) -> Temp {
+    if divisor.count_ones() == 1 && builder.range(dividend).min >= 0 {
+        return builder.binary_with(BinaryOp::And, dividend, divisor - 1);
+    }
+    let multiple = builder.binary_with(BinaryOp::Mul, quotient, divisor);
+    builder.binary(BinaryOp::Sub, dividend, multiple)
+}
+
+/// The multiplier and the shift for which `n * multiplier >> (bits + shift)` is `n / divisor`
+/// rounded down, for all signed `n` of `bits` bits.
+fn reciprocal(divisor: i64, bits: u32) -> (u128, u32) {
+    let divisor = divisor as u128;
+    let candidates = (0..bits).map(|shift| ((1 << (bits + shift)) / divisor + 1, shift));
+    let is_exact = |&(multiplier, shift): &(u128, u32)| multiplier * divisor - (1 << (bits + shift)) <= 2 << shift;
+    candidates.into_iter().find(is_exact).expect("the shift that is the divisor's logarithm always fits")
+}
+
+fn divide(builder: &mut Builder, dividend: Temp, divisor: i64) -> Temp {
+    use BinaryOp::*;
+    let ty = builder.graph[dividend].ty;
+    let bits = 32 * ty.slots() as u32;
+    let sign = match builder.range(dividend).min >= 0 {
+        true => builder.graph.constant(ty, 0),
+        false => builder.binary_with(Shr, dividend, (bits - 1).into()),
+    };
+    if divisor.count_ones() == 1 {
+        let bias = builder.binary_with(Ushr, sign, (bits - divisor.ilog2()).into());
+        let biased = builder.binary(Add, dividend, bias);
+        return builder.binary_with(Shr, biased, divisor.ilog2().into());
+    }
+    let (multiplier, shift) = reciprocal(divisor, bits);
+    let floor = if ty == Type::Int {
+        let wide = builder.convert(dividend, Type::Long);
+        let product = builder.binary_with(Mul, wide, multiplier as i64);
+        let floor = builder.binary_with(Shr, product, (bits + shift).into());
+        builder.convert(floor, Type::Int)
+    } else {
+        let mut high = builder.binary_with(MulHigh, dividend, multiplier as i64);
+        if (multiplier as i64) < 0 {
+            high = builder.binary(Add, high, dividend);
+        }
+        builder.binary_with(Shr, high, shift.into())
+    };
+    builder.binary(Sub, floor, sign)
+}
+
+/// The index without its constant, which is added to the offset.
+fn fold_offset(builder: &mut Builder, access: &mut Access, index: Temp) -> Option<Temp> {
+    let (rest, constant) = builder.with_constant(index, BinaryOp::Add)?;
+    if !matches!(access.alias, Alias::Element(_)) || constant.unsigned_abs() > 1 << 20 {
+        return None;
+    }
+    // The sum is a valid index, so it can only have wrapped round from far below zero.
+    let lowest = builder.range(rest).min;
+    if builder.graph[rest].ty == Type::Int && constant < 0 && lowest + constant < i32::MIN.into() {
+        return None;
+    }
+    access.offset = access.offset.checked_add(constant as i32 * i32::from(access.scale))?;
+    Some(if lowest >= 0 || constant < 0 { rest } else { builder.convert(rest, Type::Long) })
+}
