@@ -18,7 +18,6 @@ impl Lowerer<'_> {
         let inst = self.graph[temp];
         let mode = self.read_address(temp);
         let code = match inst.op.access().map(|access| access.width) {
-            _ if inst.ty == Type::Vector => load_code(Repr::V256, self.machine.features),
             Some(Width::I8) => Movsx_r32_rm8,
             Some(Width::U8) => Movzx_r32_rm8,
             Some(Width::I16) => Movsx_r32_rm16,
@@ -81,7 +80,7 @@ impl Lowerer<'_> {
 
     pub fn store(&mut self, access: Access, mark: bool, args: &[Temp]) {
         let (value, ty) = (args[2], self.graph[args[2]].ty);
-        let known = self.known_bits(value).filter(|_| ty != Type::Vector);
+        let known = self.known_bits(value);
         let immediate = known.and_then(|bits| match access.width {
             Width::Ref => Some((Mov_rm32_imm32, bits >> object::REFERENCE_SHIFT)),
             Width::I8 | Width::U8 => Some((Mov_rm8_imm8, bits & 0xff)),

@@ -111,6 +111,8 @@ impl Lowerer<'_> {
             Op::Vector(op, lanes) if self.machine.features.avx2 => {
                 self.vector(op, lanes, temp, args)?
             }
+            Op::LoadLanes { access, lane } => self.load_lanes(temp, access.width, lane)?,
+            Op::StoreLanes { access, lane } => self.store_lanes(access, lane, args)?,
             Op::Load(_) | Op::ClassOf | Op::Length => self.load(temp),
             Op::Mirror => self.mirror(temp, args[0]),
             Op::Store { access, mark } => self.store(access, mark, args),

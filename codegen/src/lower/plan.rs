@@ -65,7 +65,7 @@ fn can_take_in(graph: &Graph, user: &Inst, operand: &Inst) -> bool {
         || matches!(user.op, Op::Binary(_) | Op::Vector(VectorOp::Binary(_), _));
     match operand.op {
         Op::Length | Op::ClassOf => takes_memory,
-        Op::Load(access) => takes_memory && !access.volatile,
+        Op::Load(access) | Op::LoadLanes { access, .. } => takes_memory && !access.volatile,
         Op::Binary(BinaryOp::And) => {
             matches!(test, Some(Test::Compare(Cond::Eq | Cond::Ne)))
                 && graph.constant_bits(user.args[1]) == Some(0)
@@ -84,7 +84,7 @@ fn takes_compressed(graph: &Graph, user: &Inst, position: usize) -> bool {
 
 fn has_no_effect(op: Op) -> bool {
     match op {
-        Op::Load(access) => !access.volatile,
+        Op::Load(access) | Op::LoadLanes { access, .. } => !access.volatile,
         Op::LdVar(_) | Op::Param(_) => true,
         _ => op.is_pure(),
     }

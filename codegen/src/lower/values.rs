@@ -142,7 +142,8 @@ impl Lowerer<'_> {
     pub fn take_memory(&mut self, temp: Temp) -> Option<Mode> {
         let inst = self.graph[temp];
         let is_whole = match inst.op {
-            Op::Load(access) => access.width.bytes() >= 4 || inst.ty == Type::Vector,
+            Op::Load(access) => access.width.bytes() >= 4,
+            Op::LoadLanes { access, lane } => access.width.bytes() == lane.bytes(),
             op => matches!(op, Op::Length | Op::ClassOf),
         };
         (is_whole && self.take_deferred(temp)).then(|| self.read_address(temp))

@@ -1,12 +1,12 @@
 //! Operations on 256-bit vectors, with AVX2.
 
 use iced_x86::Code::{self, *};
-use jitra_opt::ir::{BinaryOp, Temp, UnaryOp, VectorOp, Width};
+use jitra_opt::ir::{Access, BinaryOp, Cond, Temp, UnaryOp, VectorOp, Width};
 
 use super::Lowerer;
 use super::builder::{Source, imm};
 use super::float::sign_bits;
-use crate::mir::{Arg, Constant, Repr};
+use crate::mir::{Arg, Constant, Repr, Role};
 use crate::x64::{Size, abi};
 
 fn binary_code(op: BinaryOp, lanes: Width) -> Option<Code> {
@@ -62,6 +62,30 @@ impl Lowerer<'_> {
             VectorOp::Broadcast => self.broadcast(lanes, temp, args[0]),
             VectorOp::Unary(op) => self.vector_unary(op, lanes, temp, args[0]),
             VectorOp::Reduce(op) => self.reduce(binary_code(op, lanes)?, lanes, temp, args[0]),
+            VectorOp::Mask(cond) => {
+                let code = match (cond, lanes) {
+                    (Cond::Eq, Width::I32) => VEX_Vpcmpeqd_ymm_ymm_ymmm256,
+                    (Cond::Gt, Width::I32) => VEX_Vpcmpgtd_ymm_ymm_ymmm256,
+                    (Cond::Eq, Width::I64) => VEX_Vpcmpeqq_ymm_ymm_ymmm256,
+                    (Cond::Gt, Width::I64) => VEX_Vpcmpgtq_ymm_ymm_ymmm256,
+                    _ => return None,
+                };
+                let (left, right, to) =
+                    (self.value(args[0]), self.value(args[1]), self.result(temp));
+                self.b
+                    .three_address(code, to, left, Source::Register(right));
+                Some(())
+            }
+            VectorOp::Blend => {
+                let operands = [2, 1, 0].map(|index| self.value(args[index]));
+                let to = self.result(temp);
+                let [no, yes, mask] = operands.map(|operand| self.b.read(operand));
+                let to = self.b.define(to);
+                self.b
+                    .x86(VEX_Vpblendvb_ymm_ymm_ymmm256_ymm, &[to, no, yes, mask]);
+                self.b.end();
+                Some(())
+            }
             VectorOp::Binary(op) => {
                 let (left, right) = match op {
                     BinaryOp::Shl | BinaryOp::Shr | BinaryOp::Ushr => {
@@ -80,6 +104,56 @@ impl Lowerer<'_> {
                 Some(())
             }
         }
+    }
+
+    pub fn load_lanes(&mut self, temp: Temp, element: Width, lane: Width) -> Option<()> {
+        use Width::*;
+        let code = match (element, lane) {
+            _ if element.bytes() == lane.bytes() => VEX_Vmovdqu_ymm_ymmm256,
+            (I8, I32) => VEX_Vpmovsxbd_ymm_xmmm64,
+            (U8, I32) => VEX_Vpmovzxbd_ymm_xmmm64,
+            (I16, I32) => VEX_Vpmovsxwd_ymm_xmmm128,
+            (U16, I32) => VEX_Vpmovzxwd_ymm_xmmm128,
+            (I8, I64) => VEX_Vpmovsxbq_ymm_xmmm32,
+            (U8, I64) => VEX_Vpmovzxbq_ymm_xmmm32,
+            (I16, I64) => VEX_Vpmovsxwq_ymm_xmmm64,
+            (U16, I64) => VEX_Vpmovzxwq_ymm_xmmm64,
+            (I32, I64) => VEX_Vpmovsxdq_ymm_xmmm128,
+            _ => return None,
+        };
+        let (from, to) = (self.read_address(temp), self.result(temp));
+        self.b.unary(code, to, Source::Memory(from));
+        Some(())
+    }
+
+    pub fn store_lanes(&mut self, access: Access, lane: Width, args: &[Temp]) -> Option<()> {
+        let bytes = access.width.bytes();
+        let (mode, value) = (self.address(access, args), self.value(args[2]));
+        if bytes == lane.bytes() {
+            let (value, to) = (self.b.read(value), self.b.address(mode, Role::Early));
+            self.b.x86(VEX_Vmovdqu_ymmm256_ymm, &[to, value]);
+        } else if lane == Width::I32 {
+            // The packing instructions saturate, so the upper bits are cleared first.
+            let (value, to) = (self.b.read(value), self.b.address(mode, Role::Early));
+            let (low, dropped) = (self.b.scratch(Repr::V256), imm(32 - 8 * bytes));
+            let high = Arg::Fixed(abi::VECTOR_SCRATCH, Size::Xmm);
+            self.b.x86(VEX_Vpslld_ymm_ymm_imm8, &[low, value, dropped]);
+            self.b.x86(VEX_Vpsrld_ymm_ymm_imm8, &[low, low, dropped]);
+            self.b
+                .x86(VEX_Vextracti128_xmmm128_ymm_imm8, &[high, low, imm(1)]);
+            let low = low.sized(Size::Xmm);
+            self.b.x86(VEX_Vpackusdw_xmm_xmm_xmmm128, &[low, low, high]);
+            if bytes == 1 {
+                self.b.x86(VEX_Vpackuswb_xmm_xmm_xmmm128, &[low, low, low]);
+                self.b.x86(VEX_Vmovq_xmmm64_xmm, &[to, low]);
+            } else {
+                self.b.x86(VEX_Vmovdqu_xmmm128_xmm, &[to, low]);
+            }
+        } else {
+            return None;
+        }
+        self.b.end();
+        Some(())
     }
 
     fn broadcast(&mut self, lanes: Width, temp: Temp, scalar: Temp) -> Option<()> {

@@ -6,14 +6,14 @@ mod groups;
 mod loops;
 mod nest;
 mod order;
-mod writes;
 mod versions;
+mod writes;
 
 pub use dominators::{DominatorTree, Dominators};
 pub use frequency::frequencies;
 pub use groups::Groups;
 pub use loops::{Loop, LoopId, Loops};
 pub use nest::{CountedLoop, Linear, Nest};
-pub use writes::{Slices, Write};
 pub use order::{Cfg, Order};
 pub use versions::{Definition, Versions, homes};
+pub use writes::{Slices, Write};

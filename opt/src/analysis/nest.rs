@@ -49,7 +49,10 @@ impl CountedLoop {
 
     /// The expected number of trips for each entry.
     pub fn trips(&self, graph: &Graph) -> f32 {
-        let stays = graph[self.test].succs.iter().find(|edge| edge.to == self.body);
+        let stays = graph[self.test]
+            .succs
+            .iter()
+            .find(|edge| edge.to == self.body);
         1.0 / (1.0 - stays.map_or(0.0, |edge| edge.probability)).max(1e-6)
     }
 }
@@ -68,22 +71,43 @@ impl Nest {
     pub fn new(graph: &Graph) -> Option<Self> {
         let order = Order::new(graph);
         let loops = Some(Loops::new(graph, &order)).filter(|loops| !loops.all.is_empty())?;
-        Some(Nest { loops, dominators: Dominators::new(graph, &order), versions: Versions::new(graph), homes: homes(graph) })
+        Some(Nest {
+            loops,
+            dominators: Dominators::new(graph, &order),
+            versions: Versions::new(graph),
+            homes: homes(graph),
+        })
     }
 
     pub fn is_invariant(&self, temp: Temp, id: LoopId) -> bool {
-        !self.homes.get(temp).copied().flatten().is_some_and(|home| self.loops.contains(id, home))
+        !self
+            .homes
+            .get(temp)
+            .copied()
+            .flatten()
+            .is_some_and(|home| self.loops.contains(id, home))
     }
 
     /// The loops with no loop inside.
     pub fn innermost(&self) -> impl Iterator<Item = LoopId> {
-        (0..self.loops.all.len()).rev().filter(|&id| self.loops.all[id].is_innermost)
+        (0..self.loops.all.len())
+            .rev()
+            .filter(|&id| self.loops.all[id].is_innermost)
     }
 
     /// The instructions of a loop that will cost something.
     pub fn work(&self, graph: &Graph, id: LoopId) -> impl Iterator<Item = Temp> {
-        let insts = self.loops.blocks(id).iter().flat_map(|&block| graph.block_insts(block));
-        insts.filter(|&temp| !matches!(graph[temp].op, Op::LdVar(_) | Op::StVar(_) | Op::Anchor | Op::Cast { .. } | Op::Jump))
+        let insts = self
+            .loops
+            .blocks(id)
+            .iter()
+            .flat_map(|&block| graph.block_insts(block));
+        insts.filter(|&temp| {
+            !matches!(
+                graph[temp].op,
+                Op::LdVar(_) | Op::StVar(_) | Op::Anchor | Op::Cast { .. } | Op::Jump
+            )
+        })
     }
 
     pub fn latches(&self, graph: &Graph, id: LoopId) -> impl Iterator<Item = Block> {
@@ -94,38 +118,69 @@ impl Nest {
     /// The one block that enters a loop, and the state to which a guard at its end deoptimizes.
     /// The loops that finish an unrolled or vectorized loop's work have none.
     pub fn preheader(&self, graph: &Graph, id: LoopId) -> Option<(Block, StateId)> {
-        let mut entries = graph[self.loops.all[id].header].preds.iter().filter(|&&pred| !self.loops.contains(id, pred));
-        let &block = entries.next().filter(|&&block| graph[block].succs.len() == 1 && entries.next().is_none())?;
-        let mut tail = graph[block].body.iter().rev().map(|&temp| &graph[temp]).take_while(|inst| inst.op.is_repeatable());
+        let mut entries = graph[self.loops.all[id].header]
+            .preds
+            .iter()
+            .filter(|&&pred| !self.loops.contains(id, pred));
+        let &block = entries
+            .next()
+            .filter(|&&block| graph[block].succs.len() == 1 && entries.next().is_none())?;
+        let mut tail = graph[block]
+            .body
+            .iter()
+            .rev()
+            .map(|&temp| &graph[temp])
+            .take_while(|inst| inst.op.is_repeatable());
         Some((block, tail.find(|inst| inst.op == Op::LoopEntry)?.state?))
     }
 
     pub fn counted(&self, graph: &Graph, id: LoopId) -> Option<CountedLoop> {
         let (header, (preheader, _)) = (self.loops.all[id].header, self.preheader(graph, id)?);
         let last = self.dominators.common_of(self.latches(graph, id))?;
-        let spine = std::iter::successors(Some(last), |&block| self.dominators.parent(block).filter(|_| block != header));
+        let spine = std::iter::successors(Some(last), |&block| {
+            self.dominators.parent(block).filter(|_| block != header)
+        });
         let tests = spine.filter(|&block| self.loops.of(block) == Some(id));
-        tests.filter_map(|test| self.counted_by(graph, id, preheader, test)).last()
+        tests
+            .filter_map(|test| self.counted_by(graph, id, preheader, test))
+            .last()
     }
 
-    fn counted_by(&self, graph: &Graph, id: LoopId, preheader: Block, test: Block) -> Option<CountedLoop> {
+    fn counted_by(
+        &self,
+        graph: &Graph,
+        id: LoopId,
+        preheader: Block,
+        test: Block,
+    ) -> Option<CountedLoop> {
         let (header, exit) = (self.loops.all[id].header, &graph[graph[test].exit]);
-        let Op::Branch(kind) = exit.op else { return None };
+        let Op::Branch(kind) = exit.op else {
+            return None;
+        };
         let stays = [0, 1].map(|way| self.loops.contains(id, graph[test].succs[way].to));
         let body = graph[test].succs[usize::from(stays[1])].to;
-        if stays[0] == stays[1] || graph[body].preds.len() != 1 || graph[exit.args[0]].ty != Type::Int {
+        if stays[0] == stays[1]
+            || graph[body].preds.len() != 1
+            || graph[exit.args[0]].ty != Type::Int
+        {
             return None;
         }
-        let (tested, cond, limit) = match Condition::new(kind, exit.args, stays[0]).as_comparison(Type::Int)? {
-            (left, cond, right) if self.is_invariant(right, id) => (left, cond, right),
-            (left, cond, right) if self.is_invariant(left, id) => (right, cond.swapped(), left),
-            _ => return None,
-        };
+        let (tested, cond, limit) =
+            match Condition::new(kind, exit.args, stays[0]).as_comparison(Type::Int)? {
+                (left, cond, right) if self.is_invariant(right, id) => (left, cond, right),
+                (left, cond, right) if self.is_invariant(left, id) => (right, cond.swapped(), left),
+                _ => return None,
+            };
         let (counter, offset) = match (graph[tested].op, graph[tested].args) {
-            (Op::Binary(BinaryOp::Add), &[counter, offset]) => (counter, graph.constant_bits(offset)?),
+            (Op::Binary(BinaryOp::Add), &[counter, offset]) => {
+                (counter, graph.constant_bits(offset)?)
+            }
             _ => (tested, 0),
         };
-        let (_, phi) = self.versions.phi(graph, counter).filter(|&(home, _)| home == header)?;
+        let (_, phi) = self
+            .versions
+            .phi(graph, counter)
+            .filter(|&(home, _)| home == header)?;
         let (mut start, mut step) = (None, None);
         for (&pred, &input) in graph[header].preds.iter().zip(&phi.inputs) {
             let value = self.versions.value(graph, input)?;
@@ -148,8 +203,22 @@ impl Nest {
             _ => return None,
         };
         let (start, step, var) = (start?, step?, graph.base(phi.dest));
-        let is_sound = offset * sign >= 0 && graph.constant_bits(step).is_none_or(|step| step * sign > 0);
-        is_sound.then_some(CountedLoop { id, header, preheader, counter, var, start, step, offset, cond, limit, test, body })
+        let is_sound =
+            offset * sign >= 0 && graph.constant_bits(step).is_none_or(|step| step * sign > 0);
+        is_sound.then_some(CountedLoop {
+            id,
+            header,
+            preheader,
+            counter,
+            var,
+            start,
+            step,
+            offset,
+            cond,
+            limit,
+            test,
+            body,
+        })
     }
 
     /// An `Int` as a linear function of a loop's counter.
@@ -166,12 +235,25 @@ impl Nest {
             let constant = || graph.constant_bits(inst.args[1]).map(|bits| bits as i32);
             match inst.op {
                 _ if temp == counted.counter => linear.scale = linear.scale.wrapping_add(factor),
-                Op::Const(bits) => linear.constant = linear.constant.wrapping_add(factor.wrapping_mul(bits as i32)),
+                Op::Const(bits) => {
+                    linear.constant = linear
+                        .constant
+                        .wrapping_add(factor.wrapping_mul(bits as i32))
+                }
                 _ if self.is_invariant(temp, counted.id) => linear.terms.push((temp, factor)),
-                Op::Binary(BinaryOp::Add) => pending.extend([(inst.args[0], factor), (inst.args[1], factor)]),
-                Op::Binary(BinaryOp::Sub) => pending.extend([(inst.args[0], factor), (inst.args[1], factor.wrapping_neg())]),
-                Op::Binary(BinaryOp::Mul) => pending.push((inst.args[0], factor.wrapping_mul(constant()?))),
-                Op::Binary(BinaryOp::Shl) => pending.push((inst.args[0], factor.wrapping_shl(constant()? as u32))),
+                Op::Binary(BinaryOp::Add) => {
+                    pending.extend([(inst.args[0], factor), (inst.args[1], factor)])
+                }
+                Op::Binary(BinaryOp::Sub) => pending.extend([
+                    (inst.args[0], factor),
+                    (inst.args[1], factor.wrapping_neg()),
+                ]),
+                Op::Binary(BinaryOp::Mul) => {
+                    pending.push((inst.args[0], factor.wrapping_mul(constant()?)))
+                }
+                Op::Binary(BinaryOp::Shl) => {
+                    pending.push((inst.args[0], factor.wrapping_shl(constant()? as u32)))
+                }
                 _ => return None,
             }
         }

@@ -21,10 +21,19 @@ impl Write {
         use Op::*;
         match op {
             _ if op.access().is_some_and(|access| access.volatile) => Write::Default,
-            Store { access, .. } | StoreLanes { access, .. } if access.alias != Alias::Raw => Write::Slice(access.alias),
+            Store { access, .. } | StoreLanes { access, .. } if access.alias != Alias::Raw => {
+                Write::Slice(access.alias)
+            }
             Copy(width) => Write::Slice(Alias::Element(width)),
-            Store { .. } | StoreLanes { .. } | CompareExchange(_) | Exchange(_) | FetchAdd(_) => Write::Default,
-            Call { .. } | Runtime(_) | MonitorEnter | MonitorExit | Fence { .. } | Leaf { pure: false, .. } => Write::Default,
+            Store { .. } | StoreLanes { .. } | CompareExchange(_) | Exchange(_) | FetchAdd(_) => {
+                Write::Default
+            }
+            Call { .. }
+            | Runtime(_)
+            | MonitorEnter
+            | MonitorExit
+            | Fence { .. }
+            | Leaf { pure: false, .. } => Write::Default,
             _ => Write::Nothing,
         }
     }
@@ -44,7 +53,10 @@ impl Slices {
     const MOST: usize = 64;
 
     pub fn new(graph: &Graph, loops: &Loops) -> Self {
-        let mut slices = Slices { numbers: FxHashMap::default(), written_by_loop: vec![0; loops.all.len()] };
+        let mut slices = Slices {
+            numbers: FxHashMap::default(),
+            written_by_loop: vec![0; loops.all.len()],
+        };
         for &block in &loops.layout {
             for &temp in &graph[block].body {
                 let next = 1 + slices.numbers.len() % (Self::MOST - 1);
@@ -53,11 +65,15 @@ impl Slices {
                     Write::Slice(alias) => *slices.numbers.entry(alias).or_insert(next),
                     Write::Default => Self::DEFAULT,
                 };
-                loops.of(block).inspect(|&id| slices.written_by_loop[id] |= 1 << number);
+                loops
+                    .of(block)
+                    .inspect(|&id| slices.written_by_loop[id] |= 1 << number);
             }
         }
         for (id, inner) in loops.all.iter().enumerate() {
-            inner.parent.inspect(|&parent| slices.written_by_loop[parent] |= slices.written_by_loop[id]);
+            inner
+                .parent
+                .inspect(|&parent| slices.written_by_loop[parent] |= slices.written_by_loop[id]);
         }
         slices
     }
@@ -80,6 +96,8 @@ impl Slices {
     pub fn loop_changes(&self, id: usize, alias: Alias) -> bool {
         alias == Alias::Raw
             || self.loop_writes(id, Self::DEFAULT)
-            || self.number(alias).is_some_and(|slice| self.loop_writes(id, slice))
+            || self
+                .number(alias)
+                .is_some_and(|slice| self.loop_writes(id, slice))
     }
 }

@@ -327,11 +327,20 @@ impl Builder<'_, '_> {
     /// A proof of what is known on entry to a block.
     pub fn anchor_at_head(&mut self, block: Block) -> Temp {
         let body = &self.graph[block].body;
-        let place = body.iter().take_while(|&&temp| matches!(self.graph[temp].op, Op::LdVar(_) | Op::Caught)).count();
-        if let Some(&anchor) = body.get(place).filter(|&&temp| self.graph[temp].op == Op::Anchor) {
+        let place = body
+            .iter()
+            .take_while(|&&temp| matches!(self.graph[temp].op, Op::LdVar(_) | Op::Caught))
+            .count();
+        if let Some(&anchor) = body
+            .get(place)
+            .filter(|&&temp| self.graph[temp].op == Op::Anchor)
+        {
             return anchor;
         }
-        let anchor = self.graph.insts.push(self.inst(Op::Anchor, Type::Proof, &[]));
+        let anchor = self
+            .graph
+            .insts
+            .push(self.inst(Op::Anchor, Type::Proof, &[]));
         self.graph[block].body.insert(place, anchor);
         anchor
     }

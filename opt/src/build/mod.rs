@@ -71,7 +71,8 @@ impl<'b, 'a> Builder<'b, 'a> {
     /// Moves to the end of a block that it has not seen, knowing nothing of the way there.
     pub fn resume(&mut self, block: Block) {
         let entry = self.graph.entry();
-        self.tree.add(block, Some(entry).filter(|&entry| entry != block));
+        self.tree
+            .add(block, Some(entry).filter(|&entry| entry != block));
         (self.block, self.position) = (block, self.graph.exit_position(block));
     }
 

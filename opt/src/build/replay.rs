@@ -60,7 +60,7 @@ impl<'b, 'a> Replay<'b, 'a> {
             substitution: Substitution::default(),
             changed: false,
             landing: None,
-ways: [graph.entry(); 2],
+            ways: [graph.entry(); 2],
             values: graph.vars.side(None),
             updated_states: graph.states.side(false),
             first_load,
@@ -237,7 +237,10 @@ ways: [graph.entry(); 2],
             inputs => {
                 match inputs {
                     Some(inputs) => self.builder.note_merge(temp, inputs),
-                    None => self.induction_range(temp).into_iter().for_each(|range| self.builder.note_range(temp, range)),
+                    None => self
+                        .induction_range(temp)
+                        .into_iter()
+                        .for_each(|range| self.builder.note_range(temp, range)),
                 }
                 self.builder.place(Some(temp), inst)
             }
@@ -250,17 +253,26 @@ ways: [graph.entry(); 2],
     /// from wrapping round.
     fn induction_range(&self, load: Temp) -> Option<Range> {
         let (builder, graph) = (&self.builder, &*self.builder.graph);
-        let (header, phi) = self.versions.phi(graph, load).filter(|_| graph[load].ty.is_integer())?;
+        let (header, phi) = self
+            .versions
+            .phi(graph, load)
+            .filter(|_| graph[load].ty.is_integer())?;
         let (id, exit) = (self.loops.headed_by(header)?, &graph[graph[header].exit]);
-        let Op::Branch(test) = exit.op else { return None };
-        let stays = Some(self.ways).filter(|ways| ways.iter().any(|&way| !self.loops.contains(id, way)))?;
+        let Op::Branch(test) = exit.op else {
+            return None;
+        };
+        let stays =
+            Some(self.ways).filter(|ways| ways.iter().any(|&way| !self.loops.contains(id, way)))?;
         let condition = Condition::new(test, exit.args, self.loops.contains(id, stays[0]));
         let (cond, limit) = match condition.as_comparison(graph[load].ty)? {
             (left, cond, right) if left == load => (cond, right),
             (left, cond, right) if right == load => (cond.swapped(), left),
             _ => return None,
         };
-        let (all, limit) = (Range::of_type(graph[load].ty), builder.range_anywhere(self.substitution.resolve(limit)));
+        let (all, limit) = (
+            Range::of_type(graph[load].ty),
+            builder.range_anywhere(self.substitution.resolve(limit)),
+        );
         let passing = match cond {
             Cond::Lt => Range::new(all.min, limit.max.checked_sub(1)?),
             Cond::Le => Range::new(all.min, limit.max),
@@ -274,9 +286,12 @@ ways: [graph.entry(); 2],
             let part = if builder.tree.contains(pred) && pred != header {
                 builder.range_anywhere(self.values[input]?)
             } else {
-                let (from, step) = builder.with_constant(self.versions.value(graph, input)?, BinaryOp::Add)?;
+                let (from, step) =
+                    builder.with_constant(self.versions.value(graph, input)?, BinaryOp::Add)?;
                 let end = (if rises { passing.max } else { passing.min }).checked_add(step);
-                let end = end.filter(|&end| from == load && (step > 0) == rises && Range::new(end, end).is_within(all))?;
+                let end = end.filter(|&end| {
+                    from == load && (step > 0) == rises && Range::new(end, end).is_within(all)
+                })?;
                 Range::new(end, end)
             };
             range = Some(range.map_or(part, |range| range.union(part)));
@@ -327,8 +342,7 @@ ways: [graph.entry(); 2],
 fn known_case(builder: &Builder, cases: SwitchId, key: Temp) -> Option<usize> {
     let range = builder.range(key);
     let is_possible = |key: i32| {
-        Range::compare(Cond::Eq, range, Range::new(key.into(), key.into()))
-            != Some(false)
+        Range::compare(Cond::Eq, range, Range::new(key.into(), key.into())) != Some(false)
     };
     match builder.graph.switches[cases]
         .iter()

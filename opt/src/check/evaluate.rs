@@ -177,8 +177,8 @@ impl Machine<'_, '_> {
             }
             Op::Vector(op, lane) => return self.vector(op, lane, inst),
             Op::Load(access) => return self.load(access, 1, inst, &args),
-Op::LoadLanes { access, lane } => return self.load(access, lane.lanes(), inst, &args),
-Op::StoreLanes { access, lane } => self.store(access, lane.lanes(), inst, &args)?,
+            Op::LoadLanes { access, lane } => return self.load(access, lane.lanes(), inst, &args),
+            Op::StoreLanes { access, lane } => self.store(access, lane.lanes(), inst, &args)?,
             Op::Store { access, .. } => self.store(access, 1, inst, &args)?,
             Op::Copy(width) => self.copy(width, &args)?,
             Op::Param(index) => self.parameter(index, inst.ty),
@@ -281,8 +281,8 @@ Op::StoreLanes { access, lane } => self.store(access, lane.lanes(), inst, &args)
                 VectorOp::Unary(op) => apply(Op::Unary(op), &args)?,
                 VectorOp::Binary(op) => apply(Op::Binary(op), &args)?,
                 VectorOp::Mask(cond) => -i64::from(arith::holds(cond, ty, args[0], args[1])),
-VectorOp::Blend => args[if args[0] != 0 { 1 } else { 2 }],
-VectorOp::Reduce(op) if let Some(so_far) = lanes.pop() => {
+                VectorOp::Blend => args[if args[0] != 0 { 1 } else { 2 }],
+                VectorOp::Reduce(op) if let Some(so_far) = lanes.pop() => {
                     apply(Op::Binary(op), &[so_far, args[0]])?
                 }
                 VectorOp::Broadcast | VectorOp::Reduce(_) => arith::narrow(lane, args[0]),
@@ -303,6 +303,7 @@ VectorOp::Reduce(op) if let Some(so_far) = lanes.pop() => {
         match access.alias {
             Alias::Field(field) => Ok(Cell {
                 object: self.nonnull(base)?,
+                offset: -1 - i64::from(field.0),
                 declared: self.vm.field(field).declared,
                 ..cell
             }),
@@ -323,7 +324,7 @@ VectorOp::Reduce(op) if let Some(so_far) = lanes.pop() => {
                     .and_then(|class| self.vm.class(class).element_class);
                 // Undeclared objects may be used as arrays of several widths.
                 let object = if array.class.is_none() {
-                    base ^ (width as i64) << 32
+                    base ^ (width as i64 + 1) << 32
                 } else {
                     base
                 };
@@ -345,7 +346,7 @@ VectorOp::Reduce(op) if let Some(so_far) = lanes.pop() => {
             .wrapping_mul(access.scale.into())
             .wrapping_add(access.offset.into())
             % (1 << 48);
-        
+
         (0..lanes)
             .map(|lane| self.cell(access, args[0], start + lane * step))
             .collect()
@@ -373,11 +374,7 @@ VectorOp::Reduce(op) if let Some(so_far) = lanes.pop() => {
 
     fn store(&mut self, access: Access, lanes: i64, inst: &Inst, args: &[i64]) -> Step<i64> {
         let value = inst.args[2];
-        for (lane, cell) in self
-            .cells(access, lanes, args)?
-            .into_iter()
-            .enumerate()
-        {
+        for (lane, cell) in self.cells(access, lanes, args)?.into_iter().enumerate() {
             let bits = self.lane(value, lane);
             self.world.write(cell, bits);
         }
@@ -398,8 +395,8 @@ VectorOp::Reduce(op) if let Some(so_far) = lanes.pop() => {
             .ok_or(Ending::Abandoned)?;
         let mut moves = Vec::new();
         for index in 0..args[4] {
-            let [from, to] = [0, 2]
-                .map(|side| self.cells(access, 1, &[args[side], args[side + 1] + index]));
+            let [from, to] =
+                [0, 2].map(|side| self.cells(access, 1, &[args[side], args[side + 1] + index]));
             moves.push((to?[0], self.world.read(from?[0])));
         }
         moves

@@ -66,12 +66,9 @@ fn fits(graph: &Graph, op: Op, args: &[Type], result: Type) -> bool {
         Op::Cast { .. } => is(&[Ref], Ref),
         Op::ClassOf | Op::Length => is(&[Ref], Int),
         Op::Mirror | Op::NewArray { .. } => is(&[Int], Ref),
-        Op::Load(access) => {
-            addressed(access, args) == Some(&[]) && result == access.width.ty()
-        }
+        Op::Load(access) => addressed(access, args) == Some(&[]) && result == access.width.ty(),
         Op::Store { access, .. } => {
-            addressed(access, args) == Some(&[access.width.ty()])
-                && result == Void
+            addressed(access, args) == Some(&[access.width.ty()]) && result == Void
         }
         Op::CompareExchange(access) | Op::Exchange(access) | Op::FetchAdd(access) => {
             let values = &[result; 2][..1 + usize::from(matches!(op, Op::CompareExchange(_)))];
@@ -80,8 +77,12 @@ fn fits(graph: &Graph, op: Op, args: &[Type], result: Type) -> bool {
                 && addressed(access, args) == Some(values)
         }
         Op::LoadLanes { access, .. } => addressed(access, args) == Some(&[]) && result == Vector,
-        Op::StoreLanes { access, .. } => addressed(access, args) == Some(&[Vector]) && result == Void,
-        Op::Vector(VectorOp::Mask(cond), _) => matches!(cond, Cond::Eq | Cond::Gt) && is(&[Vector; 2], Vector),
+        Op::StoreLanes { access, .. } => {
+            addressed(access, args) == Some(&[Vector]) && result == Void
+        }
+        Op::Vector(VectorOp::Mask(cond), _) => {
+            matches!(cond, Cond::Eq | Cond::Gt) && is(&[Vector; 2], Vector)
+        }
         Op::Vector(VectorOp::Blend, _) => is(&[Vector; 3], Vector),
         Op::Copy(_) => is(&[Ref, Int, Ref, Int, Int], Void),
         Op::Call { .. } | Op::Leaf { .. } => {

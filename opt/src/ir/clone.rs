@@ -22,7 +22,11 @@ struct Mapper {
 impl Mapper {
     fn list<'a>(&self, graph: &Graph<'a>, temps: &'a [Temp]) -> &'a [Temp] {
         match temps.iter().any(|temp| self.temps.contains_key(temp)) {
-            true => graph.collect(temps.iter().map(|temp| *self.temps.get(temp).unwrap_or(temp))),
+            true => graph.collect(
+                temps
+                    .iter()
+                    .map(|temp| *self.temps.get(temp).unwrap_or(temp)),
+            ),
             false => temps,
         }
     }
@@ -30,11 +34,24 @@ impl Mapper {
     /// A state with mapped values, which shares the links that stay the same.
     fn state(&mut self, graph: &mut Graph, state: StateId) -> StateId {
         let chain = std::iter::successors(Some(state), |&id| graph[id].next);
-        let fresh: Vec<_> = chain.take_while(|id| !self.states.contains_key(id)).collect();
+        let fresh: Vec<_> = chain
+            .take_while(|id| !self.states.contains_key(id))
+            .collect();
         for &id in fresh.iter().rev() {
             let old = graph[id];
-            let new = State { values: self.list(graph, old.values), next: old.next.map(|next| self.states[&next]), ..old };
-            self.states.insert(id, if new == old { id } else { graph.states.push(new) });
+            let new = State {
+                values: self.list(graph, old.values),
+                next: old.next.map(|next| self.states[&next]),
+                ..old
+            };
+            self.states.insert(
+                id,
+                if new == old {
+                    id
+                } else {
+                    graph.states.push(new)
+                },
+            );
         }
         self.states[&state]
     }
@@ -52,7 +69,9 @@ impl Mapper {
     fn inst<'a>(&mut self, graph: &mut Graph<'a>, inst: Inst<'a>) -> Inst<'a> {
         Inst {
             args: self.list(graph, inst.args),
-            proof: inst.proof.map(|proof| *self.temps.get(&proof).unwrap_or(&proof)),
+            proof: inst
+                .proof
+                .map(|proof| *self.temps.get(&proof).unwrap_or(&proof)),
             state: inst.state.map(|state| self.state(graph, state)),
             ..inst
         }
@@ -62,7 +81,9 @@ impl Mapper {
 impl Graph<'_> {
     /// Whether a region keeps each `try` together with both its successors, as cloning needs.
     pub fn can_clone(&self, region: &[Block], contains: impl Fn(Block) -> bool) -> bool {
-        let mut tries = region.iter().filter(|&&block| self[self[block].exit].op == Op::Try);
+        let mut tries = region
+            .iter()
+            .filter(|&&block| self[self[block].exit].op == Op::Try);
         tries.all(|&block| self.successors(block).all(&contains))
     }
 
@@ -70,33 +91,49 @@ impl Graph<'_> {
     pub fn seal<'r>(&mut self, regions: impl IntoIterator<Item = &'r [Block]>) {
         let mut region_of = self.blocks.side(None);
         for (number, region) in regions.into_iter().enumerate() {
-            region.iter().for_each(|&block| region_of[block] = Some(number));
+            region
+                .iter()
+                .for_each(|&block| region_of[block] = Some(number));
         }
         let homes = homes(self);
         let mut vars: Table<Temp, Option<Var>> = self.insts.side(None);
         let mut seen_in = self.states.side(None);
         for block in self.order.clone() {
             let is_foreign = |temp: Temp| {
-                homes[temp].and_then(|home| region_of[home]).is_some_and(|region| Some(region) != region_of[block])
+                homes[temp]
+                    .and_then(|home| region_of[home])
+                    .is_some_and(|region| Some(region) != region_of[block])
             };
             let mut mapper = Mapper::default();
             let (body, exit) = (std::mem::take(&mut self[block].body), self[block].exit);
             for temp in body.into_iter().chain([exit]) {
                 let inst = self[temp];
-                let mut foreign: Vec<_> = inst.args.iter().copied().chain(inst.proof).filter(|&used| is_foreign(used)).collect();
+                let mut foreign: Vec<_> = inst
+                    .args
+                    .iter()
+                    .copied()
+                    .chain(inst.proof)
+                    .filter(|&used| is_foreign(used))
+                    .collect();
                 let mut link = inst.state;
                 while let Some(id) = link.filter(|&id| seen_in[id].replace(block) != Some(block)) {
                     foreign.extend(self[id].values.iter().filter(|&&used| is_foreign(used)));
                     link = self[id].next;
                 }
                 for used in foreign {
-                    mapper.temps.entry(used).or_insert_with(|| match self[used].ty {
-                        Type::Proof => self.append(block, self.inst(Op::Anchor, Type::Proof, &[], inst.position)),
-                        ty => {
-                            let var = *vars[used].get_or_insert_with(|| self.new_var(ty));
-                            self.append_ldvar(block, var, inst.position)
-                        }
-                    });
+                    mapper
+                        .temps
+                        .entry(used)
+                        .or_insert_with(|| match self[used].ty {
+                            Type::Proof => self.append(
+                                block,
+                                self.inst(Op::Anchor, Type::Proof, &[], inst.position),
+                            ),
+                            ty => {
+                                let var = *vars[used].get_or_insert_with(|| self.new_var(ty));
+                                self.append_ldvar(block, var, inst.position)
+                            }
+                        });
                 }
                 if !mapper.temps.is_empty() {
                     self[temp] = mapper.inst(self, inst);
@@ -116,7 +153,9 @@ impl Graph<'_> {
 
     /// Stores a temp of `block` as late as every successor that may use it still sees the store.
     fn store_on_leaving(&mut self, block: Block, temp: Temp, var: Var) {
-        let store = self.insts.push(self.inst(Op::StVar(var), Type::Void, &[temp], self[temp].position));
+        let store =
+            self.insts
+                .push(self.inst(Op::StVar(var), Type::Void, &[temp], self[temp].position));
         let (data, throws) = (&self[block], self[self[block].exit].op == Op::Try);
         let (block, place) = match throws && data.body.last() == Some(&temp) {
             true => (data.succs[0].to, 0),
@@ -128,7 +167,10 @@ impl Graph<'_> {
     /// Copies a sealed region, whose blocks are given in reverse postorder. Edges inside it lead to
     /// the copies, edges out of it lead where they did, and none leads into the copy yet.
     pub fn clone_region(&mut self, region: &[Block]) -> Copies {
-        let copies: Copies = region.iter().map(|&block| (block, self.new_block())).collect();
+        let copies: Copies = region
+            .iter()
+            .map(|&block| (block, self.new_block()))
+            .collect();
         let mut mapper = Mapper::default();
         for block in region {
             let (copy, data) = (copies[block], self[*block].clone());
@@ -139,7 +181,11 @@ impl Graph<'_> {
             let exit = mapper.inst(self, self[data.exit]);
             self.set_exit(copy, exit);
             for edge in data.succs {
-                self.add_edge(copy, *copies.get(&edge.to).unwrap_or(&edge.to), edge.probability);
+                self.add_edge(
+                    copy,
+                    *copies.get(&edge.to).unwrap_or(&edge.to),
+                    edge.probability,
+                );
             }
         }
         copies
@@ -152,7 +198,12 @@ impl Graph<'_> {
 
     /// Points all edges into `old` from the blocks that `is_moved` picks at `new`.
     pub fn redirect_all(&mut self, old: Block, new: Block, is_moved: impl Fn(Block) -> bool) {
-        for pred in self[old].preds.clone().into_iter().filter(|&pred| is_moved(pred)) {
+        for pred in self[old]
+            .preds
+            .clone()
+            .into_iter()
+            .filter(|&pred| is_moved(pred))
+        {
             self.redirect(pred, old, new);
         }
     }

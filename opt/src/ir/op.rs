@@ -76,9 +76,15 @@ pub enum Op {
     },
     /// `[base, index]`: as many neighbouring elements as a vector has lanes of width `lane`, each
     /// extended to its lane as a `Load` would extend it.
-    LoadLanes { access: Access, lane: Width },
+    LoadLanes {
+        access: Access,
+        lane: Width,
+    },
     /// `[base, index, vector]`: each lane, cut to the access's width, to neighbouring elements.
-    StoreLanes { access: Access, lane: Width },
+    StoreLanes {
+        access: Access,
+        lane: Width,
+    },
     /// `[base, index, expected, value]`: atomic, gives the old value. For `I32`, `I64` and `Ref`;
     /// the last marks the card.
     CompareExchange(Access),

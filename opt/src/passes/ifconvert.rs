@@ -14,7 +14,12 @@ pub const IFCONVERT: Action = Action::new(
 )
 .leaving(Form::Mixed)
 .with_options(&[
-    ActionOption::number("size", "The most instructions and selects to run in place of a branch", 4, 100),
+    ActionOption::number(
+        "size",
+        "The most instructions and selects to run in place of a branch",
+        4,
+        100,
+    ),
     ActionOption::number("percent", "How often the rarer way must be taken", 15, 50),
 ]);
 
@@ -27,26 +32,51 @@ struct Arm {
 }
 
 fn run(session: &mut Session) -> bool {
-    let (size, rarest) = (session.option("size") as usize, session.option("percent") as f32 / 100.0);
+    let (size, rarest) = (
+        session.option("size") as usize,
+        session.option("percent") as f32 / 100.0,
+    );
     let mut changed = false;
     for block in session.graph.order.clone().into_iter().rev() {
         let graph = &*session.graph;
-        let Op::Branch(Test::Compare(cond)) = graph[graph[block].exit].op else { continue };
+        let Op::Branch(Test::Compare(cond)) = graph[graph[block].exit].op else {
+            continue;
+        };
         let arms = [0, 1].map(|way| arm(graph, graph[block].succs[way].to, size));
-        let mut vars: Vec<_> = arms.iter().flat_map(|arm| &arm.stores).map(|&(var, _)| var).collect();
+        let mut vars: Vec<_> = arms
+            .iter()
+            .flat_map(|arm| &arm.stores)
+            .map(|&(var, _)| var)
+            .collect();
         vars.sort_unstable();
         vars.dedup();
         let cost = vars.len() + arms.iter().map(|arm| arm.computed.len()).sum::<usize>();
         if arms[0].target != arms[1].target || vars.is_empty() || cost > size {
             continue;
         }
-        let rarer = graph[block].succs.iter().map(|edge| edge.probability).fold(1.0, f32::min);
+        let rarer = graph[block]
+            .succs
+            .iter()
+            .map(|edge| edge.probability)
+            .fold(1.0, f32::min);
         let position = graph.exit_position(block);
         if rarer < rarest && !only_counts(graph, &arms, &vars) {
-            decide!(session, position, "branch kept", "one way is taken only {:.1}% of the time", 100.0 * rarer);
+            decide!(
+                session,
+                position,
+                "branch kept",
+                "one way is taken only {:.1}% of the time",
+                100.0 * rarer
+            );
             continue;
         }
-        decide!(session, position, "branch converted", "{block} only chooses {} values", vars.len());
+        decide!(
+            session,
+            position,
+            "branch converted",
+            "{block} only chooses {} values",
+            vars.len()
+        );
         convert(session.graph, block, cond, &arms, &vars);
         changed = true;
     }
@@ -58,12 +88,25 @@ fn run(session: &mut Session) -> bool {
 }
 
 fn arm(graph: &Graph, block: Block, size: usize) -> Arm {
-    let edge = || Arm { block: None, target: block, computed: Vec::new(), stores: Vec::new() };
+    let edge = || Arm {
+        block: None,
+        target: block,
+        computed: Vec::new(),
+        stores: Vec::new(),
+    };
     let data = &graph[block];
-    if data.preds.len() != 1 || !data.phis.is_empty() || graph[data.exit].op != Op::Jump || data.body.len() > 2 * size {
+    if data.preds.len() != 1
+        || !data.phis.is_empty()
+        || graph[data.exit].op != Op::Jump
+        || data.body.len() > 2 * size
+    {
         return edge();
     }
-    let mut arm = Arm { block: Some(block), target: data.succs[0].to, ..edge() };
+    let mut arm = Arm {
+        block: Some(block),
+        target: data.succs[0].to,
+        ..edge()
+    };
     for &temp in &data.body {
         let inst = &graph[temp];
         match inst.op {
@@ -72,8 +115,16 @@ fn arm(graph: &Graph, block: Block, size: usize) -> Arm {
             }
             Op::Binary(BinaryOp::Div | BinaryOp::Rem) => return edge(),
             // With no anchor or guard in the arm, any proof was given before the branch.
-            Op::Load(access) if !access.volatile && matches!(access.alias, crate::ir::Alias::Element(_)) => arm.computed.push(temp),
-            Op::Binary(_) | Op::Unary(_) | Op::Convert | Op::Test(_) | Op::Select(_) if inst.ty.is_integer() => arm.computed.push(temp),
+            Op::Load(access)
+                if !access.volatile && matches!(access.alias, crate::ir::Alias::Element(_)) =>
+            {
+                arm.computed.push(temp)
+            }
+            Op::Binary(_) | Op::Unary(_) | Op::Convert | Op::Test(_) | Op::Select(_)
+                if inst.ty.is_integer() =>
+            {
+                arm.computed.push(temp)
+            }
             _ => return edge(),
         }
     }
@@ -82,8 +133,13 @@ fn arm(graph: &Graph, block: Block, size: usize) -> Arm {
 
 /// Whether the branch only adds 1 to a var, which needs no select.
 fn only_counts(graph: &Graph, arms: &[Arm; 2], vars: &[Var]) -> bool {
-    let mut computed = arms.iter().flat_map(|arm| &arm.computed).map(|&temp| &graph[temp]);
-    let increments = |inst: &crate::ir::Inst| inst.op == Op::Binary(BinaryOp::Add) && graph.constant_bits(inst.args[1]) == Some(1);
+    let mut computed = arms
+        .iter()
+        .flat_map(|arm| &arm.computed)
+        .map(|&temp| &graph[temp]);
+    let increments = |inst: &crate::ir::Inst| {
+        inst.op == Op::Binary(BinaryOp::Add) && graph.constant_bits(inst.args[1]) == Some(1)
+    };
     vars.len() == 1 && computed.next().is_some_and(increments) && computed.next().is_none()
 }
 
@@ -94,11 +150,19 @@ fn convert(graph: &mut Graph, block: Block, cond: Cond, arms: &[Arm; 2], vars: &
         arm.block.inspect(|&emptied| graph[emptied].body.clear());
     }
     for &var in vars {
-        let [yes, no] = [0, 1].map(|way| match arms[way].stores.iter().rfind(|store| store.0 == var) {
-            Some(&(_, value)) => value,
-            None => graph.append_ldvar(block, var, branch.position),
-        });
-        let select = graph.inst(Op::Select(cond), graph[var].ty, &[branch.args[0], branch.args[1], yes, no], branch.position);
+        let [yes, no] =
+            [0, 1].map(
+                |way| match arms[way].stores.iter().rfind(|store| store.0 == var) {
+                    Some(&(_, value)) => value,
+                    None => graph.append_ldvar(block, var, branch.position),
+                },
+            );
+        let select = graph.inst(
+            Op::Select(cond),
+            graph[var].ty,
+            &[branch.args[0], branch.args[1], yes, no],
+            branch.position,
+        );
         let chosen = graph.append(block, select);
         graph.append_stvar(block, var, chosen, branch.position);
     }

@@ -47,22 +47,33 @@ struct Address {
 impl Address {
     /// The address of a plain load or store.
     fn of(graph: &Graph, inst: &Inst) -> Option<Address> {
-        let (Op::Load(access) | Op::Store { access, .. }) = inst.op else { return None };
-        let is_plain = !access.volatile && matches!(access.alias, Alias::Field(_) | Alias::Element(_));
-        is_plain.then(|| Address { access, base: graph.uncast(inst.args[0]), index: inst.args[1] })
+        let (Op::Load(access) | Op::Store { access, .. }) = inst.op else {
+            return None;
+        };
+        let is_plain =
+            !access.volatile && matches!(access.alias, Alias::Field(_) | Alias::Element(_));
+        is_plain.then(|| Address {
+            access,
+            base: graph.uncast(inst.args[0]),
+            index: inst.args[1],
+        })
     }
 
     fn is_apart_from(self, other: Address, builder: &Builder) -> bool {
         let graph = &*builder.graph;
         let is_new = |base: Temp| matches!(graph[base].op, Op::New(_) | Op::NewArray { .. });
-        let is_older = |base: Temp| is_new(base) || matches!(graph[base].op, Op::Param(_) | Op::Object(_));
+        let is_older =
+            |base: Temp| is_new(base) || matches!(graph[base].op, Op::Param(_) | Op::Object(_));
         let differ = |a, b| a != b && is_new(a) && is_older(b);
         let split = |index: Temp| match graph.constant_bits(index) {
             Some(constant) => (graph.dead(), constant),
-            None => builder.with_constant(index, BinaryOp::Add).unwrap_or((index, 0)),
+            None => builder
+                .with_constant(index, BinaryOp::Add)
+                .unwrap_or((index, 0)),
         };
         let (mine, theirs) = (split(self.index), split(other.index));
-        let is_whole_element = self.access == other.access && self.access.scale == self.access.width.bytes();
+        let is_whole_element =
+            self.access == other.access && self.access.scale == self.access.width.bytes();
         self.access.alias != other.access.alias
             || differ(self.base, other.base)
             || differ(other.base, self.base)
@@ -110,8 +121,12 @@ impl Memory {
 
     /// What an address is known to hold, before narrowing.
     fn contents(&self, address: Address, builder: &mut Builder) -> Option<Temp> {
-        let seen = self.seen.get(&address).filter(|seen| builder.is_after(seen.1));
-        if let Some(&(value, ..)) = seen.filter(|seen| self.is_unchanged(address, seen.2, builder)) {
+        let seen = self
+            .seen
+            .get(&address)
+            .filter(|seen| builder.is_after(seen.1));
+        if let Some(&(value, ..)) = seen.filter(|seen| self.is_unchanged(address, seen.2, builder))
+        {
             return Some(value);
         }
         let is_zero = self.is_unchanged(address, *self.births.get(&address.base)?, builder);
@@ -122,8 +137,14 @@ impl Memory {
 impl<'a> Rewriter<'a> for Memory {
     fn enter(&mut self, replay: &mut Replay<'_, 'a>, block: Block) {
         let preds = &replay.builder.graph[block].preds;
-        let mut ends = preds.iter().filter_map(|&pred| self.at_ends.get(pred)).filter(|end| !end.is_empty());
-        self.current = ends.next().cloned().unwrap_or_else(|| vec![0; self.slices.count()]);
+        let mut ends = preds
+            .iter()
+            .filter_map(|&pred| self.at_ends.get(pred))
+            .filter(|end| !end.is_empty());
+        self.current = ends
+            .next()
+            .cloned()
+            .unwrap_or_else(|| vec![0; self.slices.count()]);
         let mut differing = 0_u64;
         for end in ends {
             for (slice, (first, other)) in self.current.iter().zip(end).enumerate() {
@@ -131,49 +152,92 @@ impl<'a> Rewriter<'a> for Memory {
             }
         }
         let own_loop = replay.loops.headed_by(block);
-        let has_side_door = own_loop.is_none() && preds.iter().any(|&pred| replay.order.is_retreating(pred, block));
+        let has_side_door = own_loop.is_none()
+            && preds
+                .iter()
+                .any(|&pred| replay.order.is_retreating(pred, block));
         for slice in 0..self.current.len() {
-            if has_side_door || differing >> slice & 1 != 0 || own_loop.is_some_and(|id| self.slices.loop_writes(id, slice)) {
+            if has_side_door
+                || differing >> slice & 1 != 0
+                || own_loop.is_some_and(|id| self.slices.loop_writes(id, slice))
+            {
                 self.write(slice, None);
             }
         }
         self.young = None;
     }
 
-    fn rewrite(&mut self, replay: &mut Replay<'_, 'a>, temp: Temp, mut inst: Inst<'a>) -> Option<Temp> {
+    fn rewrite(
+        &mut self,
+        replay: &mut Replay<'_, 'a>,
+        temp: Temp,
+        mut inst: Inst<'a>,
+    ) -> Option<Temp> {
         let builder = &mut replay.builder;
         let address = Address::of(builder.graph, &inst);
         let known = address.and_then(|address| self.contents(address, builder));
         match (inst.op, known) {
             (Op::Load(access), Some(value)) => {
-                decide!(builder, inst.position, "load forwarded", "{temp} would read {}", operand(builder.graph, value));
+                decide!(
+                    builder,
+                    inst.position,
+                    "load forwarded",
+                    "{temp} would read {}",
+                    operand(builder.graph, value)
+                );
                 return Some(builder.narrow(access.width, value));
             }
             (Op::Store { .. }, Some(value)) if value == inst.args[2] => {
-                decide!(builder, inst.position, "store removed", "the place already holds {}", operand(builder.graph, value));
+                decide!(
+                    builder,
+                    inst.position,
+                    "store removed",
+                    "the place already holds {}",
+                    operand(builder.graph, value)
+                );
                 return Some(builder.graph.dead());
             }
-            (Op::Store { access, mark: true }, _) if self.young == Some(builder.graph.uncast(inst.args[0])) => {
-                decide!(builder, inst.position, "card mark removed", "{} has just been allocated", inst.args[0]);
-                (inst.op, replay.changed) = (Op::Store { access, mark: false }, true);
+            (Op::Store { access, mark: true }, _)
+                if self.young == Some(builder.graph.uncast(inst.args[0])) =>
+            {
+                decide!(
+                    builder,
+                    inst.position,
+                    "card mark removed",
+                    "{} has just been allocated",
+                    inst.args[0]
+                );
+                (inst.op, replay.changed) = (
+                    Op::Store {
+                        access,
+                        mark: false,
+                    },
+                    true,
+                );
             }
             _ => {}
         }
         let result = replay.keep(temp, inst)?;
         match Write::of(inst.op) {
             Write::Nothing => {}
-            Write::Slice(alias) => self.write(self.slices.number(alias).unwrap_or(Slices::DEFAULT), address),
+            Write::Slice(alias) => self.write(
+                self.slices.number(alias).unwrap_or(Slices::DEFAULT),
+                address,
+            ),
             Write::Default => self.write(Slices::DEFAULT, None),
         }
         if let Some(address) = address {
             let value = inst.args.get(2).copied().unwrap_or(result);
-            self.seen.insert(address, (value, replay.builder.block, self.now()));
+            self.seen
+                .insert(address, (value, replay.builder.block, self.now()));
         }
         if matches!(inst.op, Op::New(_) | Op::NewArray { .. }) {
             self.births.insert(result, self.now());
         }
         if inst.op.may_throw() || matches!(inst.op, Op::Poll | Op::Tick(_)) {
-            self.young = matches!(inst.op, Op::New(class) if !replay.builder.vm.class(class).is_special).then_some(result);
+            self.young =
+                matches!(inst.op, Op::New(class) if !replay.builder.vm.class(class).is_special)
+                    .then_some(result);
         }
         Some(result)
     }
@@ -194,11 +258,20 @@ fn remove_overwritten(session: &mut Session) -> bool {
             let inst = &graph[temp];
             match (inst.op, Address::of(graph, inst)) {
                 (Op::Store { .. }, Some(address)) if later.contains(&address) => {
-                    decide!(session, inst.position, "store removed", "a later store overwrites it");
+                    decide!(
+                        session,
+                        inst.position,
+                        "store removed",
+                        "a later store overwrites it"
+                    );
                     is_overwritten[temp] = true;
                 }
-                (Op::Store { .. }, Some(address)) => later.extend((later.len() < LOOK_BACK).then_some(address)),
-                (_, Some(read)) => later.retain(|address| address.access.alias != read.access.alias),
+                (Op::Store { .. }, Some(address)) => {
+                    later.extend((later.len() < LOOK_BACK).then_some(address))
+                }
+                (_, Some(read)) => {
+                    later.retain(|address| address.access.alias != read.access.alias)
+                }
                 (Op::LdVar(_) | Op::StVar(_) | Op::Anchor, _) => {}
                 (op, _) if op.is_pure() => {}
                 _ => later.clear(),

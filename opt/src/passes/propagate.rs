@@ -46,7 +46,10 @@ struct Solver<'g, 'a> {
 }
 
 fn run(session: &mut Session) -> bool {
-    if Loops::new(session.graph, &Order::new(session.graph)).all.is_empty() {
+    if Loops::new(session.graph, &Order::new(session.graph))
+        .all
+        .is_empty()
+    {
         return false;
     }
     let mut solver = Solver::new(session.graph);
@@ -57,10 +60,20 @@ fn run(session: &mut Session) -> bool {
         for temp in graph.block_insts(block) {
             let inst = &graph[temp];
             match (inst.op, solver.temps[temp]) {
-                (Op::Guard { test, expect, .. }, _) if solver.test(test, inst) == Some(expect) => passing.push(temp),
-                (Op::Branch(test), _) => branches.extend(solver.test(test, inst).map(|holds| (block, usize::from(!holds)))),
-                (op, Some(range)) if range.min == range.max && (op.is_pure() || matches!(op, Op::LdVar(_))) => {
-                    constants.extend((inst.ty != Type::Ref || range.min == 0).then_some((temp, range.min)));
+                (Op::Guard { test, expect, .. }, _) if solver.test(test, inst) == Some(expect) => {
+                    passing.push(temp)
+                }
+                (Op::Branch(test), _) => branches.extend(
+                    solver
+                        .test(test, inst)
+                        .map(|holds| (block, usize::from(!holds))),
+                ),
+                (op, Some(range))
+                    if range.min == range.max && (op.is_pure() || matches!(op, Op::LdVar(_))) =>
+                {
+                    constants.extend(
+                        (inst.ty != Type::Ref || range.min == 0).then_some((temp, range.min)),
+                    );
                 }
                 _ => {}
             }
@@ -69,16 +82,31 @@ fn run(session: &mut Session) -> bool {
     let changed = !(constants.is_empty() && passing.is_empty() && branches.is_empty());
     let mut substitution = Substitution::default();
     for (temp, bits) in constants {
-        decide!(session, session.graph[temp].position, "constant found", "{temp} is the same on every trip");
+        decide!(
+            session,
+            session.graph[temp].position,
+            "constant found",
+            "{temp} is the same on every trip"
+        );
         substitution.insert(temp, session.graph.constant(session.graph[temp].ty, bits));
     }
     for guard in passing {
         let position = session.graph[guard].position;
-        decide!(session, position, "check removed", "it passes on every trip");
+        decide!(
+            session,
+            position,
+            "check removed",
+            "it passes on every trip"
+        );
         session.graph[guard] = session.graph.inst(Op::Anchor, Type::Proof, &[], position);
     }
     for (block, way) in branches {
-        decide!(session, session.graph.exit_position(block), "branch folded", "{block} goes the same way on every trip");
+        decide!(
+            session,
+            session.graph.exit_position(block),
+            "branch folded",
+            "{block} goes the same way on every trip"
+        );
         session.graph.keep_only_successor(block, way);
     }
     session.graph.remove_unreachable();
@@ -87,7 +115,11 @@ fn run(session: &mut Session) -> bool {
 }
 
 fn any_value(ty: Type) -> Range {
-    if ty == Type::Ref { Range::new(0, 1) } else { Range::of_type(ty) }
+    if ty == Type::Ref {
+        Range::new(0, 1)
+    } else {
+        Range::of_type(ty)
+    }
 }
 
 impl<'g, 'a> Solver<'g, 'a> {
@@ -97,10 +129,19 @@ impl<'g, 'a> Solver<'g, 'a> {
         for block in graph.block_ids() {
             open_edges[block] = vec![false; graph[block].preds.len()];
             for (index, phi) in graph[block].phis.iter().enumerate() {
-                version_uses.extend(phi.inputs.iter().map(|&input| (input, User::Phi(block, index))));
+                version_uses.extend(
+                    phi.inputs
+                        .iter()
+                        .map(|&input| (input, User::Phi(block, index))),
+                );
             }
             for temp in graph.block_insts(block) {
-                temp_uses.extend(graph[temp].args.iter().map(|&arg| (arg, User::Inst(block, temp))));
+                temp_uses.extend(
+                    graph[temp]
+                        .args
+                        .iter()
+                        .map(|&arg| (arg, User::Inst(block, temp))),
+                );
                 if let Op::LdVar(version) = graph[temp].op {
                     version_uses.push((version, User::Inst(block, temp)));
                 }
@@ -113,7 +154,12 @@ impl<'g, 'a> Solver<'g, 'a> {
         };
         Solver {
             graph,
-            temps: graph.insts.values().map(constant).collect::<Vec<_>>().into(),
+            temps: graph
+                .insts
+                .values()
+                .map(constant)
+                .collect::<Vec<_>>()
+                .into(),
             versions: graph.vars.side((None, 0)),
             temp_users: Groups::new(graph.insts.len(), &temp_uses),
             version_users: Groups::new(graph.vars.len(), &version_uses),
@@ -137,9 +183,14 @@ impl<'g, 'a> Solver<'g, 'a> {
     }
 
     fn reach(&mut self, block: Block) {
-        self.pending.extend((0..self.graph[block].phis.len()).map(|index| User::Phi(block, index)));
+        self.pending
+            .extend((0..self.graph[block].phis.len()).map(|index| User::Phi(block, index)));
         if !std::mem::replace(&mut self.is_reached[block], true) {
-            self.pending.extend(self.graph.block_insts(block).map(|temp| User::Inst(block, temp)));
+            self.pending.extend(
+                self.graph
+                    .block_insts(block)
+                    .map(|temp| User::Inst(block, temp)),
+            );
         }
     }
 
@@ -148,13 +199,23 @@ impl<'g, 'a> Solver<'g, 'a> {
         if exit.args.iter().any(|&arg| self.temps[arg].is_none()) {
             return;
         }
-        let only = if let Op::Branch(test) = exit.op { self.test(test, exit) } else { None };
-        let ways = only.map_or(&data.succs[..], |holds| &data.succs[usize::from(!holds)..][..1]);
-        if std::mem::replace(&mut self.open_ways[block], ways.len()) == ways.len() && only.is_none() {
+        let only = if let Op::Branch(test) = exit.op {
+            self.test(test, exit)
+        } else {
+            None
+        };
+        let ways = only.map_or(&data.succs[..], |holds| {
+            &data.succs[usize::from(!holds)..][..1]
+        });
+        if std::mem::replace(&mut self.open_ways[block], ways.len()) == ways.len() && only.is_none()
+        {
             return;
         }
         for edge in ways {
-            if !std::mem::replace(&mut self.open_edges[edge.to][self.graph.pred_index(block, edge.to)], true) {
+            if !std::mem::replace(
+                &mut self.open_edges[edge.to][self.graph.pred_index(block, edge.to)],
+                true,
+            ) {
                 self.reach(edge.to);
             }
         }
@@ -167,10 +228,23 @@ impl<'g, 'a> Solver<'g, 'a> {
         if old == Some(all) {
             return;
         }
-        let open = phi.inputs.iter().zip(&self.open_edges[block]).filter(|(_, is_open)| **is_open);
-        let Some(mut new) = open.filter_map(|(&input, _)| self.versions[input].0).chain(old).reduce(Range::union) else { return };
+        let open = phi
+            .inputs
+            .iter()
+            .zip(&self.open_edges[block])
+            .filter(|(_, is_open)| **is_open);
+        let Some(mut new) = open
+            .filter_map(|(&input, _)| self.versions[input].0)
+            .chain(old)
+            .reduce(Range::union)
+        else {
+            return;
+        };
         if let Some(old) = old.filter(|_| changes > PATIENCE) {
-            new = Range::new(if new.min < old.min { all.min } else { new.min }, if new.max > old.max { all.max } else { new.max });
+            new = Range::new(
+                if new.min < old.min { all.min } else { new.min },
+                if new.max > old.max { all.max } else { new.max },
+            );
         }
         self.set_version(phi.dest, new);
     }
@@ -185,7 +259,8 @@ impl<'g, 'a> Solver<'g, 'a> {
 
     fn visit_inst(&mut self, temp: Temp) {
         let inst = &self.graph[temp];
-        let args: Option<smallvec::SmallVec<[Range; 4]>> = inst.args.iter().map(|&arg| self.temps[arg]).collect();
+        let args: Option<smallvec::SmallVec<[Range; 4]>> =
+            inst.args.iter().map(|&arg| self.temps[arg]).collect();
         let Some(args) = args else { return };
         let known = match inst.op {
             Op::StVar(version) => return self.set_version(version, args[0]),
@@ -201,15 +276,20 @@ impl<'g, 'a> Solver<'g, 'a> {
     }
 
     fn evaluate(&self, inst: &Inst, args: &[Range]) -> Option<Range> {
-        let is_number = |(&arg, range): (&Temp, &Range)| range.min == range.max && self.graph[arg].ty.is_integer();
+        let is_number = |(&arg, range): (&Temp, &Range)| {
+            range.min == range.max && self.graph[arg].ty.is_integer()
+        };
         let bits: smallvec::SmallVec<[i64; 4]> = args.iter().map(|range| range.min).collect();
-        if !args.is_empty() && inst.args.iter().zip(args).all(is_number)
+        if !args.is_empty()
+            && inst.args.iter().zip(args).all(is_number)
             && let Some(result) = arith::apply(inst.op, self.graph[inst.args[0]].ty, inst.ty, &bits)
         {
             return Some(Range::new(result, result));
         }
         match inst.op {
-            Op::New(_) | Op::NewArray { .. } | Op::Caught | Op::CurrentThread | Op::Mirror => Some(NONNULL),
+            Op::New(_) | Op::NewArray { .. } | Op::Caught | Op::CurrentThread | Op::Mirror => {
+                Some(NONNULL)
+            }
             Op::Cast { .. } => Some(args[0]),
             Op::Binary(op) if inst.ty.is_integer() => Range::binary(op, inst.ty, args[0], args[1]),
             Op::Load(access) if inst.ty == Type::Int => Some(Range::of_width(access.width)),
@@ -220,10 +300,14 @@ impl<'g, 'a> Solver<'g, 'a> {
     }
 
     fn test(&self, test: Test, inst: &Inst) -> Option<bool> {
-        let (Test::Compare(cond), &[a, b]) = (test, inst.args) else { return None };
+        let (Test::Compare(cond), &[a, b]) = (test, inst.args) else {
+            return None;
+        };
         let (left, right) = (self.temps[a]?, self.temps[b]?);
         match self.graph[a].ty {
-            Type::Ref if matches!(cond, Cond::Eq | Cond::Ne) && right.max == 0 => Range::compare(cond, left, right),
+            Type::Ref if matches!(cond, Cond::Eq | Cond::Ne) && right.max == 0 => {
+                Range::compare(cond, left, right)
+            }
             Type::Int | Type::Long => Range::compare(cond, left, right),
             _ => None,
         }

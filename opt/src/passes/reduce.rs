@@ -18,14 +18,26 @@ pub const REDUCE: Action = Action::new(
 struct Reducer;
 
 impl<'a> Rewriter<'a> for Reducer {
-    fn rewrite(&mut self, replay: &mut Replay<'_, 'a>, temp: Temp, mut inst: Inst<'a>) -> Option<Temp> {
+    fn rewrite(
+        &mut self,
+        replay: &mut Replay<'_, 'a>,
+        temp: Temp,
+        mut inst: Inst<'a>,
+    ) -> Option<Temp> {
         let builder = &mut replay.builder;
         if let Op::Binary(op @ (BinaryOp::Div | BinaryOp::Rem)) = inst.op
             && let Some(divisor) = builder.graph.constant_bits(inst.args[1])
             && inst.ty.is_integer()
-            && divisor.checked_abs().is_some_and(|size| (2..1 << (32 * inst.ty.slots() - 2)).contains(&size))
+            && divisor
+                .checked_abs()
+                .is_some_and(|size| (2..1 << (32 * inst.ty.slots() - 2)).contains(&size))
         {
-            decide!(builder, inst.position, "strength reduced", "{temp} divides by the constant {divisor}");
+            decide!(
+                builder,
+                inst.position,
+                "strength reduced",
+                "{temp} divides by the constant {divisor}"
+            );
             let quotient = divide(builder, inst.args[0], divisor.abs());
             return Some(match op {
                 BinaryOp::Div if divisor < 0 => builder.unary(UnaryOp::Neg, quotient),
@@ -33,7 +45,10 @@ impl<'a> Rewriter<'a> for Reducer {
                 _ => remainder(builder, inst.args[0], quotient, divisor.abs()),
             });
         }
-        if let Op::Load(access) | Op::Store { access, .. } | Op::LoadLanes { access, .. } | Op::StoreLanes { access, .. } = &mut inst.op
+        if let Op::Load(access)
+        | Op::Store { access, .. }
+        | Op::LoadLanes { access, .. }
+        | Op::StoreLanes { access, .. } = &mut inst.op
             && let Some(index) = fold_offset(builder, access, inst.args[1])
         {
             let mut args = inst.args.to_vec();
@@ -58,8 +73,13 @@ fn remainder(builder: &mut Builder, dividend: Temp, quotient: Temp, divisor: i64
 fn reciprocal(divisor: i64, bits: u32) -> (u128, u32) {
     let divisor = divisor as u128;
     let candidates = (0..bits).map(|shift| ((1 << (bits + shift)) / divisor + 1, shift));
-    let is_exact = |&(multiplier, shift): &(u128, u32)| multiplier * divisor - (1 << (bits + shift)) <= 2 << shift;
-    candidates.into_iter().find(is_exact).expect("the shift that is the divisor's logarithm always fits")
+    let is_exact = |&(multiplier, shift): &(u128, u32)| {
+        multiplier * divisor - (1 << (bits + shift)) <= 2 << shift
+    };
+    candidates
+        .into_iter()
+        .find(is_exact)
+        .expect("the shift that is the divisor's logarithm always fits")
 }
 
 fn divide(builder: &mut Builder, dividend: Temp, divisor: i64) -> Temp {
@@ -102,6 +122,12 @@ fn fold_offset(builder: &mut Builder, access: &mut Access, index: Temp) -> Optio
     if builder.graph[rest].ty == Type::Int && constant < 0 && lowest + constant < i32::MIN.into() {
         return None;
     }
-    access.offset = access.offset.checked_add(constant as i32 * i32::from(access.scale))?;
-    Some(if lowest >= 0 || constant < 0 { rest } else { builder.convert(rest, Type::Long) })
+    access.offset = access
+        .offset
+        .checked_add(constant as i32 * i32::from(access.scale))?;
+    Some(if lowest >= 0 || constant < 0 {
+        rest
+    } else {
+        builder.convert(rest, Type::Long)
+    })
 }

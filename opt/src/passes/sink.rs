@@ -33,7 +33,9 @@ fn run(session: &mut Session) -> bool {
             let inst = &graph[temp];
             // Leaving a loop would keep the operands alive through the rest of each trip.
             let is_better = |&target: &Block| {
-                inst.op.is_pure() && loops.of(target) == loops.of(block) && frequencies[target] < COLDER * frequencies[block]
+                inst.op.is_pure()
+                    && loops.of(target) == loops.of(block)
+                    && frequencies[target] < COLDER * frequencies[block]
             };
             let target = needed_in[temp].filter(is_better).unwrap_or(block);
             if target != block {
@@ -43,12 +45,15 @@ fn run(session: &mut Session) -> bool {
             }
             let mut note = |&used: &Temp| {
                 if graph[used].op.is_pure() {
-                    needed_in[used] = Some(needed_in[used].map_or(target, |other| dominators.common(other, target)));
+                    needed_in[used] = Some(
+                        needed_in[used].map_or(target, |other| dominators.common(other, target)),
+                    );
                 }
             };
             inst.args.iter().for_each(&mut note);
             let mut link = inst.state;
-            while let Some(id) = link.filter(|&id| state_seen_in[id].replace(block) != Some(block)) {
+            while let Some(id) = link.filter(|&id| state_seen_in[id].replace(block) != Some(block))
+            {
                 graph[id].values.iter().for_each(&mut note);
                 link = graph[id].next;
             }
@@ -59,7 +64,9 @@ fn run(session: &mut Session) -> bool {
     for (block, temps) in arrivals.iter().filter(|(_, temps)| !temps.is_empty()) {
         let is_head = |&&temp: &&Temp| matches!(graph[temp].op, Op::LdVar(_) | Op::Caught);
         let head = graph[block].body.iter().take_while(is_head).count();
-        graph[block].body.splice(head..head, temps.iter().rev().copied());
+        graph[block]
+            .body
+            .splice(head..head, temps.iter().rev().copied());
     }
     changed
 }

@@ -140,7 +140,8 @@ fn drive(
         session,
         request,
         observer,
-        step: 0, settled: Vec::new(),
+        step: 0,
+        settled: Vec::new(),
         behaviour: None,
     };
     if from_bytecode {
@@ -178,7 +179,9 @@ struct Driver<'s, 'a> {
 impl Driver<'_, '_> {
     fn run(&mut self, action: &Action) -> Result<(), CompileError> {
         let is_settled = self.settled.contains(&action.name);
-        self.step(action.name, |session| Ok(!is_settled && (action.run)(session)))
+        self.step(action.name, |session| {
+            Ok(!is_settled && (action.run)(session))
+        })
     }
 
     fn step(

@@ -123,8 +123,14 @@ impl Parser<'_> {
                 access: self.access(line)?,
                 mark: line.eat("mark"),
             },
-            "loadlanes" => Op::LoadLanes { access: self.access(line)?, lane: lane(line)? },
-            "storelanes" => Op::StoreLanes { access: self.access(line)?, lane: lane(line)? },
+            "loadlanes" => Op::LoadLanes {
+                access: self.access(line)?,
+                lane: lane(line)?,
+            },
+            "storelanes" => Op::StoreLanes {
+                access: self.access(line)?,
+                lane: lane(line)?,
+            },
             "compareexchange" => Op::CompareExchange(self.access(line)?),
             "exchange" => Op::Exchange(self.access(line)?),
             "fetchadd" => Op::FetchAdd(self.access(line)?),

@@ -389,7 +389,9 @@ impl Printer<'_, '_> {
             Op::Store { access, mark } => self.access(access) + &flag(mark, "mark"),
             Op::Load(access) | Op::CompareExchange(access) => self.access(access),
             Op::Exchange(access) | Op::FetchAdd(access) => self.access(access),
-            Op::LoadLanes { access, lane } | Op::StoreLanes { access, lane } => format!("{} as {lane}", self.access(access)),
+            Op::LoadLanes { access, lane } | Op::StoreLanes { access, lane } => {
+                format!("{} as {lane}", self.access(access))
+            }
             Op::Fence { full: true } => "full".into(),
             Op::Copy(width) => width.to_string(),
             Op::New(class) => self.class(class),

@@ -112,7 +112,8 @@ impl Translator<'_, '_, '_> {
     /// the loop keeps its shape.
     fn is_loop_test(&self, exit: u32, other: u32) -> bool {
         let heads = &self.body.outline.heads;
-        self.leaves_loop(exit) && (heads[self.current] || heads[self.body.block_at(self.current, other)])
+        self.leaves_loop(exit)
+            && (heads[self.current] || heads[self.body.block_at(self.current, other)])
     }
 
     /// The state on entry to the block at `bci`.

@@ -58,7 +58,11 @@ impl<'v> Body<'v> {
             code,
             pool,
             flow,
-            outline, first, bytecode_blocks, names })
+            outline,
+            first,
+            bytecode_blocks,
+            names,
+        })
     }
 
     /// The block at `bci`, as an edge from block `from` sees it.
@@ -76,7 +80,11 @@ fn add_outer_head(flow: &mut Flow, inner: usize) -> usize {
     let outer = flow.blocks.len();
     for block in &mut flow.blocks[..inner] {
         for target in block.successors.iter_mut().chain(&mut block.handlers) {
-            *target = if *target as usize == inner { outer as u32 } else { *target };
+            *target = if *target as usize == inner {
+                outer as u32
+            } else {
+                *target
+            };
         }
     }
     let mut head = flow.blocks[inner].clone();

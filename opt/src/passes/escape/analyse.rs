@@ -40,7 +40,11 @@ pub(super) struct Findings {
 impl Findings {
     /// The local object that a temp stands for.
     pub fn object(&self, temp: Temp) -> Option<usize> {
-        self.names.get(temp).copied().flatten().filter(|&object| self.is_local(object))
+        self.names
+            .get(temp)
+            .copied()
+            .flatten()
+            .filter(|&object| self.is_local(object))
     }
 
     pub fn is_local(&self, object: usize) -> bool {
@@ -58,14 +62,24 @@ impl Findings {
         let width = match (access.alias, object.array) {
             (Alias::Field(_), None) if index == 0 => access.width,
             (Alias::Element(_), Some((length, width))) if (0..length.into()).contains(&index) => {
-                Some(width).filter(|width| width.bytes() == access.width.bytes() && width.ty() == access.width.ty())?
+                Some(width).filter(|width| {
+                    width.bytes() == access.width.bytes() && width.ty() == access.width.ty()
+                })?
             }
             _ => return None,
         };
         let offset = offset_of(graph, inst);
-        let known = object.fields.iter().position(|field| field.offset == offset);
+        let known = object
+            .fields
+            .iter()
+            .position(|field| field.offset == offset);
         let index = Some(known.unwrap_or(object.fields.len())).filter(|&index| index < most)?;
-        object.fields.extend(known.is_none().then_some(Field { offset, width, stores: 0, held: None }));
+        object.fields.extend(known.is_none().then_some(Field {
+            offset,
+            width,
+            stores: 0,
+            held: None,
+        }));
         Some(index).filter(|&index| object.fields[index].width == width)
     }
 
@@ -77,28 +91,51 @@ impl Findings {
                 self.names[temp] = subject;
                 1
             }
-            (Op::Load(_) | Op::Store { .. }, Some(object)) => match self.field(graph, object, inst, most_fields) {
-                Some(field) => self.access(block, temp, inst, object, field),
-                None => 0,
-            },
+            (Op::Load(_) | Op::Store { .. }, Some(object)) => {
+                match self.field(graph, object, inst, most_fields) {
+                    Some(field) => self.access(block, temp, inst, object, field),
+                    None => 0,
+                }
+            }
             (Op::MonitorEnter | Op::MonitorExit, _) => 1,
-            (Op::Test(Test::Compare(_)) | Op::Branch(Test::Compare(_)) | Op::Guard { test: Test::Compare(_), .. }, _) => 2,
+            (
+                Op::Test(Test::Compare(_))
+                | Op::Branch(Test::Compare(_))
+                | Op::Guard {
+                    test: Test::Compare(_),
+                    ..
+                },
+                _,
+            ) => 2,
             _ => 0,
         };
         let why = match inst.op {
             Op::Call { .. } => "it is passed to a call that was not inlined",
-            Op::Store { .. } if harmless > 0 || subject.is_none() => "it is stored in another object",
-            Op::Store { .. } | Op::Load(_) => "it is accessed at an unknown index, or has too many fields",
+            Op::Store { .. } if harmless > 0 || subject.is_none() => {
+                "it is stored in another object"
+            }
+            Op::Store { .. } | Op::Load(_) => {
+                "it is accessed at an unknown index, or has too many fields"
+            }
             Op::StVar(_) | Op::Select(_) => "it is merged with other values",
             Op::Return => "it is returned",
             Op::Throw | Op::Deoptimize(_) => "it is thrown",
             _ => "an operation needs the object itself",
         };
-        inst.args[harmless..].iter().for_each(|&arg| self.escape(arg, why));
+        inst.args[harmless..]
+            .iter()
+            .for_each(|&arg| self.escape(arg, why));
     }
 
     /// Notes a load or a store, and returns how many of its operands it lets stay local.
-    fn access(&mut self, block: Block, temp: Temp, inst: &Inst, object: usize, field: usize) -> usize {
+    fn access(
+        &mut self,
+        block: Block,
+        temp: Temp,
+        inst: &Inst,
+        object: usize,
+        field: usize,
+    ) -> usize {
         let is_home = self.objects[object].home == block;
         let field = &mut self.objects[object].fields[field];
         let Some(&value) = inst.args.get(2) else {
@@ -116,9 +153,14 @@ impl Findings {
     fn track_locks(&mut self, graph: &Graph, block: Block) {
         let mut locked = self.locked[block].clone().unwrap_or_default();
         for inst in graph[block].body.iter().map(|&temp| &graph[temp]) {
-            match (inst.op, inst.args.first().and_then(|&first| self.names[first])) {
+            match (
+                inst.op,
+                inst.args.first().and_then(|&first| self.names[first]),
+            ) {
                 (Op::MonitorEnter, Some(object)) => locked.push(object),
-                (Op::MonitorExit, Some(object)) if locked.pop_if(|last| *last == object).is_none() => {
+                (Op::MonitorExit, Some(object))
+                    if locked.pop_if(|last| *last == object).is_none() =>
+                {
                     self.escape(inst.args[0], "its locking is not nested");
                 }
                 _ => {}
@@ -126,7 +168,11 @@ impl Findings {
         }
         for successor in graph.successors(block) {
             let expected = self.locked[successor].get_or_insert_with(|| locked.clone());
-            for &object in expected.iter().chain(&locked).filter(|_| *expected != locked) {
+            for &object in expected
+                .iter()
+                .chain(&locked)
+                .filter(|_| *expected != locked)
+            {
                 self.objects[object].escape = Some("its locking is not nested");
             }
         }
@@ -150,8 +196,14 @@ impl Findings {
 
 /// The offset of an access with a constant index.
 pub(super) fn offset_of(graph: &Graph, inst: &Inst) -> i32 {
-    let (access, index) = inst.op.access().zip(graph.constant_bits(inst.args[1])).expect("the index is constant");
-    access.offset.wrapping_add(index as i32 * i32::from(access.scale))
+    let (access, index) = inst
+        .op
+        .access()
+        .zip(graph.constant_bits(inst.args[1]))
+        .expect("the index is constant");
+    access
+        .offset
+        .wrapping_add(index as i32 * i32::from(access.scale))
 }
 
 /// `None` if every object escapes.
@@ -164,30 +216,63 @@ pub(super) fn find_local_objects(session: &Session) -> Option<Findings> {
         for &allocation in data.body.iter().filter(|&temp| Some(temp) != with_landing) {
             let (class, array) = match graph[allocation].op {
                 Op::New(class) if !session.vm.class(class).is_special => (class, None),
-                Op::NewArray { class, element } => match graph.constant_bits(graph[allocation].args[0]) {
-                    Some(length) if (0..=most_fields as i64).contains(&length) => (class, Some((length as u32, element))),
-                    _ => continue,
-                },
+                Op::NewArray { class, element } => {
+                    match graph.constant_bits(graph[allocation].args[0]) {
+                        Some(length) if (0..=most_fields as i64).contains(&length) => {
+                            (class, Some((length as u32, element)))
+                        }
+                        _ => continue,
+                    }
+                }
                 _ => continue,
             };
-            objects.push(Object { allocation, class, array, fields: Vec::new(), home, escape: None });
+            objects.push(Object {
+                allocation,
+                class,
+                array,
+                fields: Vec::new(),
+                home,
+                escape: None,
+            });
         }
     }
     objects.first()?;
     let mut names = graph.insts.side(None);
-    objects.iter().enumerate().for_each(|(number, object)| names[object.allocation] = Some(number));
-    let mut found = Findings { objects, names, blocks: Order::new(graph).blocks, locked: graph.blocks.side(None) };
+    objects
+        .iter()
+        .enumerate()
+        .for_each(|(number, object)| names[object.allocation] = Some(number));
+    let mut found = Findings {
+        objects,
+        names,
+        blocks: Order::new(graph).blocks,
+        locked: graph.blocks.side(None),
+    };
     for block in found.blocks.clone() {
-        graph.block_insts(block).for_each(|temp| found.visit(graph, block, temp, most_fields));
+        graph
+            .block_insts(block)
+            .for_each(|temp| found.visit(graph, block, temp, most_fields));
         found.track_locks(graph, block);
     }
     found.spread();
     for object in &found.objects {
-        let (position, name) = (graph[object.allocation].position, || class_name(session.vm, object.class));
+        let (position, name) = (graph[object.allocation].position, || {
+            class_name(session.vm, object.class)
+        });
         match object.escape {
             Some(why) => decide!(session, position, "allocation kept", "{}: {why}", name()),
-            None => decide!(session, position, "allocation removed", "{}: it does not escape", name()),
+            None => decide!(
+                session,
+                position,
+                "allocation removed",
+                "{}: it does not escape",
+                name()
+            ),
         }
     }
-    found.objects.iter().any(|object| object.escape.is_none()).then_some(found)
+    found
+        .objects
+        .iter()
+        .any(|object| object.escape.is_none())
+        .then_some(found)
 }

@@ -17,10 +17,17 @@ pub const ESCAPE: Action = Action::new(
     run,
 )
 .leaving(Form::Mixed)
-.with_options(&[ActionOption::number("fields", "The most fields or elements of a replaced object", 24, 1000)]);
+.with_options(&[ActionOption::number(
+    "fields",
+    "The most fields or elements of a replaced object",
+    24,
+    1000,
+)]);
 
 fn run(session: &mut Session) -> bool {
-    let Some(found) = analyse::find_local_objects(session) else { return false };
+    let Some(found) = analyse::find_local_objects(session) else {
+        return false;
+    };
     replace::replace(session.graph, session.vm, &found);
     session.graph.form = Form::Mixed;
     true

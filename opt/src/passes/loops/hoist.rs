@@ -29,23 +29,36 @@ struct Hoister {
 
 fn run(session: &mut Session) -> bool {
     let graph = &*session.graph;
-    let Some(nest) = Nest::new(graph) else { return false };
+    let Some(nest) = Nest::new(graph) else {
+        return false;
+    };
     let mut hoister = Hoister {
         slices: Slices::new(graph, &nest.loops),
         frequencies: frequencies(graph, &nest.loops),
-        preheaders: (0..nest.loops.all.len()).map(|id| nest.preheader(graph, id)).collect(),
+        preheaders: (0..nest.loops.all.len())
+            .map(|id| nest.preheader(graph, id))
+            .collect(),
         nest,
     };
     let mut changed = false;
     for block in hoister.nest.loops.layout.clone() {
-        let Some(innermost) = hoister.nest.loops.of(block) else { continue };
+        let Some(innermost) = hoister.nest.loops.of(block) else {
+            continue;
+        };
         let mut body = std::mem::take(&mut session.graph[block].body);
         body.retain(|&temp| {
             let mut inst = session.graph[temp];
-            let Some((preheader, state)) = hoister.destination(session, &inst, block, innermost) else {
+            let Some((preheader, state)) = hoister.destination(session, &inst, block, innermost)
+            else {
                 return true;
             };
-            decide!(session, inst.position, "hoisted", "{temp} ({}) is invariant, and moves to {preheader}", inst.op.mnemonic());
+            decide!(
+                session,
+                inst.position,
+                "hoisted",
+                "{temp} ({}) is invariant, and moves to {preheader}",
+                inst.op.mnemonic()
+            );
             if let Op::Guard { reason, .. } = &mut inst.op {
                 (*reason, inst.state) = (Reason::Hoisted, Some(state));
             }
@@ -62,11 +75,19 @@ fn run(session: &mut Session) -> bool {
 
 impl Hoister {
     /// The preheader of the outermost loop that an instruction can leave.
-    fn destination(&self, session: &Session, inst: &Inst, home: Block, innermost: LoopId) -> Option<(Block, StateId)> {
+    fn destination(
+        &self,
+        session: &Session,
+        inst: &Inst,
+        home: Block,
+        innermost: LoopId,
+    ) -> Option<(Block, StateId)> {
         let around = std::iter::successors(Some(innermost), |&id| self.nest.loops.all[id].parent);
         let mut place = (home, None);
         for id in around.take(MOST_LEVELS) {
-            match self.preheaders[id].filter(|&(preheader, _)| self.can_leave(session, inst, id, place.0, preheader)) {
+            match self.preheaders[id]
+                .filter(|&(preheader, _)| self.can_leave(session, inst, id, place.0, preheader))
+            {
                 Some((preheader, state)) => place = (preheader, Some(state)),
                 None => break,
             }
@@ -74,8 +95,19 @@ impl Hoister {
         Some((place.0, place.1?))
     }
 
-    fn can_leave(&self, session: &Session, inst: &Inst, id: LoopId, home: Block, preheader: Block) -> bool {
-        let is_invariant = inst.args.iter().chain(&inst.proof).all(|&used| self.nest.is_invariant(used, id));
+    fn can_leave(
+        &self,
+        session: &Session,
+        inst: &Inst,
+        id: LoopId,
+        home: Block,
+        preheader: Block,
+    ) -> bool {
+        let is_invariant = inst
+            .args
+            .iter()
+            .chain(&inst.proof)
+            .all(|&used| self.nest.is_invariant(used, id));
         let frequency = self.frequencies[home];
         let is_movable = || match inst.op {
             Op::Guard { test, .. } => {

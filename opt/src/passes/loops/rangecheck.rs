@@ -10,7 +10,9 @@ use rustc_hash::FxHashMap;
 use super::hoisting_failed;
 use crate::analysis::{CountedLoop, Linear, Nest};
 use crate::build::{Builder, Condition, Replay, Rewriter};
-use crate::ir::{BinaryOp, Block, Cond, Graph, Inst, Op, Position, Reason, StateId, Temp, Test, Type};
+use crate::ir::{
+    BinaryOp, Block, Cond, Graph, Inst, Op, Position, Reason, StateId, Temp, Test, Type,
+};
 use crate::{Action, Needs, Session, decide};
 
 pub const RANGECHECK: Action = Action::new(
@@ -47,7 +49,9 @@ struct Predicator {
 }
 
 fn run(session: &mut Session) -> bool {
-    let Some(nest) = Nest::new(session.graph) else { return false };
+    let Some(nest) = Nest::new(session.graph) else {
+        return false;
+    };
     let mut predicator = Predicator::default();
     for counted in (0..nest.loops.all.len()).filter_map(|id| nest.counted(session.graph, id)) {
         predicator.plan(session, &nest, counted);
@@ -62,23 +66,42 @@ fn run(session: &mut Session) -> bool {
 impl Predicator {
     fn plan(&mut self, session: &Session, nest: &Nest, counted: CountedLoop) {
         let graph = &*session.graph;
-        let Some((_, state)) = nest.preheader(graph, counted.id) else { return };
-        let Some(last) = nest.dominators.common_of(nest.latches(graph, counted.id)) else { return };
+        let Some((_, state)) = nest.preheader(graph, counted.id) else {
+            return;
+        };
+        let Some(last) = nest.dominators.common_of(nest.latches(graph, counted.id)) else {
+            return;
+        };
         let may_wrap = hoisting_failed(graph, session.vm, graph.exit_position(counted.test));
         let mut families: Vec<Family> = Vec::new();
-        let own = nest.loops.blocks(counted.id).iter().filter(|&&block| nest.loops.of(block) == Some(counted.id));
+        let own = nest
+            .loops
+            .blocks(counted.id)
+            .iter()
+            .filter(|&&block| nest.loops.of(block) == Some(counted.id));
         for &block in own.filter(|&&block| nest.dominators.dominates(counted.body, block)) {
             for (temp, index, length) in bounds_checks(graph, block) {
                 let position = graph[temp].position;
                 let linear = nest.linear(graph, &counted, index);
-                let linear = linear.filter(|linear| linear.scale != 0 && linear.scale.unsigned_abs() <= LARGEST_SCALE as u32);
+                let linear = linear.filter(|linear| {
+                    linear.scale != 0 && linear.scale.unsigned_abs() <= LARGEST_SCALE as u32
+                });
                 let refusal = match &linear {
                     None => "the index is not linear in the loop's counter",
                     _ if !nest.is_invariant(length, counted.id) => "the array changes in the loop",
-                    _ if may_wrap || hoisting_failed(graph, session.vm, position) => "a check before the loop has failed",
-                    _ if index != counted.counter && !nest.dominators.dominates(block, last) => "not every trip makes it",
+                    _ if may_wrap || hoisting_failed(graph, session.vm, position) => {
+                        "a check before the loop has failed"
+                    }
+                    _ if index != counted.counter && !nest.dominators.dominates(block, last) => {
+                        "not every trip makes it"
+                    }
                     Some(linear) => {
-                        decide!(session, position, "check removed", "bounds: the first and last trips are checked before the loop");
+                        decide!(
+                            session,
+                            position,
+                            "check removed",
+                            "bounds: the first and last trips are checked before the loop"
+                        );
                         add_to_family(&mut families, length, linear, position);
                         self.removed.insert(temp, counted.body);
                         continue;
@@ -88,16 +111,37 @@ impl Predicator {
             }
         }
         if !families.is_empty() {
-            self.plans.insert(counted.preheader, Plan { counted, state, families });
+            self.plans.insert(
+                counted.preheader,
+                Plan {
+                    counted,
+                    state,
+                    families,
+                },
+            );
         }
     }
 }
 
-fn bounds_checks<'g>(graph: &'g Graph, block: Block) -> impl Iterator<Item = (Temp, Temp, Temp)> + 'g {
+fn bounds_checks<'g>(
+    graph: &'g Graph,
+    block: Block,
+) -> impl Iterator<Item = (Temp, Temp, Temp)> + 'g {
     graph[block].body.iter().filter_map(|&temp| {
-        let Op::Guard { test: test @ Test::Compare(_), expect, .. } = graph[temp].op else { return None };
+        let Op::Guard {
+            test: test @ Test::Compare(_),
+            expect,
+            ..
+        } = graph[temp].op
+        else {
+            return None;
+        };
         match Condition::new(test, graph[temp].args, expect).as_comparison(Type::Int)? {
-            (index, Cond::ULt, length) | (length, Cond::UGt, index) if graph[index].ty == Type::Int => Some((temp, index, length)),
+            (index, Cond::ULt, length) | (length, Cond::UGt, index)
+                if graph[index].ty == Type::Int =>
+            {
+                Some((temp, index, length))
+            }
             _ => None,
         }
     })
@@ -105,36 +149,66 @@ fn bounds_checks<'g>(graph: &'g Graph, block: Block) -> impl Iterator<Item = (Te
 
 fn add_to_family(families: &mut Vec<Family>, length: Temp, index: &Linear, position: Position) {
     const MOST_SEARCHED: usize = 32;
-    let is_kin = |family: &&mut Family| family.length == length && family.index.scale == index.scale && family.index.terms == index.terms;
+    let is_kin = |family: &&mut Family| {
+        family.length == length
+            && family.index.scale == index.scale
+            && family.index.terms == index.terms
+    };
     match families.iter_mut().rev().take(MOST_SEARCHED).find(is_kin) {
-        Some(family) if index.constant < family.index.constant => (family.index.constant, family.positions[0]) = (index.constant, position),
-        Some(family) if index.constant > family.highest => (family.highest, family.positions[1]) = (index.constant, position),
+        Some(family) if index.constant < family.index.constant => {
+            (family.index.constant, family.positions[0]) = (index.constant, position)
+        }
+        Some(family) if index.constant > family.highest => {
+            (family.highest, family.positions[1]) = (index.constant, position)
+        }
         Some(_) => {}
-        None => families.push(Family { length, index: index.clone(), highest: index.constant, positions: [position; 2] }),
+        None => families.push(Family {
+            length,
+            index: index.clone(),
+            highest: index.constant,
+            positions: [position; 2],
+        }),
     }
 }
 
 impl<'a> Rewriter<'a> for Predicator {
     fn rewrite(&mut self, replay: &mut Replay<'_, 'a>, temp: Temp, inst: Inst<'a>) -> Option<Temp> {
         match self.removed.get(&temp) {
-            Some(&body) if replay.builder.is_after(body) => Some(replay.builder.anchor_at_head(body)),
+            Some(&body) if replay.builder.is_after(body) => {
+                Some(replay.builder.anchor_at_head(body))
+            }
             _ => replay.keep(temp, inst),
         }
     }
 
     fn leave(&mut self, replay: &mut Replay<'_, 'a>, block: Block) {
-        let Some(plan) = self.plans.get(&block) else { return };
-        let Replay { builder, substitution, .. } = replay;
+        let Some(plan) = self.plans.get(&block) else {
+            return;
+        };
+        let Replay {
+            builder,
+            substitution,
+            ..
+        } = replay;
         let resolve = |temp| substitution.resolve(temp);
-        let [start, step, limit] = [plan.counted.start, plan.counted.step, plan.counted.limit].map(resolve);
-        let counted = CountedLoop { start, step, limit, ..plan.counted };
+        let [start, step, limit] =
+            [plan.counted.start, plan.counted.step, plan.counted.limit].map(resolve);
+        let counted = CountedLoop {
+            start,
+            step,
+            limit,
+            ..plan.counted
+        };
         builder.position = builder.graph.exit_position(counted.test);
         let tested = builder.binary_with(BinaryOp::Add, start, counted.offset);
         let [runs, skips] = builder.branch(Condition::compare(tested, counted.cond, limit), 0.99);
         let mut ends: Vec<_> = skips.into_iter().collect();
         if let Some(runs) = runs {
             builder.block = runs;
-            let mut guards = Guards { builder, state: plan.state };
+            let mut guards = Guards {
+                builder,
+                state: plan.state,
+            };
             guards.check_all(&counted, &plan.families, resolve);
             ends.push(builder.block);
         }
@@ -152,16 +226,30 @@ impl Guards<'_, '_, '_> {
     /// Emits a guard even if it always fails, so that the block goes on.
     fn require(&mut self, condition: Condition) {
         let condition = self.builder.simplest(condition);
-        if self.builder.decide(condition).is_none_or(|verdict| verdict.holds) {
-            self.builder.guard(condition, Reason::Hoisted, |_| self.state);
+        if self
+            .builder
+            .decide(condition)
+            .is_none_or(|verdict| verdict.holds)
+        {
+            self.builder
+                .guard(condition, Reason::Hoisted, |_| self.state);
         } else {
-            let op = Op::Guard { test: condition.test, expect: condition.expect, reason: Reason::Hoisted };
-            self.builder.stateful(op, Type::Proof, condition.args(), self.state);
+            let op = Op::Guard {
+                test: condition.test,
+                expect: condition.expect,
+                reason: Reason::Hoisted,
+            };
+            self.builder
+                .stateful(op, Type::Proof, condition.args(), self.state);
         }
     }
 
     fn require_int(&mut self, value: Temp, rises: bool) {
-        let (cond, end) = if rises { (Cond::Le, i32::MAX) } else { (Cond::Ge, i32::MIN) };
+        let (cond, end) = if rises {
+            (Cond::Le, i32::MAX)
+        } else {
+            (Cond::Ge, i32::MIN)
+        };
         let fits = self.builder.compare_with(value, cond, end.into());
         self.require(fits);
     }
@@ -169,14 +257,23 @@ impl Guards<'_, '_, '_> {
     /// The counter on the first and the last trip, as `Long`s.
     fn extremes(&mut self, counted: &CountedLoop) -> [Temp; 2] {
         let rises = counted.rises();
-        let moves_on = self.builder.compare_with(counted.step, if rises { Cond::Gt } else { Cond::Lt }, 0);
+        let moves_on =
+            self.builder
+                .compare_with(counted.step, if rises { Cond::Gt } else { Cond::Lt }, 0);
         self.require(moves_on);
-        let [first, step, limit] = [counted.start, counted.step, counted.limit].map(|temp| self.builder.convert(temp, Type::Long));
-        let first_tested = self.builder.binary_with(BinaryOp::Add, first, counted.offset);
+        let [first, step, limit] = [counted.start, counted.step, counted.limit]
+            .map(|temp| self.builder.convert(temp, Type::Long));
+        let first_tested = self
+            .builder
+            .binary_with(BinaryOp::Add, first, counted.offset);
         self.require_int(first_tested, rises);
         let builder = &mut *self.builder;
         let mut last = builder.binary_with(BinaryOp::Add, limit, counted.slack());
-        if builder.graph.constant_bits(step).is_some_and(|step| step.abs() > 1) {
+        if builder
+            .graph
+            .constant_bits(step)
+            .is_some_and(|step| step.abs() > 1)
+        {
             let span = builder.binary(BinaryOp::Sub, last, first);
             let excess = builder.binary(BinaryOp::Rem, span, step);
             last = builder.binary(BinaryOp::Sub, last, excess);
@@ -187,18 +284,32 @@ impl Guards<'_, '_, '_> {
         [first, last]
     }
 
-    fn check_all(&mut self, counted: &CountedLoop, families: &[Family], resolve: impl Fn(Temp) -> Temp) {
+    fn check_all(
+        &mut self,
+        counted: &CountedLoop,
+        families: &[Family],
+        resolve: impl Fn(Temp) -> Temp,
+    ) {
         let extremes = self.extremes(counted);
         for family in families {
             let builder = &mut *self.builder;
-            let (offset, length) = (builder.sum_of_terms(&family.index, &resolve), resolve(family.length));
+            let (offset, length) = (
+                builder.sum_of_terms(&family.index, &resolve),
+                resolve(family.length),
+            );
             let [offset, length] = [offset, length].map(|temp| builder.convert(temp, Type::Long));
             let grows = counted.rises() == (family.index.scale > 0);
-            let [lowest, highest] = [(!grows, family.index.constant), (grows, family.highest)].map(|(is_last, constant)| {
-                let scaled = builder.binary_with(BinaryOp::Mul, extremes[usize::from(is_last)], family.index.scale.into());
-                let sum = builder.binary(BinaryOp::Add, scaled, offset);
-                builder.binary_with(BinaryOp::Add, sum, constant.into())
-            });
+            let [lowest, highest] = [(!grows, family.index.constant), (grows, family.highest)].map(
+                |(is_last, constant)| {
+                    let scaled = builder.binary_with(
+                        BinaryOp::Mul,
+                        extremes[usize::from(is_last)],
+                        family.index.scale.into(),
+                    );
+                    let sum = builder.binary(BinaryOp::Add, scaled, offset);
+                    builder.binary_with(BinaryOp::Add, sum, constant.into())
+                },
+            );
             let above_zero = builder.compare_with(lowest, Cond::Ge, 0);
             builder.position = family.positions[0];
             self.require(above_zero);

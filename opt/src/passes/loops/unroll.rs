@@ -17,18 +17,30 @@ pub const UNROLL: Action = Action::new(
 )
 .leaving(Form::Mixed)
 .with_options(&[
-    ActionOption::number("size", "The most instructions in an unrolled loop", 64, 10_000),
+    ActionOption::number(
+        "size",
+        "The most instructions in an unrolled loop",
+        64,
+        10_000,
+    ),
     ActionOption::number("factor", "The most copies of a body", 4, 64),
 ]);
 
 fn run(session: &mut Session) -> bool {
-    let Some(nest) = Nest::new(session.graph) else { return false };
+    let Some(nest) = Nest::new(session.graph) else {
+        return false;
+    };
     let (graph, budget) = (&*session.graph, session.option("size"));
     let plan = |id| {
         let counted = nest.counted(graph, id)?;
-        graph.constant_bits(counted.step).filter(|step| step.abs() < 1 << 16)?;
+        graph
+            .constant_bits(counted.step)
+            .filter(|step| step.abs() < 1 << 16)?;
         let room = budget / clonable_size(graph, &nest, id)? as i64;
-        let factor = session.option("factor").min(room).min(counted.trips(graph) as i64 / 2);
+        let factor = session
+            .option("factor")
+            .min(room)
+            .min(counted.trips(graph) as i64 / 2);
         let is_light = nest.work(graph, id).all(|temp| !graph[temp].op.may_throw());
         (factor >= 2 && is_light).then(|| (counted, 1 << factor.ilog2()))
     };
@@ -43,24 +55,50 @@ fn run(session: &mut Session) -> bool {
     if plans.is_empty() {
         return false;
     }
-    session.graph.seal(plans.iter().map(|(counted, _)| nest.loops.blocks(counted.id)));
+    session.graph.seal(
+        plans
+            .iter()
+            .map(|(counted, _)| nest.loops.blocks(counted.id)),
+    );
     for ((counted, factor), bound) in plans.into_iter().zip(bounds) {
-        decide!(session, session.graph.exit_position(counted.test), "loop unrolled", "{factor} trips at a time");
-        unroll(session.graph, nest.loops.blocks(counted.id), &counted, factor, bound);
+        decide!(
+            session,
+            session.graph.exit_position(counted.test),
+            "loop unrolled",
+            "{factor} trips at a time"
+        );
+        unroll(
+            session.graph,
+            nest.loops.blocks(counted.id),
+            &counted,
+            factor,
+            bound,
+        );
     }
     true
 }
 
-fn unroll(graph: &mut Graph, blocks: &[Block], counted: &CountedLoop, factor: i64, bound: crate::ir::Temp) {
+fn unroll(
+    graph: &mut Graph,
+    blocks: &[Block],
+    counted: &CountedLoop,
+    factor: i64,
+    bound: crate::ir::Temp,
+) {
     let position = graph.exit_position(counted.test);
     let stays = usize::from(graph[counted.test].succs[0].to != counted.body);
-    let probability = graph[counted.test].succs[stays].probability.powi(factor as i32);
+    let probability = graph[counted.test].succs[stays]
+        .probability
+        .powi(factor as i32);
     let head = graph.new_block();
     let mut next = head;
     for copy in (0..factor).rev() {
         if copy == factor - 2 {
             // The copy just made keeps the poll; the rest, and the old loop, do without.
-            let poll = graph[counted.header].body.iter().position(|&temp| graph[temp].op == Op::Poll);
+            let poll = graph[counted.header]
+                .body
+                .iter()
+                .position(|&temp| graph[temp].op == Op::Poll);
             poll.inspect(|&poll| _ = graph[counted.header].body.remove(poll));
         }
         let copies = graph.clone_region(blocks);
@@ -70,7 +108,15 @@ fn unroll(graph: &mut Graph, blocks: &[Block], counted: &CountedLoop, factor: i6
     }
     let counter = graph.append_ldvar(head, counted.var, position);
     let goes_on = more_trips(counted, counter, bound);
-    graph.set_exit(head, graph.inst(Op::Branch(goes_on.test), crate::ir::Type::Void, goes_on.args(), position));
+    graph.set_exit(
+        head,
+        graph.inst(
+            Op::Branch(goes_on.test),
+            crate::ir::Type::Void,
+            goes_on.args(),
+            position,
+        ),
+    );
     graph.add_edge(head, next, probability);
     graph.add_edge(head, counted.header, 1.0 - probability);
     graph.redirect(counted.preheader, counted.header, head);

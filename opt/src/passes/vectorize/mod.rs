@@ -19,16 +19,39 @@ pub const VECTORIZE: Action = Action::new(
     run,
 )
 .leaving(Form::Mixed)
-.with_options(&[ActionOption::number("unroll", "How many vectors the main loop takes at a time", 4, 8)]);
+.with_options(&[ActionOption::number(
+    "unroll",
+    "How many vectors the main loop takes at a time",
+    4,
+    8,
+)]);
 
 fn run(session: &mut Session) -> bool {
-    let Some(nest) = session.vm.layout().vectors.then(|| Nest::new(session.graph)).flatten() else { return false };
+    let Some(nest) = session
+        .vm
+        .layout()
+        .vectors
+        .then(|| Nest::new(session.graph))
+        .flatten()
+    else {
+        return false;
+    };
     let mut plans = Vec::new();
-    for counted in nest.innermost().filter_map(|id| nest.counted(session.graph, id)) {
+    for counted in nest
+        .innermost()
+        .filter_map(|id| nest.counted(session.graph, id))
+    {
         let position = session.graph.exit_position(counted.test);
         match plan::Plan::new(session.graph, &nest, counted) {
             Ok(plan) => {
-                decide!(session, position, "loop vectorized", "{} lanes of {} bits", plan.lanes(), 8 * plan.lane_bytes);
+                decide!(
+                    session,
+                    position,
+                    "loop vectorized",
+                    "{} lanes of {} bits",
+                    plan.lanes(),
+                    8 * plan.lane_bytes
+                );
                 plans.push(plan);
             }
             Err(why) => decide!(session, position, "not vectorized", "{why}"),
