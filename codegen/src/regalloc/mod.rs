@@ -18,6 +18,8 @@ mod loops;
 mod scan;
 mod slots;
 mod state;
+#[cfg(test)]
+mod tests;
 
 pub(crate) use self::checker::check;
 pub(crate) use self::coalesce::Intervals;
