@@ -108,6 +108,7 @@ impl Generator {
             }
             8..10 if matches!(ty, Type::Int | Type::Long) => self.division(ty, depth),
             10..13 if ty == Type::Int => self.int_of_object(depth),
+            13..15 if ty == Type::Int && self.counters.len() > 1 => self.chain(),
             _ => {
                 let rows: Vec<_> = OPERATIONS.iter().filter(|row| gives_type(row.0)).collect();
                 // Early rows are the commonest in real code.
@@ -119,6 +120,16 @@ impl Generator {
                 Node::plain(self.pick(codes), ty, self.operands(descriptor, depth))
             }
         }
+    }
+
+    /// One operation on a counter and on values that its loop may leave alone.
+    fn chain(&mut self) -> Node {
+        let code = self.pick::<&[u8]>(&[&[IADD], &[IADD], &[IMUL], &[IXOR], &[IAND]]);
+        let mut chain = self.counter();
+        for _ in 0..self.rng.u32(2..4) {
+            chain = Node::plain(code, Type::Int, [chain, self.leaf(Type::Int)]);
+        }
+        chain
     }
 
     fn operands(&mut self, descriptor: &str, depth: u32) -> Vec<Node> {
