@@ -36,10 +36,7 @@ pub fn run(arguments: Vec<OsString>, _config: Option<jitra_opt::Config>) -> Resu
         }
     }
     let launch = launch::resolve(&mut settings, &jdk, &line.operands)?;
-    anyhow::bail!(
-        "there is no VM yet to run {launch:?} with {:?}",
-        settings.vm
-    )
+    match jitra_vm::run(settings.vm, launch)? {}
 }
 
 fn help() -> String {

@@ -1,0 +1,181 @@
+//! Making objects.
+
+use std::ops::Range;
+
+use super::collector::{Collection, collect, collect_unless_done, statistics};
+use super::object::{CLASS_OFFSET, HEADER_SIZE, LENGTH_OFFSET, MIRRORED_OFFSET, array_size};
+use super::{Handle, Object, cards, spaces};
+use crate::memory::PINNED;
+use crate::metadata::{ClassRef, Traits};
+use crate::runtime::exceptions::{self, NEGATIVE_ARRAY_SIZE, OUT_OF_MEMORY};
+use crate::runtime::{Result, known};
+use crate::thread::Thread;
+
+/// A thread's buffer is zeroed whole, so it should still be in the cache when it is used.
+const BUFFER_SIZE: usize = 32 << 10;
+/// Anything larger gets memory of its own, so that little of a buffer goes to waste.
+const LARGEST_IN_BUFFER: usize = BUFFER_SIZE / 8;
+const MAX_ARRAY_LENGTH: i32 = i32::MAX - 2;
+
+/// A zeroed instance of an initialized class.
+#[inline]
+pub fn allocate_instance(thread: &Thread, class: ClassRef) -> Result<Object> {
+    let object = allocate(thread, class, class.instance_size as usize)?;
+    if class.is(Traits::FINALIZABLE) {
+        return register_finalizer(thread, object);
+    }
+    Ok(object)
+}
+
+#[inline]
+pub fn allocate_array(thread: &Thread, class: ClassRef, length: i32) -> Result<Object> {
+    if length < 0 {
+        return Err(NEGATIVE_ARRAY_SIZE.with(length));
+    }
+    if length > MAX_ARRAY_LENGTH {
+        return Err(OUT_OF_MEMORY.with("Requested array size exceeds VM limit"));
+    }
+    let array = allocate(thread, class, array_size(class, length as usize))?;
+    array.set(LENGTH_OFFSET, length);
+    Ok(array)
+}
+
+pub fn new_instance(thread: &Thread, class: ClassRef) -> Result<Handle> {
+    allocate_instance(thread, class).map(|object| thread.handle(object))
+}
+
+pub fn new_array(thread: &Thread, class: ClassRef, length: usize) -> Result<Handle> {
+    let length = i32::try_from(length).unwrap_or(i32::MAX);
+    allocate_array(thread, class, length).map(|array| thread.handle(array))
+}
+
+/// A shallow copy, with an identity of its own.
+pub fn clone_object(thread: &Thread, original: Handle) -> Result<Handle> {
+    let (class, size) = (original.class(), original.object().size());
+    let copy = allocate(thread, class, size)?;
+    let from = (original.object().address() + HEADER_SIZE) as *const u8;
+    let to = copy.address() + HEADER_SIZE;
+    // SAFETY: they are two objects of this size.
+    unsafe { std::ptr::copy_nonoverlapping(from, to as *mut u8, size - HEADER_SIZE) };
+    // A large copy is old from the start.
+    cards::mark_range(to..copy.address() + size);
+    if class.is(Traits::FINALIZABLE) {
+        return register_finalizer(thread, copy).map(|copy| thread.handle(copy));
+    }
+    Ok(thread.handle(copy))
+}
+
+/// The mirror of a class under construction. `java.lang.Class` is missing only early in boot.
+pub fn allocate_mirror(class_class: Option<ClassRef>, mirrored: ClassRef, size: usize) -> Object {
+    let mirror = allocate_pinned(class_class, size);
+    mirror.set(MIRRORED_OFFSET, mirrored.address());
+    mirror
+}
+
+pub(super) fn allocate_pinned(class: Option<ClassRef>, size: usize) -> Object {
+    let address = PINNED.allocate(size);
+    cards::record_object(address..address + size);
+    // SAFETY: the memory is fresh and zeroed.
+    let object = unsafe { Object::at(address) };
+    object.set(CLASS_OFFSET, class.map_or(0, ClassRef::address));
+    object
+}
+
+#[cold]
+fn register_finalizer(thread: &Thread, object: Object) -> Result<Object> {
+    thread.scope(|| {
+        let object = thread.handle(object);
+        known::REGISTER_FINALIZER.call(thread, &[object.into()])?;
+        Ok(object.object())
+    })
+}
+
+#[inline]
+fn allocate(thread: &Thread, class: ClassRef, size: usize) -> Result<Object> {
+    let mut address = thread.tlab_top.get();
+    if size <= thread.tlab_end.get() - address {
+        thread.tlab_top.set(address + size);
+    } else {
+        address = allocate_slowly(thread, size)?;
+    }
+    // SAFETY: the memory is fresh and zeroed.
+    let object = unsafe { Object::at(address) };
+    object.set(CLASS_OFFSET, class.address());
+    Ok(object)
+}
+
+#[cold]
+fn allocate_slowly(thread: &Thread, size: usize) -> Result<usize> {
+    loop {
+        let collections = statistics().collections();
+        let is_large = size > spaces::lock().eden_size / 2;
+        let address = if is_large {
+            take_old(size, false)
+        } else {
+            take_young(thread, size)
+        };
+        if let Some(address) = address {
+            return Ok(address);
+        }
+        let kind = if is_large {
+            Collection::Full
+        } else {
+            Collection::Young
+        };
+        if !collect_unless_done(thread, kind, collections) {
+            continue;
+        }
+        let fits = || {
+            let heap = spaces::lock();
+            heap.old.used().len() + if is_large { size } else { 0 } <= heap.capacity
+        };
+        if !fits() {
+            collect(thread, Collection::ClearingSoftReferences);
+        }
+        if !fits() {
+            return Err(exceptions::out_of_memory(thread));
+        }
+        if let Some(address) = is_large.then(|| take_old(size, true)).flatten() {
+            return Ok(address);
+        }
+    }
+}
+
+fn take_young(thread: &Thread, size: usize) -> Option<usize> {
+    let is_buffer = size <= LARGEST_IN_BUFFER;
+    let taken = if is_buffer { BUFFER_SIZE } else { size };
+    let start = spaces::lock().eden.take(taken)?;
+    zero(start..start + taken);
+    if is_buffer {
+        thread.tlab_top.set(start + size);
+        thread.tlab_end.set(start + taken);
+    }
+    Some(start)
+}
+
+fn take_old(size: usize, has_collected: bool) -> Option<usize> {
+    let mut heap = spaces::lock();
+    let limit = if has_collected {
+        heap.capacity
+    } else {
+        heap.threshold
+    };
+    if heap.old.used().len() + size > limit {
+        return None;
+    }
+    let start = heap.old.take(size)?;
+    let dirty = start..heap.old_untouched.min(start + size);
+    heap.old_untouched = heap.old_untouched.max(start + size);
+    if has_collected {
+        heap.threshold = (heap.threshold + size).min(heap.capacity);
+    }
+    drop(heap);
+    zero(dirty);
+    cards::record_object(start..start + size);
+    Some(start)
+}
+
+fn zero(range: Range<usize>) {
+    // SAFETY: the callers have just taken this range for themselves.
+    unsafe { (range.start as *mut u8).write_bytes(0, range.len()) }
+}

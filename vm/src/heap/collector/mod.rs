@@ -1,0 +1,140 @@
+//! The precise generational collector: it copies young objects and compacts old ones.
+
+mod full;
+mod live_map;
+mod references;
+mod young;
+
+use std::sync::atomic::{AtomicU64, Ordering};
+use std::time::{Duration, Instant};
+
+pub use references::pending_references;
+
+use super::{GLOBALS, Object, Visitor, WEAK_GLOBALS, spaces};
+use crate::thread::{self, Thread, monitor};
+
+/// How thorough a collection is.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Collection {
+    /// A full one follows if the old generation has grown enough.
+    Young,
+    Full,
+    /// The last resort before `OutOfMemoryError`.
+    ClearingSoftReferences,
+}
+
+/// The count and total length of one kind of pause.
+pub struct Pauses {
+    count: AtomicU64,
+    nanoseconds: AtomicU64,
+}
+
+impl Pauses {
+    const fn new() -> Self {
+        Self {
+            count: AtomicU64::new(0),
+            nanoseconds: AtomicU64::new(0),
+        }
+    }
+
+    pub fn count(&self) -> u64 {
+        self.count.load(Ordering::Relaxed)
+    }
+
+    pub fn time(&self) -> Duration {
+        Duration::from_nanos(self.nanoseconds.load(Ordering::Relaxed))
+    }
+
+    fn measure(&self, collect: impl FnOnce()) -> Duration {
+        let start = Instant::now();
+        collect();
+        let pause = start.elapsed();
+        self.count.fetch_add(1, Ordering::Relaxed);
+        self.nanoseconds
+            .fetch_add(pause.as_nanos() as u64, Ordering::Relaxed);
+        pause
+    }
+}
+
+pub struct Statistics {
+    pub young: Pauses,
+    pub full: Pauses,
+}
+
+impl Statistics {
+    pub fn collections(&self) -> u64 {
+        self.young.count() + self.full.count()
+    }
+}
+
+pub fn statistics() -> &'static Statistics {
+    static STATISTICS: Statistics = Statistics {
+        young: Pauses::new(),
+        full: Pauses::new(),
+    };
+    &STATISTICS
+}
+
+/// Stops every thread and collects.
+pub fn collect(thread: &Thread, kind: Collection) {
+    thread::stop_the_world(thread, |threads| collect_stopped(threads, kind));
+}
+
+/// Collects unless another thread has since there had been `collections`, and says whether it did.
+pub(super) fn collect_unless_done(thread: &Thread, kind: Collection, collections: u64) -> bool {
+    thread::stop_the_world(thread, |threads| {
+        let is_needed = statistics().collections() == collections;
+        if is_needed {
+            collect_stopped(threads, kind);
+        }
+        is_needed
+    })
+}
+
+fn collect_stopped(threads: &[&Thread], kind: Collection) {
+    for thread in threads {
+        thread.tlab_top.set(0);
+        thread.tlab_end.set(0);
+    }
+    monitor::deflate_idle(threads);
+    let mut heap = spaces::lock();
+    if kind == Collection::Young {
+        let pause = statistics()
+            .young
+            .measure(|| young::collect(&mut heap, threads));
+        heap.after_young_collection(pause);
+    }
+    if kind != Collection::Young || heap.old.used().len() > heap.threshold {
+        let clears_soft = kind == Collection::ClearingSoftReferences;
+        let pause = statistics()
+            .full
+            .measure(|| full::collect(&mut heap, threads, clears_soft));
+        heap.after_full_collection(pause);
+    }
+    pending_references().announce();
+}
+
+/// Visits every strong root outside the pinned space.
+fn visit_roots(threads: &[&Thread], visit: &mut Visitor) {
+    for thread in threads {
+        thread.visit_roots(visit);
+    }
+    GLOBALS.update(|object| Some(visit(object)));
+    monitor::visit_roots(visit);
+}
+
+/// What reference processing needs from either collector.
+trait Tracer {
+    /// Where the object lies now, if it has been found reachable.
+    fn survivor(&self, object: Object) -> Option<Object>;
+
+    /// Makes the object reachable, with all that it reaches, and returns where it lies now.
+    fn revive(&mut self, object: Object) -> Object;
+
+    /// The `Reference` objects found since the last call, whose referents were not traced.
+    fn take_discovered(&mut self) -> Vec<Object>;
+
+    fn sweep_weak_handles(&self) {
+        WEAK_GLOBALS.update(|object| self.survivor(object));
+    }
+}

@@ -1,0 +1,23 @@
+//! The Java heap: objects, the handles that survive collection, allocation and the collector.
+//!
+//! An [`Object`] is a raw address, good only until its thread next allocates, blocks or calls Java
+//! code. The interpreter, the collector and compiled code's runtime work with those. Everything
+//! else holds [`Handle`]s, which the collector updates.
+
+mod allocate;
+pub mod cards;
+mod collector;
+mod handle;
+pub mod object;
+mod roots;
+mod spaces;
+pub mod strings;
+
+pub use allocate::{
+    allocate_array, allocate_instance, allocate_mirror, clone_object, new_array, new_instance,
+};
+pub use collector::{Collection, collect, pending_references, statistics};
+pub use handle::{FieldOffset, Handle, LocalHandles};
+pub use object::{Object, Primitive, Slot};
+pub use roots::{GLOBALS, Root, Visitor, WEAK_GLOBALS};
+pub use spaces::{Usage, reserve, usage, used_ranges};

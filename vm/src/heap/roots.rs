@@ -1,0 +1,126 @@
+//! Roots that belong to no thread.
+
+use std::num::NonZeroU32;
+use std::ops::Range;
+
+use parking_lot::Mutex;
+
+use super::allocate::allocate_pinned;
+use super::object::{ELEMENTS_OFFSET, LENGTH_OFFSET, array_size};
+use super::{Handle, Object, Slot};
+use crate::runtime::known;
+use crate::thread::Thread;
+
+/// Is given each root's object once, and returns where that lies now.
+pub type Visitor<'a> = dyn FnMut(Object) -> Object + 'a;
+
+/// The slots left in the latest array of roots.
+static FREE: Mutex<Range<usize>> = Mutex::new(0..0);
+const ROOTS_IN_ARRAY: usize = 252;
+
+/// A reference that metadata or compiled code holds: a slot of a pinned array. Its address is
+/// fixed, and cards spare young collections from visiting it.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[repr(transparent)]
+pub struct Root(NonZeroU32);
+
+impl Root {
+    pub fn new(value: impl Into<Option<Handle>>) -> Self {
+        let mut free = FREE.lock();
+        if free.is_empty() {
+            let class = known::OBJECT.loaded().array.get().expect("made at boot");
+            let array = allocate_pinned(Some(class), array_size(class, ROOTS_IN_ARRAY));
+            array.set(LENGTH_OFFSET, ROOTS_IN_ARRAY as u32);
+            let first = array.address() + ELEMENTS_OFFSET;
+            *free = first..first + ROOTS_IN_ARRAY * 4;
+        }
+        let root = Self(NonZeroU32::new(free.start as u32).expect("pinned space is above zero"));
+        free.start += 4;
+        root.set(value);
+        root
+    }
+
+    /// # Safety
+    /// `address` must be zero or have come from [`Root::address`].
+    #[inline]
+    pub unsafe fn from_address(address: u32) -> Option<Self> {
+        NonZeroU32::new(address).map(Self)
+    }
+
+    /// Where the compressed reference lies.
+    #[inline]
+    pub fn address(self) -> u32 {
+        self.0.get()
+    }
+
+    #[inline]
+    pub fn slot(self) -> Slot {
+        Slot(self.address() as usize)
+    }
+
+    pub fn get(self, thread: &Thread) -> Option<Handle> {
+        self.slot().load().map(|object| thread.handle(object))
+    }
+
+    pub fn set(self, value: impl Into<Option<Handle>>) {
+        self.slot().store(value.into().map(Handle::object));
+    }
+}
+
+pub static GLOBALS: GlobalHandles = GlobalHandles::new();
+/// These do not keep their objects alive, and come to hold null.
+pub static WEAK_GLOBALS: GlobalHandles = GlobalHandles::new();
+
+/// Handles that last until they are deleted, from any thread.
+pub struct GlobalHandles(Mutex<Words>);
+
+/// The addresses of leaked words.
+struct Words {
+    used: rustc_hash::FxHashSet<usize>,
+    free: Vec<usize>,
+}
+
+impl GlobalHandles {
+    const fn new() -> Self {
+        let used = rustc_hash::FxHashSet::with_hasher(rustc_hash::FxBuildHasher);
+        Self(Mutex::new(Words {
+            used,
+            free: Vec::new(),
+        }))
+    }
+
+    pub fn add(&self, value: Handle) -> Handle {
+        let mut words = self.0.lock();
+        let word = words
+            .free
+            .pop()
+            .unwrap_or_else(|| Box::into_raw(Box::new(0_u64)) as usize);
+        words.used.insert(word);
+        // SAFETY: the word is leaked, and is a root from now on.
+        unsafe {
+            (word as *mut Object).write(value.object());
+            Handle::from_word(word as *mut u64).expect("the word was just filled")
+        }
+    }
+
+    /// Ignores a word that is not one of these.
+    pub fn delete(&self, word: *mut u64) {
+        let mut words = self.0.lock();
+        if words.used.remove(&(word as usize)) {
+            words.free.push(word as usize);
+        }
+    }
+
+    pub fn contains(&self, word: *mut u64) -> bool {
+        self.0.lock().used.contains(&(word as usize))
+    }
+
+    /// Replaces each object with what `update` returns.
+    pub(super) fn update(&self, mut update: impl FnMut(Object) -> Option<Object>) {
+        for &word in &self.0.lock().used {
+            // SAFETY: the word is leaked, and the world is stopped.
+            let word = unsafe { &mut *(word as *mut Option<Object>) };
+            *word = word.and_then(&mut update);
+        }
+    }
+}

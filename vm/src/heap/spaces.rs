@@ -1,0 +1,197 @@
+//! The spaces of the heap, and how large each may grow.
+//!
+//! In address order: the old generation, a survivor space, eden, the other survivor space. So
+//! what a young collection empties is one range, and a full one slides everything down into the
+//! old generation. That always has address space for all that is young, so neither can fail.
+
+use std::ops::Range;
+use std::time::{Duration, Instant};
+
+use parking_lot::{Mutex, MutexGuard};
+
+use super::cards;
+use crate::error::Error;
+use crate::memory::{PINNED, advise, layout, map_fixed};
+
+const MIB: usize = 1 << 20;
+const HUGE_PAGE: usize = 2 * MIB;
+/// The limits on `-Xmx`. The largest leaves room for the young generation below 32 GiB.
+const HEAP_LIMITS: Range<usize> = 8 * MIB..28 * 1024 * MIB;
+/// Eden starts within the cache, and grows only while collecting it costs too much.
+const FIRST_EDEN: usize = 4 * MIB;
+const MAX_EDEN: usize = 256 * MIB;
+const FIRST_HEADROOM: usize = 32 * MIB;
+/// A space doubles when collecting it takes more than one part in this many of the time.
+const YOUNG_OVERHEAD: u32 = 40;
+const FULL_OVERHEAD: u32 = 20;
+
+static HEAP: Mutex<Option<Spaces>> = Mutex::new(None);
+
+/// A range that fills from its start.
+#[derive(Clone, Copy, Debug)]
+pub(super) struct Space {
+    pub start: usize,
+    pub top: usize,
+    pub end: usize,
+}
+
+impl Space {
+    fn new(start: usize, size: usize) -> Self {
+        Self {
+            start,
+            top: start,
+            end: start + size,
+        }
+    }
+
+    pub fn used(&self) -> Range<usize> {
+        self.start..self.top
+    }
+
+    #[inline]
+    pub fn take(&mut self, size: usize) -> Option<usize> {
+        let start = self.top;
+        (size <= self.end - start).then(|| {
+            self.top += size;
+            start
+        })
+    }
+}
+
+pub(super) struct Spaces {
+    pub old: Space,
+    pub eden: Space,
+    /// The survivor space in use, and the empty one.
+    pub survivors: Space,
+    pub spare: Space,
+    /// Memory of the old generation from here on is still zero.
+    pub old_untouched: usize,
+    /// The most live data that the old generation may hold.
+    pub capacity: usize,
+    /// The old generation is collected when it holds more than this.
+    pub threshold: usize,
+    pub eden_size: usize,
+    pub max_eden: usize,
+    headroom: usize,
+    max_heap: usize,
+    last_young: Instant,
+    last_full: Instant,
+}
+
+/// Reserves address space for a heap of at most `max_heap` bytes.
+pub fn reserve(max_heap: usize) -> Result<(), Error> {
+    let max_heap = max_heap
+        .clamp(HEAP_LIMITS.start, HEAP_LIMITS.end)
+        .next_multiple_of(HUGE_PAGE);
+    let max_eden = (max_heap / 8).min(MAX_EDEN);
+    let survivor_size = max_eden / 2;
+    let capacity = max_heap - max_eden;
+    let old = Space::new(
+        layout::HEAP.start,
+        (max_heap + 2 * max_eden).next_multiple_of(HUGE_PAGE),
+    );
+    let survivors = Space::new(old.end, survivor_size);
+    let eden = Space::new(survivors.end, max_eden);
+    let spare = Space::new(eden.end, survivor_size);
+    map_fixed(old.start..spare.end)
+        .and_then(|()| cards::reserve(spare.end))
+        .map_err(|cause| Error::Heap {
+            mebibytes: max_heap / MIB,
+            cause,
+        })?;
+    for space in [old, survivors, eden, spare] {
+        // SAFETY: this advice changes no contents. Small programs never reach a huge page.
+        unsafe { advise(space.start + HUGE_PAGE..space.end, libc::MADV_HUGEPAGE) };
+    }
+    let mut spaces = Spaces {
+        old,
+        eden,
+        survivors,
+        spare,
+        old_untouched: old.start,
+        capacity,
+        threshold: FIRST_HEADROOM.min(capacity),
+        eden_size: FIRST_EDEN.min(max_eden),
+        max_eden,
+        headroom: FIRST_HEADROOM,
+        max_heap,
+        last_young: Instant::now(),
+        last_full: Instant::now(),
+    };
+    spaces.reset_eden();
+    *HEAP.lock() = Some(spaces);
+    Ok(())
+}
+
+/// Never held across a safepoint.
+pub(super) fn lock() -> parking_lot::MappedMutexGuard<'static, Spaces> {
+    MutexGuard::map(HEAP.lock(), |spaces| {
+        spaces.as_mut().expect("the heap is reserved at boot")
+    })
+}
+
+impl Spaces {
+    /// Empties eden. It shrinks if the old generation could not take all of it.
+    fn reset_eden(&mut self) {
+        let room = self.old.end - self.old.top - self.survivors.used().len();
+        self.eden = Space::new(self.eden.start, self.eden_size.min(room));
+    }
+
+    pub fn after_young_collection(&mut self, pause: Duration) {
+        self.old_untouched = self.old_untouched.max(self.old.top);
+        if pause * YOUNG_OVERHEAD > self.last_young.elapsed() {
+            self.eden_size = (self.eden_size * 2).min(self.max_eden);
+        }
+        self.last_young = Instant::now();
+        self.reset_eden();
+    }
+
+    pub fn after_full_collection(&mut self, pause: Duration) {
+        let live = self.old.used().len();
+        if pause * FULL_OVERHEAD > self.last_full.elapsed() {
+            self.headroom = (self.headroom * 2).min(FIRST_HEADROOM * 4 + live * 2);
+        }
+        self.last_full = Instant::now();
+        self.threshold = (live + self.headroom.max(live / 2)).min(self.capacity);
+        self.old_untouched = self.old_untouched.max(self.old.top);
+        let needed = (self.old.start + self.threshold.max(live)).next_multiple_of(HUGE_PAGE);
+        if needed < self.old_untouched {
+            // SAFETY: no object lies above `top`.
+            unsafe { advise(needed..self.old.end, libc::MADV_DONTNEED) };
+            self.old_untouched = needed;
+        }
+        self.survivors.top = self.survivors.start;
+        self.reset_eden();
+    }
+}
+
+/// The size of the heap, in bytes.
+pub struct Usage {
+    pub used: usize,
+    pub committed: usize,
+    pub max: usize,
+}
+
+pub fn usage() -> Usage {
+    let heap = lock();
+    let used = heap.old.used().len() + heap.survivors.used().len() + heap.eden.used().len();
+    let committed = (heap.threshold + heap.eden_size)
+        .max(used)
+        .min(heap.max_heap);
+    Usage {
+        used: used.min(committed),
+        committed,
+        max: heap.max_heap,
+    }
+}
+
+/// The addresses that objects lie in.
+pub fn used_ranges() -> [Range<usize>; 4] {
+    let heap = lock();
+    [
+        PINNED.used(),
+        heap.old.used(),
+        heap.survivors.used(),
+        heap.eden.used(),
+    ]
+}

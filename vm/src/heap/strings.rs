@@ -1,0 +1,180 @@
+//! Java strings, and the table of interned ones.
+
+use std::hash::BuildHasher;
+use std::sync::OnceLock;
+
+use jitra_bytecode::{BasicType, Text};
+use parking_lot::Mutex;
+use rustc_hash::FxBuildHasher;
+
+use super::{FieldOffset, Handle, Object, Root, new_array, new_instance};
+use crate::runtime::{Result, arrays, known};
+use crate::thread::Thread;
+
+const LATIN1: u8 = 0;
+const UTF16: u8 = 1;
+const FIRST_CAPACITY: usize = 4096;
+
+pub fn from_units(thread: &Thread, units: &[u16]) -> Result<Handle> {
+    if units.iter().all(|&unit| unit < 256) {
+        let bytes: Vec<u8> = units.iter().map(|&unit| unit as u8).collect();
+        return from_bytes(thread, &bytes, LATIN1);
+    }
+    let bytes: Vec<u8> = units.iter().flat_map(|unit| unit.to_le_bytes()).collect();
+    from_bytes(thread, &bytes, UTF16)
+}
+
+pub fn from_text(thread: &Thread, text: Text) -> Result<Handle> {
+    if text.0.is_ascii() {
+        return from_bytes(thread, text.0, LATIN1);
+    }
+    from_units(thread, &text.units().collect::<Vec<_>>())
+}
+
+pub fn new(thread: &Thread, text: &str) -> Result<Handle> {
+    from_units(thread, &text.encode_utf16().collect::<Vec<_>>())
+}
+
+fn from_bytes(thread: &Thread, bytes: &[u8], coder: u8) -> Result<Handle> {
+    let value = arrays::from_slice(thread, bytes)?;
+    let string = new_instance(thread, known::STRING.loaded())?;
+    string.set_reference(&known::STRING_VALUE, value);
+    string.set(&known::STRING_CODER, coder);
+    Ok(string)
+}
+
+/// Lends a string's coder and bytes. `visit` cannot reach the thread, so nothing moves.
+fn with_contents<R>(string: Handle, visit: impl FnOnce(u8, &[u8]) -> R + Send) -> R {
+    let coder = string.get(&known::STRING_CODER);
+    let mut word = Object::bits(string.object().slot(known::STRING_VALUE.offset()).load());
+    // SAFETY: the word need not be a root, since no collection happens while it is in use.
+    match unsafe { Handle::from_word(&raw mut word) } {
+        Some(value) => value.with_elements(move |bytes: &mut [u8]| visit(coder, bytes)),
+        None => visit(coder, &[]),
+    }
+}
+
+pub fn length(string: Handle) -> usize {
+    with_contents(string, |coder, bytes| bytes.len() >> coder)
+}
+
+pub fn units(string: Handle) -> Vec<u16> {
+    with_contents(string, |coder, bytes| match coder {
+        LATIN1 => bytes.iter().map(|&byte| byte.into()).collect(),
+        _ => bytes
+            .as_chunks()
+            .0
+            .iter()
+            .map(|&pair| u16::from_le_bytes(pair))
+            .collect(),
+    })
+}
+
+/// The string in modified UTF-8.
+pub fn encode(string: Handle) -> Vec<u8> {
+    Text::encode(units(string))
+}
+
+/// A class or package name in modified UTF-8, with slashes for dots.
+pub fn internal_name(string: Handle) -> Vec<u8> {
+    let bytes = encode(string).into_iter();
+    bytes
+        .map(|byte| if byte == b'.' { b'/' } else { byte })
+        .collect()
+}
+
+pub fn to_rust(string: Handle) -> String {
+    String::from_utf16_lossy(&units(string))
+}
+
+/// Two parallel Java arrays, probed linearly. A slot with a hash and no string has lost that
+/// string to the collector, and stays taken until the table is rebuilt.
+struct InternTable {
+    strings: Root,
+    hashes: Root,
+    /// The slots that have a hash.
+    taken: Mutex<usize>,
+}
+
+static INTERNED: OnceLock<InternTable> = OnceLock::new();
+
+/// The array of interned strings, whose entries a full collection treats as weak.
+pub(super) fn interned_table() -> Option<Object> {
+    INTERNED.get()?.strings.slot().load()
+}
+
+pub fn intern_text(thread: &Thread, text: Text) -> Result<Handle> {
+    intern(thread, from_text(thread, text)?)
+}
+
+pub fn intern(thread: &Thread, string: Handle) -> Result<Handle> {
+    let table = INTERNED.get_or_init(|| InternTable {
+        strings: Root::new(None),
+        hashes: Root::new(None),
+        taken: Mutex::new(0),
+    });
+    let contents = |string| with_contents(string, |coder, bytes| (coder, bytes.to_vec()));
+    let wanted = contents(string);
+    let hash = FxBuildHasher.hash_one(&wanted) as u32 | 1 << 31;
+    loop {
+        let mut taken = table.taken.lock();
+        let arrays = table.strings.get(thread).zip(table.hashes.get(thread));
+        let Some((strings, hashes)) = arrays.filter(|(strings, _)| *taken * 2 < strings.length())
+        else {
+            // Allocation may collect, or run Java code that interns.
+            drop(taken);
+            thread.scope(|| table.rebuild(thread))?;
+            continue;
+        };
+        for index in probe(hash, strings.length()) {
+            match hashes.with_elements(|hashes: &mut [u32]| hashes[index]) {
+                0 => {
+                    hashes.with_elements(|hashes| hashes[index] = hash);
+                    strings.set_element(index, string);
+                    *taken += 1;
+                    return Ok(string);
+                }
+                other if other != hash => {}
+                _ => match strings.element(thread, index) {
+                    Some(known) if contents(known) == wanted => return Ok(known),
+                    _ => {}
+                },
+            }
+        }
+    }
+}
+
+fn probe(hash: u32, capacity: usize) -> impl Iterator<Item = usize> {
+    (0..capacity).map(move |step| (hash as usize + step) & (capacity - 1))
+}
+
+impl InternTable {
+    fn rebuild(&self, thread: &Thread) -> Result<()> {
+        let old = self.strings.get(thread);
+        let live = old.map_or(0, |old| old.elements(thread).flatten().count());
+        let capacity = (live * 3).next_power_of_two().max(FIRST_CAPACITY);
+        let strings = arrays::of_class(thread, known::STRING.loaded(), capacity)?;
+        let hashes = new_array(thread, arrays::primitive_class(BasicType::Int), capacity)?;
+
+        let mut taken = self.taken.lock();
+        if !Handle::is_same(old, self.strings.get(thread)) {
+            return Ok(());
+        }
+        *taken = 0;
+        let mut new_hashes = vec![0; capacity];
+        if let Some((old, old_hashes)) = old.zip(self.hashes.get(thread)) {
+            for (string, hash) in old.elements(thread).zip(old_hashes.to_vec::<u32>()) {
+                let free = probe(hash, capacity).find(|&index| new_hashes[index] == 0);
+                if let Some((string, index)) = string.zip(free) {
+                    new_hashes[index] = hash;
+                    strings.set_element(index, string);
+                    *taken += 1;
+                }
+            }
+        }
+        hashes.with_elements(|hashes| hashes.copy_from_slice(&new_hashes));
+        self.strings.set(strings);
+        self.hashes.set(hashes);
+        Ok(())
+    }
+}

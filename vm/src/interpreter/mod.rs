@@ -1,0 +1,47 @@
+//! The profiling interpreter, which is also the oracle that compiled code is tested against.
+//!
+//! It runs the class file's own bytes, on a per-thread stack of [`Frame`]s. One activation of the
+//! loop runs every interpreted method that is called from it, so only a pass through native or
+//! compiled code takes native stack.
+
+mod calls;
+mod dispatch;
+mod frame;
+mod linking;
+mod machine;
+mod registers;
+mod roots;
+mod unwind;
+
+pub use frame::Frame;
+
+use crate::metadata::MethodRef;
+use crate::runtime::{Result, exceptions};
+use crate::thread::Thread;
+
+/// Calls any method with arguments laid out as slots, and returns its result as a slot.
+/// The references among the arguments become roots before anything can move them.
+pub fn execute(thread: &Thread, method: MethodRef, arguments: &[u64]) -> Result<u64> {
+    if thread.is_near_stack_limit() {
+        return Err(exceptions::stack_overflow(thread));
+    }
+    let arguments = frame::Arguments::copy(thread, arguments);
+    match calls::enter(thread, method, arguments, true)? {
+        calls::Entered::Returned(result) => Ok(result),
+        calls::Entered::Frame => resume(thread, Ok(())),
+    }
+}
+
+/// Runs the thread's latest frame from its saved position, or throws there, and goes on until an
+/// [entry frame](Frame::is_entry) has returned or been unwound.
+pub fn resume(thread: &Thread, mut pending: Result<()>) -> Result<u64> {
+    loop {
+        if let Err(throw) = pending {
+            unwind::to_handler(thread, throw)?;
+        }
+        match dispatch::run(thread) {
+            Ok(result) => return Ok(result),
+            Err(throw) => pending = Err(throw),
+        }
+    }
+}

@@ -1,0 +1,313 @@
+//! Making a class from the bytes of a class file.
+
+use std::io::Write;
+use std::sync::atomic::AtomicU8;
+
+use jitra_bytecode::{BasicType, ClassFile, Member, Pool, Text, access, opcode};
+use parking_lot::Mutex;
+
+use super::hierarchy::{self, Supertypes};
+use super::layout::Layout;
+use super::{constraints, modules, synthetic, verify, vtable};
+use crate::heap::Handle;
+use crate::heap::object::{HEADER_SIZE, MIRRORED_OFFSET, STATICS_OFFSET};
+use crate::jit;
+use crate::memory::METADATA;
+use crate::metadata::{
+    Body, Class, ClassRef, DISPLAY_SIZE, Field, LoaderKind, LoaderRef, Method, PoolCache, Resolved,
+    Shape, State, Traits,
+};
+use crate::runtime::exceptions::{CLASS_FORMAT, LINKAGE, NO_CLASS_DEF_FOUND, SECURITY};
+use crate::runtime::{Result, boot, faults, known};
+use crate::thread::Thread;
+
+/// Held while a class joins the hierarchy, which may stop the world to discard compiled code.
+static PUBLISHING: Mutex<()> = Mutex::new(());
+
+/// All about a class that its bytes don't say.
+pub struct Definition<'a> {
+    pub loader: LoaderRef,
+    /// The name that the class must have, or that a hidden class's is made from.
+    pub name: Option<Text<'a>>,
+    pub protection_domain: Option<Handle>,
+    /// Where the bytes came from, for `-verbose:class`.
+    pub source: Option<String>,
+    /// Whether the JDK shipped or generated the bytes, so that they need no checks.
+    pub is_from_jdk: bool,
+    pub hidden: Option<Hidden>,
+}
+
+/// What a hidden class is defined with.
+pub struct Hidden {
+    pub nest_host: Option<ClassRef>,
+}
+
+impl<'a> Definition<'a> {
+    pub fn new(loader: LoaderRef, name: Option<Text<'a>>) -> Self {
+        let is_from_jdk = loader.kind == LoaderKind::Accessor;
+        Self {
+            loader,
+            name,
+            protection_domain: None,
+            source: None,
+            is_from_jdk,
+            hidden: None,
+        }
+    }
+}
+
+/// Checks a class file, and defines its class from a copy.
+pub fn define(thread: &Thread, bytes: &[u8], definition: &Definition) -> Result<ClassRef> {
+    if !definition.is_from_jdk {
+        verify::check_format(bytes, definition.name)?;
+    }
+    define_in_place(thread, METADATA.copy(bytes), definition)
+}
+
+pub(super) fn define_in_place(
+    thread: &Thread,
+    bytes: &'static [u8],
+    definition: &Definition,
+) -> Result<ClassRef> {
+    let file = ClassFile::parse(bytes)?;
+    check_name(&file, definition)?;
+    let supertypes = Supertypes::load(thread, &file, definition)?;
+    let class = build(file, definition, &supertypes)?;
+    if known::CLASS.if_loaded().is_some() {
+        modules::place(class);
+        thread
+            .mirror(class)
+            .set_reference(&known::CLASS_DOMAIN, definition.protection_domain);
+    }
+    if !definition.is_from_jdk {
+        hierarchy::check_supertypes(thread, class)?;
+        vtable::check_final_methods(class)?;
+    }
+    publish(thread, class, definition)
+}
+
+fn check_name(file: &ClassFile, definition: &Definition) -> Result<()> {
+    let name = file.name;
+    if let Some(wanted) = definition
+        .name
+        .filter(|&wanted| wanted != name && definition.hidden.is_none())
+    {
+        return Err(NO_CLASS_DEF_FOUND.with(format_args!("{wanted} (wrong name: {name})")));
+    }
+    if name.0.starts_with(b"java/") && !definition.loader.is_privileged() {
+        return Err(SECURITY.with(format_args!(
+            "Prohibited package name: {}",
+            name.package().dotted()
+        )));
+    }
+    if file.super_name.is_none() && name != known::OBJECT.name {
+        return Err(CLASS_FORMAT.with(format_args!(
+            "Invalid superclass index 0 in class file {name}"
+        )));
+    }
+    Ok(())
+}
+
+fn publish(thread: &Thread, class: ClassRef, definition: &Definition) -> Result<ClassRef> {
+    let publishing = thread.lock(&PUBLISHING);
+    let is_named = definition.hidden.is_none();
+    if is_named && let Some(&existing) = class.loader.classes.get(class.name) {
+        // Threads may race to load a class from the JDK's image.
+        if class.loader.is_boot() && definition.source.is_none() {
+            return Ok(existing);
+        }
+        let loader = faults::loader_name(thread, class.loader);
+        let sort = if class.is_interface() {
+            "interface"
+        } else {
+            "class"
+        };
+        return Err(LINKAGE.with(format_args!(
+            "loader {loader} attempted duplicate {sort} definition for {class}."
+        )));
+    }
+    hierarchy::insert(class);
+    jit::class_loaded(thread, class);
+    if is_named {
+        constraints::record(thread, class.loader, class)?;
+    }
+    drop(publishing);
+    if boot::options().verbose_class {
+        let image = || format!("jrt:/{}", modules::name_of(class).unwrap_or_default());
+        let source = definition.source.clone().unwrap_or_else(image);
+        let _ = writeln!(
+            std::io::stdout(),
+            "[info][class,load] {class} source: {source}"
+        );
+    }
+    Ok(class)
+}
+
+fn build(
+    mut file: ClassFile<'static>,
+    definition: &Definition,
+    supertypes: &Supertypes,
+) -> Result<ClassRef> {
+    let Supertypes { superclass, .. } = *supertypes;
+    let declared_fields = file.fields.len();
+    inject_fields(&mut file);
+    let is_class_class = file.name == known::CLASS.name;
+    let own_start = if is_class_class {
+        MIRRORED_OFFSET + 4
+    } else {
+        HEADER_SIZE
+    } as u32;
+    let start = superclass
+        .map_or(0, |class| class.fields_end)
+        .max(own_start);
+    let instance = Layout::new(&file.fields, false, start);
+    assert!(!is_class_class || instance.end as usize <= STATICS_OFFSET);
+    let statics = Layout::new(&file.fields, true, STATICS_OFFSET as u32);
+    let inherited_references = superclass
+        .map(|class| class.reference_offsets)
+        .unwrap_or_default();
+    let plan = vtable::Plan::new(&file, definition.loader, superclass);
+    let resolved = PoolCache::new(file.pool.count());
+
+    let class = METADATA.put_cyclic(
+        plan.length as usize * 4,
+        |this: ClassRef| -> Result<Class> {
+            let fields = file.fields.iter().enumerate().map(|(slot, field)| Field {
+                class: this,
+                offset: instance.offsets[slot].max(statics.offsets[slot]),
+                access: field.access,
+                basic_type: BasicType::of(field.descriptor),
+                hints: Default::default(),
+                slot: slot as u16,
+                injected: (slot >= declared_fields).into(),
+                name: field.name,
+                descriptor: field.descriptor,
+                attributes: field.attributes,
+            });
+            let mut methods = Vec::with_capacity(file.methods.len());
+            for (slot, (member, &(dispatch, index))) in
+                (0..).zip(file.methods.iter().zip(&plan.dispatch))
+            {
+                let mut method = Method::new(
+                    this,
+                    resolved,
+                    member,
+                    verify::code_attribute(&file, member)?,
+                )?;
+                (method.slot, method.dispatch, method.index) = (slot, dispatch, index);
+                let is_replaced =
+                    |&(class, name): &(&str, &str)| file.name == class && member.name == name;
+                if known::REPLACED_METHODS.iter().any(is_replaced) {
+                    (method.body, method.bytecode) = (Body::Native, &[]);
+                }
+                methods.push(method);
+            }
+            let mut display = superclass.map_or([None; DISPLAY_SIZE], |class| class.display);
+            let free = display
+                .iter()
+                .position(Option::is_none)
+                .filter(|_| file.access & access::INTERFACE == 0);
+            free.inspect(|&depth| display[depth] = Some(this));
+            let name = match definition.hidden {
+                Some(_) => hidden_name(definition.name.unwrap_or(file.name), this),
+                None => file.name,
+            };
+            Ok(Class {
+                display,
+                instance_size: instance.end.next_multiple_of(8),
+                shape: shape(file.name, superclass),
+                state: AtomicU8::new(State::Loaded as u8),
+                access: file.access,
+                traits: traits(&file, definition, superclass, &methods),
+                reference_offsets: METADATA
+                    .copy(&[inherited_references, &instance.references].concat()),
+                depth: free.unwrap_or(DISPLAY_SIZE) as u32,
+                superclass,
+                fields_end: instance.end,
+                static_reference_offsets: METADATA.copy(&statics.references),
+                vtable_length: plan.length,
+                major_version: file.major_version.into(),
+                this_index: file.this_class.into(),
+                interfaces: METADATA.copy(&supertypes.interfaces),
+                all_interfaces: METADATA.copy(&supertypes.all_interfaces()),
+                fields: METADATA.collect(fields),
+                methods: METADATA.collect(methods.into_iter()),
+                pool: Pool::from_parts(file.pool.bytes(), METADATA.copy(file.pool.offsets())),
+                resolved,
+                attributes: file.attributes,
+                ..synthetic::blank(
+                    this,
+                    name,
+                    definition.loader,
+                    statics.end.next_multiple_of(8),
+                )
+            })
+        },
+    )?;
+    plan.fill(class);
+    resolved.fill(file.this_class, Resolved::Class(class));
+    if let Some(hidden) = &definition.hidden {
+        class.nest_host.set(hidden.nest_host.unwrap_or(class));
+    }
+    Ok(class)
+}
+
+/// No class file can name a hidden class, since no name there has a dot.
+fn hidden_name(stem: Text, class: ClassRef) -> Text<'static> {
+    let suffix = format!(".{:#018x}", class.address());
+    Text(METADATA.copy(&[stem.0, suffix.as_bytes()].concat()))
+}
+
+fn inject_fields(file: &mut ClassFile<'static>) {
+    let text = |text: &str| Text(METADATA.copy(text.as_bytes()));
+    for (class, name, descriptor) in known::INJECTED_FIELDS {
+        if file.name == class {
+            let (name, descriptor) = (text(name), text(descriptor));
+            file.fields.push(Member {
+                access: access::PRIVATE,
+                name,
+                descriptor,
+                attributes: Default::default(),
+            });
+        }
+    }
+}
+
+fn shape(name: Text, superclass: Option<ClassRef>) -> Shape {
+    match name.0 {
+        b"java/lang/Class" => Shape::Mirror,
+        b"java/lang/ref/SoftReference" => Shape::SoftReference,
+        b"java/lang/ref/WeakReference" => Shape::WeakReference,
+        b"java/lang/ref/FinalReference" => Shape::FinalReference,
+        b"java/lang/ref/PhantomReference" => Shape::PhantomReference,
+        _ => superclass.map_or(Shape::Instance, |class| class.shape),
+    }
+}
+
+fn traits(
+    file: &ClassFile,
+    definition: &Definition,
+    superclass: Option<ClassRef>,
+    methods: &[Method],
+) -> Traits {
+    let finalizer = methods
+        .iter()
+        .find(|method| method.name == "finalize" && method.descriptor == "()V");
+    let is_finalizable =
+        match finalizer.filter(|method| !method.has(access::STATIC | access::PRIVATE)) {
+            Some(method) => method.bytecode != [opcode::RETURN],
+            None => superclass.is_some_and(|class| class.is(Traits::FINALIZABLE)),
+        };
+    let is_record = file.super_name == Some("java/lang/Record".into())
+        && file.attributes.get(&file.pool, "Record").is_some();
+    let mut traits = Traits::empty();
+    traits.set(Traits::FINALIZABLE, is_finalizable);
+    traits.set(Traits::RECORD, is_record);
+    traits.set(Traits::HIDDEN, definition.hidden.is_some());
+    traits.set(Traits::TRUSTED, definition.is_from_jdk);
+    traits.set(
+        Traits::ACCESSOR,
+        definition.loader.kind == LoaderKind::Accessor,
+    );
+    traits
+}

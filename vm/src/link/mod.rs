@@ -1,0 +1,26 @@
+//! From names and bytes to classes that can run: loading, linking, resolution, initialization.
+
+pub mod access;
+mod constraints;
+mod define;
+pub mod dynamic;
+mod hierarchy;
+mod initialize;
+mod layout;
+mod load;
+mod lookup;
+mod module_image;
+pub mod modules;
+pub mod polymorphic;
+pub mod resolve;
+mod synthetic;
+mod verify;
+mod vtable;
+
+pub use define::{Definition, Hidden, define};
+pub use hierarchy::all_classes;
+pub use initialize::{initialize, link};
+pub use load::{class_of_descriptor, find, load, load_core_classes, loader_of};
+pub use lookup::{abstract_method, find_field, find_method, select, select_special};
+pub use module_image::{ModuleImage, module_image, open_module_image};
+pub use synthetic::{array_of, primitive};

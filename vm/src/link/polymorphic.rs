@@ -1,0 +1,111 @@
+//! Signature-polymorphic methods: those of method handles and var handles.
+//!
+//! The library links `invoke`, `invokeExact` and the access modes to adapters that it generates.
+//! Those call five primitives, for which the VM makes one [`Method`] for each descriptor.
+
+use jitra_bytecode::{Member, MethodDescriptor, Text, access};
+
+use super::{dynamic, resolve};
+use crate::heap::{FieldOffset, Object, strings};
+use crate::memory::{METADATA, Meta, MetaCell, NameTable};
+use crate::metadata::{Body, CallSite, ClassRef, Method, MethodRef, Resolved};
+use crate::runtime::{Result, known};
+use crate::thread::Thread;
+
+const INVOKE_VIRTUAL: i32 = 5;
+
+static PRIMITIVES: std::sync::LazyLock<Meta<NameTable<MethodRef>>> =
+    std::sync::LazyLock::new(|| METADATA.put(NameTable::default()));
+
+/// Whether calls of this method take any descriptor.
+pub fn is_polymorphic(class: ClassRef, name: Text) -> bool {
+    let flags = access::NATIVE | access::VARARGS;
+    (class.name == known::METHOD_HANDLE.name || class.name == "java/lang/invoke/VarHandle")
+        && class
+            .methods
+            .iter()
+            .any(|method| method.name == name && method.access & flags == flags)
+}
+
+/// `invokeBasic` or a `linkTo` method with this descriptor. Other names have none.
+pub fn primitive(name: Text, descriptor: Text) -> Result<Option<MethodRef>> {
+    let (body, flags) = match name.0 {
+        b"invokeBasic" => (Body::InvokeBasic, access::FINAL),
+        b"linkToStatic" | b"linkToSpecial" => (Body::LinkToDirect, access::STATIC),
+        b"linkToVirtual" | b"linkToInterface" => (Body::LinkToSelected, access::STATIC),
+        _ => return Ok(None),
+    };
+    let key = [name.0, descriptor.0].concat();
+    if let Some(&method) = PRIMITIVES.get().get(Text(&key)) {
+        return Ok(Some(method));
+    }
+    let key = METADATA.copy(&key);
+    let (name, descriptor) = key.split_at(name.0.len());
+    let member = Member {
+        access: flags | access::NATIVE | access::SYNTHETIC,
+        name: Text(name),
+        descriptor: Text(descriptor),
+        attributes: Default::default(),
+    };
+    let class = known::METHOD_HANDLE.loaded();
+    let mut method = Method::new(class, class.resolved, &member, &[])?;
+    method.body = body;
+    Ok(Some(
+        *PRIMITIVES.get().insert(Text(key), METADATA.put(method)),
+    ))
+}
+
+/// Links a call if it is signature-polymorphic. Unless the site has an appendix, its adapter is a
+/// [`primitive`].
+pub fn site(thread: &Thread, owner: ClassRef, index: u16) -> Result<Option<Meta<CallSite>>> {
+    let member = owner.pool.member(index)?;
+    let named = resolve::class(thread, owner, member.class)?;
+    if !is_polymorphic(named, member.name) {
+        return Ok(None);
+    }
+    let resolved = resolve::once(thread, owner, index, || {
+        if let Some(adapter) = primitive(member.name, member.descriptor)? {
+            let wanted = super::access::Member {
+                named,
+                holder: named,
+                access: adapter.access,
+            };
+            super::access::check_member(thread, owner, &wanted, || format!("method {adapter}"))?;
+            let site = CallSite {
+                adapter,
+                appendix: None,
+                position: 0,
+                next: MetaCell::empty(),
+            };
+            return Ok(Resolved::Site(METADATA.put(site)));
+        }
+        let method_type =
+            dynamic::method_type(thread, owner, MethodDescriptor::parse(member.descriptor)?)?;
+        let arguments = [
+            thread.mirror(owner).into(),
+            INVOKE_VIRTUAL.into(),
+            thread.mirror(named).into(),
+            strings::intern_text(thread, member.name)?.into(),
+            method_type.into(),
+        ];
+        dynamic::link_adapter(thread, &known::LINK_METHOD, &arguments, 0).map(Resolved::Site)
+    })?;
+    match resolved {
+        Resolved::Site(site) => Ok(Some(site)),
+        _ => Err(resolve::wrong_entry(owner, index)),
+    }
+}
+
+/// The method that a resolved `MemberName` stands for.
+#[inline]
+pub fn member_method(member_name: Object) -> Option<MethodRef> {
+    // SAFETY: the VM alone writes this field, and only with methods.
+    unsafe { MethodRef::from_address(member_name.get(known::MEMBER_METHOD.offset())) }
+}
+
+/// The method that runs a method handle's lambda form.
+#[inline]
+pub fn handle_entry(method_handle: Object) -> Option<MethodRef> {
+    let form = method_handle.slot(known::HANDLE_FORM.offset()).load()?;
+    member_method(form.slot(known::FORM_ENTRY.offset()).load()?)
+}

@@ -1,0 +1,233 @@
+//! Bump allocation in the low regions, and the 32-bit pointers to what lies there.
+
+use std::marker::PhantomData;
+use std::num::NonZeroU32;
+use std::ops::{Deref, Range};
+use std::sync::atomic::{AtomicU32, Ordering};
+use std::{fmt, hash};
+
+use parking_lot::Mutex;
+
+use super::{layout, map_fixed};
+use crate::error::fatal;
+
+pub static METADATA: Arena = Arena::new("class metadata", layout::METADATA);
+pub static COUNTERS: Arena = Arena::new("profiles", layout::COUNTERS);
+pub static PINNED: Arena = Arena::new("static fields", layout::PINNED);
+
+/// Address space is taken this much at a time, since sandboxes limit it.
+const GROWTH: usize = 2 << 20;
+
+/// A region that hands out zeroed memory and never takes it back.
+pub struct Arena {
+    purpose: &'static str,
+    range: Range<usize>,
+    /// The part that is mapped and not handed out yet.
+    free: Mutex<Range<usize>>,
+}
+
+impl Arena {
+    const fn new(purpose: &'static str, range: Range<usize>) -> Self {
+        let free = Mutex::new(range.start..range.start);
+        Self {
+            purpose,
+            range,
+            free,
+        }
+    }
+
+    /// The addresses handed out so far.
+    pub fn used(&self) -> Range<usize> {
+        self.range.start..self.free.lock().start
+    }
+
+    /// The address of `size` zeroed bytes, aligned to 8.
+    pub fn allocate(&self, size: usize) -> usize {
+        let mut free = self.free.lock();
+        let start = free.start;
+        free.start += size.next_multiple_of(8);
+        if free.start > free.end {
+            let end = free.start.next_multiple_of(GROWTH);
+            if end > self.range.end {
+                fatal(format_args!("the space for {} is full", self.purpose));
+            }
+            if let Err(cause) = map_fixed(free.end..end) {
+                fatal(format_args!(
+                    "cannot map memory for {}: {cause}",
+                    self.purpose
+                ));
+            }
+            free.end = end;
+        }
+        start
+    }
+
+    pub fn put<T>(&self, value: T) -> Meta<T> {
+        let Ok(pointer) = self.put_cyclic(0, |_| Ok::<T, std::convert::Infallible>(value));
+        pointer
+    }
+
+    /// Stores a value that points to itself, with `trailing` zeroed bytes after it.
+    /// `build` may copy the pointer that it gets, but must not follow it.
+    pub fn put_cyclic<T, E>(
+        &self,
+        trailing: usize,
+        build: impl FnOnce(Meta<T>) -> Result<T, E>,
+    ) -> Result<Meta<T>, E> {
+        const { assert!(align_of::<T>() <= 8) };
+        let address = self.allocate(size_of::<T>() + trailing);
+        // SAFETY: the memory is fresh, aligned and large enough, and is filled before its first use.
+        unsafe {
+            let pointer = Meta::from_address(address as u32).expect("regions start above zero");
+            (address as *mut T).write(build(pointer)?);
+            Ok(pointer)
+        }
+    }
+
+    pub fn collect<T>(&self, items: impl ExactSizeIterator<Item = T>) -> &'static [T] {
+        let capacity = items.len();
+        let start = self.allocate(capacity * size_of::<T>()) as *mut T;
+        let mut length = 0;
+        for item in items.take(capacity) {
+            // SAFETY: there is room for `capacity` items.
+            unsafe { start.add(length).write(item) };
+            length += 1;
+        }
+        // SAFETY: `length` items were written, and the memory is never freed.
+        unsafe { std::slice::from_raw_parts(start, length) }
+    }
+
+    pub fn copy<T: Copy>(&self, items: &[T]) -> &'static [T] {
+        self.collect(items.iter().copied())
+    }
+
+    /// Cells that hold zero, without touching their pages.
+    pub fn cells<T: Cell>(&self, count: usize) -> &'static [T] {
+        let start = self.allocate(count * size_of::<T>()) as *const T;
+        // SAFETY: the memory is zeroed and never freed, and zero is a value of every `Cell`.
+        unsafe { std::slice::from_raw_parts(start, count) }
+    }
+}
+
+/// A type whose bytes may all be zero.
+///
+/// # Safety
+/// That must be so.
+pub unsafe trait Cell {}
+// SAFETY: an integer.
+unsafe impl Cell for AtomicU32 {}
+// SAFETY: an integer.
+unsafe impl Cell for std::sync::atomic::AtomicU64 {}
+// SAFETY: zero means empty.
+unsafe impl<T> Cell for MetaCell<T> {}
+
+/// A pointer to a `T` in an arena. Two are equal when they point to the same one.
+#[repr(transparent)]
+pub struct Meta<T: 'static>(NonZeroU32, PhantomData<&'static T>);
+
+impl<T> Meta<T> {
+    /// # Safety
+    /// `address` must be zero or have come from [`Meta::address`] for this `T`.
+    #[inline]
+    pub unsafe fn from_address(address: u32) -> Option<Self> {
+        NonZeroU32::new(address).map(|address| Self(address, PhantomData))
+    }
+
+    /// The pointer for an item of a slice in an arena.
+    pub fn of(item: &'static T) -> Self {
+        let address = u32::try_from(std::ptr::from_ref(item) as usize).ok();
+        Self(
+            address
+                .and_then(NonZeroU32::new)
+                .expect("the item lies in an arena"),
+            PhantomData,
+        )
+    }
+
+    #[inline]
+    pub fn address(self) -> u32 {
+        self.0.get()
+    }
+
+    #[inline]
+    pub fn get(self) -> &'static T {
+        // SAFETY: a `Meta` points to a `T` that is never freed.
+        unsafe { &*(self.0.get() as usize as *const T) }
+    }
+}
+
+impl<T> Deref for Meta<T> {
+    type Target = T;
+
+    #[inline]
+    fn deref(&self) -> &T {
+        self.get()
+    }
+}
+
+impl<T> Clone for Meta<T> {
+    fn clone(&self) -> Self {
+        *self
+    }
+}
+
+impl<T> Copy for Meta<T> {}
+
+impl<T> PartialEq for Meta<T> {
+    fn eq(&self, other: &Self) -> bool {
+        self.0 == other.0
+    }
+}
+
+impl<T> Eq for Meta<T> {}
+
+impl<T> hash::Hash for Meta<T> {
+    fn hash<H: hash::Hasher>(&self, state: &mut H) {
+        self.0.hash(state);
+    }
+}
+
+impl<T: fmt::Display> fmt::Display for Meta<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.get().fmt(formatter)
+    }
+}
+
+impl<T> fmt::Debug for Meta<T> {
+    fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(formatter, "{:#x}", self.0)
+    }
+}
+
+/// An optional [`Meta`] that threads share.
+#[repr(transparent)]
+pub struct MetaCell<T: 'static>(AtomicU32, PhantomData<&'static T>);
+
+impl<T> MetaCell<T> {
+    pub const fn empty() -> Self {
+        Self(AtomicU32::new(0), PhantomData)
+    }
+
+    pub fn new(value: Option<Meta<T>>) -> Self {
+        Self(AtomicU32::new(value.map_or(0, Meta::address)), PhantomData)
+    }
+
+    #[inline]
+    pub fn get(&self) -> Option<Meta<T>> {
+        // SAFETY: only addresses of `Meta<T>`s are stored.
+        unsafe { Meta::from_address(self.0.load(Ordering::Acquire)) }
+    }
+
+    #[inline]
+    pub fn set(&self, value: Meta<T>) {
+        self.0.store(value.address(), Ordering::Release);
+    }
+
+    /// Fills the cell if it is empty, and returns what it then holds.
+    pub fn fill(&self, value: Meta<T>) -> Meta<T> {
+        let _ = self
+            .0
+            .compare_exchange(0, value.address(), Ordering::AcqRel, Ordering::Acquire);
+        self.get().unwrap_or(value)
+    }
+}

@@ -1,0 +1,65 @@
+//! Memory from the kernel.
+
+use std::fs::File;
+use std::io;
+use std::ops::Range;
+use std::os::fd::AsRawFd;
+
+use libc::{MAP_ANONYMOUS, MAP_FIXED_NOREPLACE, MAP_NORESERVE, MAP_PRIVATE, PROT_READ, PROT_WRITE};
+
+pub const PAGE: usize = 4096;
+const ZEROED: i32 = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
+
+fn map(address: usize, size: usize, protection: i32, flags: i32, file: i32) -> io::Result<usize> {
+    // SAFETY: no caller passes `MAP_FIXED`, so nothing that is mapped gets replaced.
+    let start = unsafe { libc::mmap(address as _, size, protection, flags, file, 0) };
+    if start == libc::MAP_FAILED {
+        return Err(io::Error::last_os_error());
+    }
+    Ok(start as usize)
+}
+
+/// Maps zeroed memory at exactly these addresses, for the rest of the process.
+pub fn map_fixed(range: Range<usize>) -> io::Result<()> {
+    let flags = ZEROED | MAP_FIXED_NOREPLACE;
+    map(range.start, range.len(), PROT_READ | PROT_WRITE, flags, -1).map(drop)
+}
+
+/// Maps a whole file for the rest of the process, at `preferred` if that is free.
+pub fn map_file(file: &File, preferred: usize) -> io::Result<&'static [u8]> {
+    let size = file.metadata()?.len() as usize;
+    let start = map(preferred, size, PROT_READ, MAP_PRIVATE, file.as_raw_fd())?;
+    // SAFETY: the mapping is readable, `size` long and never removed.
+    Ok(unsafe { std::slice::from_raw_parts(start as *const u8, size) })
+}
+
+/// Gives the kernel advice on the whole pages within `range`. Advice may go unheeded.
+///
+/// # Safety
+/// With `MADV_DONTNEED`, nothing may still need the range's contents.
+pub unsafe fn advise(range: Range<usize>, advice: i32) {
+    let pages = range.start.next_multiple_of(PAGE)..range.end & !(PAGE - 1);
+    // SAFETY: the caller's promise.
+    unsafe { libc::madvise(pages.start as _, pages.len(), advice) };
+}
+
+/// Zeroed words at any address, which cost nothing until touched and go back when dropped.
+pub struct Mapping(Range<usize>);
+
+impl Mapping {
+    pub fn new(size: usize) -> io::Result<Self> {
+        let start = map(0, size, PROT_READ | PROT_WRITE, ZEROED, -1)?;
+        Ok(Self(start..start + size))
+    }
+
+    pub fn range(&self) -> Range<usize> {
+        self.0.clone()
+    }
+}
+
+impl Drop for Mapping {
+    fn drop(&mut self) {
+        // SAFETY: this value owns the mapping.
+        unsafe { libc::munmap(self.0.start as _, self.0.len()) };
+    }
+}

@@ -1,0 +1,48 @@
+//! Fields.
+
+use jitra_bytecode::{Attributes, BasicType, Text, access};
+
+use super::{ClassRef, Hint, Hints, Traits};
+use crate::memory::Meta;
+
+pub type FieldRef = Meta<Field>;
+
+/// A field of a class file, or one that the VM added.
+#[repr(C)]
+pub struct Field {
+    pub class: ClassRef,
+    /// From the start of an instance, or of the class's mirror for a static field.
+    pub offset: u32,
+    pub access: u16,
+    pub basic_type: BasicType,
+    pub(crate) hints: Hints,
+    /// Its place in `class.fields`.
+    pub slot: u16,
+    /// Non-zero if the VM added it. Java code cannot see such a field.
+    pub injected: u16,
+    pub name: Text<'static>,
+    pub descriptor: Text<'static>,
+    pub attributes: Attributes<'static>,
+}
+
+impl Field {
+    #[inline]
+    pub fn has(&self, flags: u16) -> bool {
+        self.access & flags != 0
+    }
+
+    #[inline]
+    pub fn is_static(&self) -> bool {
+        self.has(access::STATIC)
+    }
+
+    pub fn has_hint(&self, hint: Hint) -> bool {
+        self.hints.has(hint, &self.class, self.attributes)
+    }
+
+    /// Whether it is final and reflection cannot change it.
+    pub fn is_trusted_final(&self) -> bool {
+        self.has(access::FINAL)
+            && (self.is_static() || self.class.is(Traits::HIDDEN | Traits::RECORD))
+    }
+}

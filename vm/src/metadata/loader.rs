@@ -1,0 +1,94 @@
+//! Class loaders and their packages.
+
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use jitra_bytecode::Text;
+
+use super::ClassRef;
+use crate::heap::Root;
+use crate::memory::{METADATA, Meta, NameTable};
+
+pub type LoaderRef = Meta<Loader>;
+
+static BOOT: LazyLock<LoaderRef> = LazyLock::new(|| Loader::create(None, LoaderKind::Boot));
+
+/// Whose loader it is, most trusted first.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
+#[repr(u32)]
+pub enum LoaderKind {
+    Boot,
+    Platform,
+    Application,
+    /// It holds one generated reflection accessor.
+    Accessor,
+    Custom,
+}
+
+/// The VM's side of a class loader.
+#[repr(C)]
+pub struct Loader {
+    /// The `ClassLoader`. The boot loader has none.
+    pub object: Option<Root>,
+    pub kind: LoaderKind,
+    /// Every class that it has defined or been asked for, hidden classes and arrays aside.
+    pub classes: NameTable<ClassRef>,
+    /// The packages of its named modules, with slashes.
+    pub packages: NameTable<Package>,
+}
+
+/// A package of a named module.
+#[repr(C)]
+pub struct Package {
+    /// The `java.lang.Module`.
+    pub module: Root,
+    exported_to_all: AtomicU32,
+    pub module_name: Text<'static>,
+}
+
+impl Loader {
+    pub fn create(object: Option<Root>, kind: LoaderKind) -> LoaderRef {
+        METADATA.put(Self {
+            object,
+            kind,
+            classes: NameTable::default(),
+            packages: NameTable::default(),
+        })
+    }
+
+    pub fn boot() -> LoaderRef {
+        *BOOT
+    }
+
+    pub fn is_boot(&self) -> bool {
+        self.object.is_none()
+    }
+
+    /// Whether its classes come from the JDK.
+    pub fn is_privileged(&self) -> bool {
+        self.kind <= LoaderKind::Platform
+    }
+
+    /// Whether it is one of the JDK's three, whose delegation is known.
+    pub fn is_built_in(&self) -> bool {
+        self.kind <= LoaderKind::Application
+    }
+}
+
+impl Package {
+    pub fn new(module: Root, module_name: Text<'static>) -> Self {
+        Self {
+            module,
+            exported_to_all: AtomicU32::new(0),
+            module_name,
+        }
+    }
+
+    pub fn is_exported_to_all(&self) -> bool {
+        self.exported_to_all.load(Ordering::Relaxed) != 0
+    }
+
+    pub fn export_to_all(&self) {
+        self.exported_to_all.store(1, Ordering::Relaxed);
+    }
+}

@@ -1,0 +1,122 @@
+//! Counts of calls, loops, branches and receiver types.
+//!
+//! Threads update them without locks, so a count may lose an increment but is never torn.
+
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
+
+use jitra_bytecode::{BasicType, Instruction};
+
+use super::{ClassRef, Method};
+use crate::memory::{COUNTERS, METADATA, Meta, MetaCell};
+
+/// The cells of a conditional branch.
+pub const TAKEN: usize = 0;
+pub const NOT_TAKEN: usize = 1;
+/// The cells of a call, a type test or a reference array store. Two (class, count) pairs follow.
+pub const EXECUTIONS: usize = 0;
+pub const NULLS: usize = 1;
+pub const FIRST_CLASS: usize = 2;
+pub const TYPE_SITE_CELLS: usize = 6;
+
+/// What every method counts from its first call.
+#[repr(C)]
+pub struct Counters {
+    pub invocations: AtomicU32,
+    pub back_edges: AtomicU32,
+    /// The interpreter asks the tiering policy once `invocations` exceeds this.
+    pub invocation_limit: AtomicU32,
+    pub back_edge_limit: AtomicU32,
+    pub profile: MetaCell<Profile>,
+}
+
+impl Default for Counters {
+    fn default() -> Self {
+        let (invocation_limit, back_edge_limit) = crate::jit::initial_limits();
+        Self {
+            invocations: AtomicU32::new(0),
+            back_edges: AtomicU32::new(0),
+            invocation_limit: AtomicU32::new(invocation_limit),
+            back_edge_limit: AtomicU32::new(back_edge_limit),
+            profile: MetaCell::empty(),
+        }
+    }
+}
+
+/// Adds one, and returns the new count.
+#[inline]
+pub fn bump(cell: &AtomicU32) -> u32 {
+    let count = cell.load(Relaxed).wrapping_add(1);
+    cell.store(count, Relaxed);
+    count
+}
+
+/// The cells of a warm method's instructions.
+pub struct Profile {
+    /// For each offset, where its instruction's cells start, in pairs of cells.
+    starts: &'static [u16],
+    cells: &'static [AtomicU32],
+}
+
+impl Profile {
+    /// The method's profile, which this starts if it has none.
+    pub fn of(method: &Method) -> Meta<Profile> {
+        let cell = &method.counters.profile;
+        cell.get()
+            .unwrap_or_else(|| cell.fill(METADATA.put(Self::new(method))))
+    }
+
+    fn new(method: &Method) -> Self {
+        let mut starts = vec![0; method.bytecode.len()];
+        let mut pairs = 0;
+        for (bci, instruction) in method.code().instructions().flatten() {
+            // The sites of a method too dense to number share their cells.
+            let start = pairs.min(usize::from(u16::MAX));
+            starts[bci as usize] = start as u16;
+            pairs = pairs.max(start + cell_count(&instruction).div_ceil(2));
+        }
+        Self {
+            starts: METADATA.copy(&starts),
+            cells: COUNTERS.cells(pairs * 2),
+        }
+    }
+
+    /// The cells from those of the instruction at `bci` on. A switch has one for each case and
+    /// then one for its default.
+    #[inline]
+    pub fn cells(&self, bci: usize) -> &'static [AtomicU32] {
+        &self.cells[usize::from(self.starts[bci]) * 2..]
+    }
+
+    /// Counts one execution of a type site, with the class of its operand.
+    #[inline]
+    pub fn record_type(&self, bci: usize, class: Option<ClassRef>) {
+        let cells = &self.cells(bci)[..TYPE_SITE_CELLS];
+        bump(&cells[EXECUTIONS]);
+        let Some(class) = class else {
+            bump(&cells[NULLS]);
+            return;
+        };
+        for [seen, count] in cells[FIRST_CLASS..].as_chunks().0 {
+            if seen.load(Relaxed) == 0 {
+                seen.store(class.address(), Relaxed);
+            }
+            if seen.load(Relaxed) == class.address() {
+                bump(count);
+                return;
+            }
+        }
+    }
+}
+
+fn cell_count(instruction: &Instruction) -> usize {
+    use Instruction::*;
+    match instruction {
+        If { .. } | IfZero { .. } => 2,
+        Switch(switch) => switch.case_count() + 1,
+        Invoke(..) | CheckCast(_) | InstanceOf(_) | ArrayStore(BasicType::Reference) => {
+            TYPE_SITE_CELLS
+        }
+        _ => 0,
+    }
+}

@@ -1,0 +1,146 @@
+//! Adapts typed Rust functions to frames and slots.
+
+use crate::heap::{Handle, Object};
+use crate::interpreter::Frame;
+use crate::metadata::ClassRef;
+use crate::runtime::{Result, Value, faults};
+use crate::thread::Thread;
+
+pub type Builtin = fn(&Thread, Frame) -> Result<u64>;
+/// Classes, each with its methods' names and built-ins.
+pub type Table = &'static [(&'static str, &'static [(&'static [&'static str], Builtin)])];
+
+/// Defines a module's `NATIVES`.
+macro_rules! natives {
+    ($($class:literal { $($($name:literal)|+ => $function:expr,)* })*) => {
+        pub(super) const NATIVES: super::Table = &[$(($class, &[$(
+            (&[$($name),+], |thread, frame| super::builtin::Function::call($function, thread, frame)),
+        )*]),)*];
+    };
+}
+
+/// For a method that has nothing to do here, or whose answer is zero, false or null.
+pub fn nothing(_: &Thread) {}
+
+/// A parameter type. `Handle` and `ClassRef` throw on null.
+pub trait Argument: Sized {
+    const SLOTS: usize = 1;
+    fn read(frame: Frame, slot: usize) -> Result<Self>;
+}
+
+/// A parameter of one slot that the built-in has no use for.
+pub struct Unused;
+
+/// A last parameter of any type, as a slot.
+pub struct Bits(pub u64);
+
+macro_rules! plain_arguments {
+    ($($type:ty, $slots:literal: $convert:expr;)*) => {
+        $(impl Argument for $type {
+            const SLOTS: usize = $slots;
+
+            fn read(frame: Frame, slot: usize) -> Result<Self> {
+                Ok($convert(frame.local(slot)))
+            }
+        })*
+    };
+}
+
+plain_arguments! {
+    Unused, 1: |_| Unused;
+    Bits, 1: Bits;
+    bool, 1: |bits| bits as u8 != 0;
+    i32, 1: |bits| bits as i32;
+    i64, 2: |bits| bits as i64;
+    f64, 2: f64::from_bits;
+}
+
+impl Argument for Option<Handle> {
+    fn read(frame: Frame, slot: usize) -> Result<Self> {
+        Ok(frame.local_handle(slot))
+    }
+}
+
+impl Argument for Handle {
+    fn read(frame: Frame, slot: usize) -> Result<Self> {
+        frame.local_handle(slot).ok_or_else(faults::null_pointer)
+    }
+}
+
+impl Argument for ClassRef {
+    fn read(frame: Frame, slot: usize) -> Result<Self> {
+        Handle::read(frame, slot).map(Handle::mirrored)
+    }
+}
+
+/// A result type. `None` is null.
+pub trait Output {
+    fn into_slot(self) -> Result<u64>;
+}
+
+macro_rules! value_outputs {
+    ($($type:ty),*) => {
+        $(impl Output for $type {
+            fn into_slot(self) -> Result<u64> {
+                Ok(Value::from(self).bits())
+            }
+        })*
+    };
+}
+
+value_outputs!((), bool, i32, i64, f64, Handle, Value);
+
+impl Output for ClassRef {
+    fn into_slot(self) -> Result<u64> {
+        Ok(Object::bits(Some(Object::mirror(self))))
+    }
+}
+
+impl<T: Output> Output for Option<T> {
+    fn into_slot(self) -> Result<u64> {
+        self.map_or(Ok(0), T::into_slot)
+    }
+}
+
+impl<T: Output> Output for Result<T> {
+    fn into_slot(self) -> Result<u64> {
+        self?.into_slot()
+    }
+}
+
+/// A function of the thread and the first arguments, a receiver included.
+pub trait Function<Arguments> {
+    fn call(self, thread: &Thread, frame: Frame) -> Result<u64>;
+}
+
+impl<Native: FnOnce(&Thread) -> R, R: Output> Function<()> for Native {
+    fn call(self, thread: &Thread, _: Frame) -> Result<u64> {
+        self(thread).into_slot()
+    }
+}
+
+macro_rules! functions {
+    () => {};
+    ($first:ident $($rest:ident)*) => {
+        functions!(@with $first $($rest)*);
+        functions!($($rest)*);
+    };
+    (@with $($argument:ident)*) => {
+        impl<Native, R: Output, $($argument: Argument),*> Function<($($argument,)*)> for Native
+        where
+            Native: FnOnce(&Thread, $($argument),*) -> R,
+        {
+            #[inline]
+            fn call(self, thread: &Thread, frame: Frame) -> Result<u64> {
+                let mut next = 0;
+                let mut take = |slots: usize| {
+                    next += slots;
+                    next - slots
+                };
+                self(thread, $($argument::read(frame, take($argument::SLOTS))?),*).into_slot()
+            }
+        }
+    };
+}
+
+functions!(A B C D E F);

@@ -1,0 +1,248 @@
+//! What `java.lang.Class` tells of a class as a whole.
+
+use jitra_bytecode::{BasicType, Reader, Text, access};
+
+use super::builtin::{Unused, nothing};
+use crate::heap::{self, Handle, strings};
+use crate::link::access::{nest_host, unless_linkage_error};
+use crate::link::{self, resolve};
+use crate::metadata::{ClassRef, Traits};
+use crate::runtime::exceptions::{CLASS_NOT_FOUND, ILLEGAL_ARGUMENT, INCOMPATIBLE_CLASS_CHANGE};
+use crate::runtime::{Result, Value, arrays, backtrace, known};
+use crate::thread::Thread;
+
+natives! {
+    "java/lang/Class" {
+        "registerNatives" => nothing,
+        "isInstance" => |_: &Thread, this, object: Option<Handle>| {
+            object.is_some_and(|object| object.is_instance_of(this))
+        },
+        "isAssignableFrom" => |_: &Thread, this, other: ClassRef| other.is_subtype_of(this),
+        "isInterface" => |_: &Thread, this: ClassRef| this.is_interface(),
+        "isArray" => |_: &Thread, this: ClassRef| this.is_array(),
+        "isPrimitive" => |_: &Thread, this: ClassRef| this.is(Traits::PRIMITIVE),
+        "isHidden" => |_: &Thread, this: ClassRef| this.is(Traits::HIDDEN),
+        "isRecord0" => |_: &Thread, this: ClassRef| this.is(Traits::RECORD),
+        "initClassName" => backtrace::class_name,
+        "getSuperclass" => |_: &Thread, this: ClassRef| {
+            this.superclass.filter(|_| !this.is_interface())
+        },
+        "getInterfaces0" => |thread: &Thread, this: ClassRef| {
+            arrays::of_mirrors(thread, this.interfaces.iter().copied())
+        },
+        "getModifiers" => |_: &Thread, this| i32::from(modifiers(this)),
+        "getSigners" => signers,
+        "setSigners" => |_: &Thread, this: Handle, signers: Option<Handle>| {
+            this.set_reference(&known::CLASS_SIGNERS, signers);
+        },
+        "getProtectionDomain0" => |thread: &Thread, this: ClassRef| {
+            thread.mirror(this.innermost()).reference(thread, &known::CLASS_DOMAIN)
+        },
+        "getPrimitiveClass" => primitive_class,
+        "getEnclosingMethod0" => enclosing_method,
+        "getDeclaringClass0" => declaring_class,
+        "getDeclaredClasses0" => declared_classes,
+        "getSimpleBinaryName0" => simple_name,
+        "getGenericSignature0" => |thread: &Thread, this: ClassRef| {
+            optional_text(thread, this.text_attribute(this.attributes, "Signature"))
+        },
+        "getRawAnnotations" => |thread: &Thread, this: ClassRef| {
+            optional_bytes(thread, this.attribute("RuntimeVisibleAnnotations"))
+        },
+        "getRawTypeAnnotations" => |thread: &Thread, this: ClassRef| {
+            optional_bytes(thread, this.attribute("RuntimeVisibleTypeAnnotations"))
+        },
+        "getConstantPool" => constant_pool,
+        "getNestHost0" => nest_host,
+        "getNestMembers0" => nest_members,
+        "getPermittedSubclasses0" => permitted_subclasses,
+    }
+    "jdk/internal/reflect/Reflection" {
+        "getClassAccessFlags" => |_: &Thread, class: ClassRef| i32::from(class.access),
+        "areNestMates" => |thread: &Thread, first, second| -> Result<bool> {
+            Ok(nest_host(thread, first)? == nest_host(thread, second)?)
+        },
+    }
+    "jdk/internal/reflect/ConstantPool" {
+        "getSize0" => |_: &Thread, _: Unused, class: ClassRef| i32::from(class.pool.count()),
+        "getTagAt0" => |_: &Thread, _: Unused, class: ClassRef, index: i32| {
+            i32::from(class.pool.tag(index as u16))
+        },
+        "getIntAt0" => pool_constant::<3>,
+        "getFloatAt0" => pool_constant::<4>,
+        "getLongAt0" => pool_constant::<5>,
+        "getDoubleAt0" => pool_constant::<6>,
+        "getClassAt0" => pool_constant::<7>,
+        "getStringAt0" => pool_constant::<8>,
+        "getUTF8At0" => pool_text,
+    }
+}
+
+pub(super) fn optional_text(thread: &Thread, text: Option<Text>) -> Result<Option<Handle>> {
+    text.map(|text| strings::intern_text(thread, text))
+        .transpose()
+}
+
+pub(super) fn optional_bytes(thread: &Thread, bytes: Option<&[u8]>) -> Result<Option<Handle>> {
+    bytes
+        .map(|bytes| arrays::from_slice(thread, bytes))
+        .transpose()
+}
+
+/// A row of the `InnerClasses` attribute. An index of zero names nothing.
+#[derive(Clone, Copy)]
+struct Nesting {
+    inner: u16,
+    outer: u16,
+    simple_name: u16,
+    access: u16,
+}
+
+fn nestings(class: ClassRef) -> impl Iterator<Item = Nesting> {
+    let rows = class
+        .attributes
+        .rows(&class.pool, "InnerClasses")
+        .into_iter();
+    rows.map(|[inner, outer, simple_name, access]| Nesting {
+        inner,
+        outer,
+        simple_name,
+        access,
+    })
+}
+
+/// The row of `holder`'s table that describes `class`.
+fn nesting_in(holder: ClassRef, class: ClassRef) -> Option<Nesting> {
+    nestings(holder).find(|row| holder.pool.class_name(row.inner) == Ok(class.name))
+}
+
+fn modifiers(class: ClassRef) -> u16 {
+    let element = class.innermost();
+    let declared = nesting_in(element, element).map_or(element.access, |row| row.access);
+    if class.is_array() {
+        return declared & (access::PUBLIC | access::PRIVATE | access::PROTECTED)
+            | access::ABSTRACT
+            | access::FINAL;
+    }
+    declared & !(access::SUPER | access::MODULE)
+}
+
+fn signers(thread: &Thread, this: Handle) -> Result<Option<Handle>> {
+    let signers = this.reference(thread, &known::CLASS_SIGNERS);
+    signers
+        .map(|signers| heap::clone_object(thread, signers))
+        .transpose()
+}
+
+fn primitive_class(_: &Thread, name: Handle) -> Result<ClassRef> {
+    let name = strings::to_rust(name);
+    match BasicType::PRIMITIVES
+        .into_iter()
+        .find(|primitive| primitive.name() == name)
+    {
+        None if name != "void" => Err(CLASS_NOT_FOUND.with(name)),
+        primitive => Ok(link::primitive(primitive)),
+    }
+}
+
+/// The class, and the method's name and descriptor if there is a method.
+fn enclosing_method(thread: &Thread, this: ClassRef) -> Result<Option<Handle>> {
+    let Some(mut attribute) = this.attribute("EnclosingMethod").map(Reader::new) else {
+        return Ok(None);
+    };
+    let class = thread.mirror(resolve::class(thread, this, attribute.u16()?)?);
+    let (name, descriptor) = this.pool.name_and_type(attribute.u16()?).ok().unzip();
+    let parts = [
+        Some(class),
+        optional_text(thread, name)?,
+        optional_text(thread, descriptor)?,
+    ];
+    arrays::build(thread, known::OBJECT.loaded(), parts, Ok).map(Some)
+}
+
+fn declaring_class(thread: &Thread, this: ClassRef) -> Result<Option<ClassRef>> {
+    let Some(row) = nesting_in(this, this).filter(|row| row.outer != 0) else {
+        return Ok(None);
+    };
+    let outer = resolve::class(thread, this, row.outer)?;
+    if nesting_in(outer, this).is_none() {
+        return Err(INCOMPATIBLE_CLASS_CHANGE.with(format_args!(
+            "{outer} and {this} disagree on InnerClasses attribute"
+        )));
+    }
+    Ok(Some(outer))
+}
+
+fn declared_classes(thread: &Thread, this: ClassRef) -> Result<Handle> {
+    let members = nestings(this).filter(|row| this.pool.class_name(row.outer) == Ok(this.name));
+    let classes: Vec<_> = members
+        .map(|row| resolve::class(thread, this, row.inner))
+        .collect::<Result<_>>()?;
+    arrays::of_mirrors(thread, classes)
+}
+
+fn simple_name(thread: &Thread, this: ClassRef) -> Result<Option<Handle>> {
+    optional_text(
+        thread,
+        nesting_in(this, this).and_then(|row| this.pool.utf8(row.simple_name).ok()),
+    )
+}
+
+/// The classes that an attribute lists, without those that fail to load.
+fn listed_classes(thread: &Thread, owner: ClassRef, attribute: &str) -> Result<Vec<ClassRef>> {
+    let mut classes = Vec::new();
+    for [index] in owner.attributes.rows(&owner.pool, attribute) {
+        match resolve::class(thread, owner, index) {
+            Ok(class) => classes.push(class),
+            Err(throw) => unless_linkage_error(thread, throw)?,
+        }
+    }
+    Ok(classes)
+}
+
+fn nest_members(thread: &Thread, this: ClassRef) -> Result<Handle> {
+    let host = nest_host(thread, this)?;
+    let mut members = vec![host];
+    for member in listed_classes(thread, host, "NestMembers")? {
+        members.extend((nest_host(thread, member)? == host).then_some(member));
+    }
+    arrays::of_mirrors(thread, members)
+}
+
+fn permitted_subclasses(thread: &Thread, this: ClassRef) -> Result<Option<Handle>> {
+    let permitted = this
+        .attribute("PermittedSubclasses")
+        .map(|_| listed_classes(thread, this, "PermittedSubclasses"));
+    permitted
+        .map(|classes| arrays::of_mirrors(thread, classes?))
+        .transpose()
+}
+
+fn constant_pool(thread: &Thread, this: Handle) -> Result<Option<Handle>> {
+    if this.mirrored().pool.count() == 0 {
+        return Ok(None);
+    }
+    let pool = heap::new_instance(thread, known::CONSTANT_POOL.initialized(thread)?)?;
+    pool.set_reference(&known::POOL_CLASS, this);
+    Ok(Some(pool))
+}
+
+fn pool_index(class: ClassRef, index: i32, tag: u8) -> Result<u16> {
+    let index = u16::try_from(index)
+        .ok()
+        .filter(|&index| class.pool.tag(index) == tag);
+    index.ok_or_else(|| ILLEGAL_ARGUMENT.with("Wrong type at constant pool index"))
+}
+
+fn pool_constant<const TAG: u8>(
+    thread: &Thread,
+    _: Unused,
+    class: ClassRef,
+    index: i32,
+) -> Result<Value> {
+    link::dynamic::constant(thread, class, pool_index(class, index, TAG)?)
+}
+
+fn pool_text(thread: &Thread, _: Unused, class: ClassRef, index: i32) -> Result<Handle> {
+    strings::from_text(thread, class.pool.utf8(pool_index(class, index, 1)?)?)
+}

@@ -1,0 +1,87 @@
+//! The native methods that only a VM can supply, and the binding of all native methods.
+//!
+//! A built-in is a plain Rust function of the thread and as many of the arguments as it needs. It
+//! runs with no JNI transition, and takes the place of any C function in the JDK's libraries that
+//! would only forward to a `JVM_*` one. Every other native method is found in a library.
+
+#[macro_use]
+mod builtin;
+mod array;
+mod class;
+mod handles;
+mod loader;
+mod members;
+mod raw_memory;
+mod reflection;
+mod stack;
+mod system;
+mod thread;
+mod unsafe_access;
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use builtin::{Builtin, Table};
+pub use members::{field_of, method_of, reflect_field, reflect_method};
+pub use reflection::allocate_instance;
+
+use crate::interpreter::Frame;
+use crate::jni;
+use crate::metadata::Method;
+use crate::runtime::{Result, Throw};
+use crate::thread::Thread;
+
+const TABLES: &[Table] = &[
+    array::NATIVES,
+    class::NATIVES,
+    handles::NATIVES,
+    loader::NATIVES,
+    members::NATIVES,
+    reflection::NATIVES,
+    stack::NATIVES,
+    system::NATIVES,
+    thread::NATIVES,
+    unsafe_access::NATIVES,
+];
+
+/// A method's binding is zero, this bit with a built-in's place in the tables, or a C function.
+const BUILTIN: usize = 1 << 63;
+
+/// Runs the native method whose arguments `frame` holds, and gives its result as a slot.
+pub fn call(thread: &Thread, frame: Frame) -> Result<u64> {
+    let method = frame.method();
+    let result = thread.scope(|| {
+        let mut binding = method.binding.load(Relaxed);
+        if binding == 0 {
+            binding =
+                find_builtin(&method).map_or_else(|| jni::find_function(thread, method), Ok)?;
+            method.binding.store(binding, Relaxed);
+        }
+        if binding & BUILTIN == 0 {
+            return jni::call_function(thread, frame, binding);
+        }
+        let [entry, class, table, ..] = binding.to_le_bytes().map(usize::from);
+        let builtin: Builtin = TABLES[table][class].1[entry].1;
+        builtin(thread, frame)
+    });
+    // Made now, an exception has this method in its trace.
+    result.map_err(|throw| {
+        throw.raise(thread);
+        Throw::PENDING
+    })
+}
+
+fn find_builtin(method: &Method) -> Option<usize> {
+    if !method.class.loader.is_boot() {
+        return None;
+    }
+    TABLES.iter().enumerate().find_map(|(table, classes)| {
+        let class = classes
+            .iter()
+            .position(|(name, _)| method.class.name == *name)?;
+        let entry = classes[class]
+            .1
+            .iter()
+            .position(|(names, _)| names.iter().any(|name| method.name == *name))?;
+        Some(BUILTIN | table << 16 | class << 8 | entry)
+    })
+}

@@ -1,0 +1,94 @@
+//! Threads, monitors and parking.
+
+use std::time::{Duration, Instant};
+
+use super::builtin::{Unused, nothing};
+use crate::heap::Handle;
+use crate::runtime::exceptions::{ILLEGAL_ARGUMENT, UNSUPPORTED_OPERATION};
+use crate::runtime::{Result, arrays, backtrace, known, machine};
+use crate::thread::{Thread, lifecycle, monitor, stop_the_world, waiting};
+
+natives! {
+    "java/lang/Object" {
+        "wait" => wait,
+        "notify" => |thread: &Thread, this| monitor::notify(thread, this, 1),
+        "notifyAll" => |thread: &Thread, this| monitor::notify(thread, this, usize::MAX),
+    }
+    "java/lang/Thread" {
+        "registerNatives" | "setPriority0" | "clearInterruptEvent" | "setNativeName" => nothing,
+        "currentThread" => Thread::java_thread,
+        "start0" => lifecycle::start,
+        "yield" => |thread: &Thread| thread.blocking(std::thread::yield_now),
+        "sleep" => |thread: &Thread, millis| waiting::sleep(thread, after_millis(millis)?),
+        "interrupt0" => |_: &Thread, this| waiting::interrupt(this),
+        "holdsLock" => |thread: &Thread, object: Handle| monitor::is_held(thread, object.object()),
+        "getThreads" => all_threads,
+        "dumpThreads" => stack_traces,
+        "stop0" | "suspend0" | "resume0" => refuse_to_stop,
+    }
+    "jdk/internal/misc/Unsafe" {
+        "park" => park,
+        "unpark" => |_: &Thread, _: Unused, target: Option<Handle>| target.map(waiting::unpark),
+    }
+}
+
+/// A deadline too far off to represent is none.
+fn after_millis(millis: i64) -> Result<Option<Instant>> {
+    let millis =
+        u64::try_from(millis).map_err(|_| ILLEGAL_ARGUMENT.with("timeout value is negative"))?;
+    Ok(Instant::now().checked_add(Duration::from_millis(millis)))
+}
+
+fn wait(thread: &Thread, this: Handle, millis: i64) -> Result<()> {
+    monitor::wait(thread, this, after_millis(millis)?.filter(|_| millis != 0))
+}
+
+fn park(thread: &Thread, _: Unused, is_absolute: bool, time: i64) {
+    let delay = match time.max(0) as u64 {
+        millis if is_absolute => {
+            Duration::from_millis(millis).saturating_sub(machine::wall_clock())
+        }
+        nanos => Duration::from_nanos(nanos),
+    };
+    waiting::park(
+        thread,
+        Instant::now()
+            .checked_add(delay)
+            .filter(|_| is_absolute || time != 0),
+    );
+}
+
+fn refuse_to_stop(_: &Thread) -> Result<()> {
+    Err(UNSUPPORTED_OPERATION.with("Jitra does not support Thread.stop, suspend or resume"))
+}
+
+pub(super) fn java_threads(thread: &Thread) -> Vec<Handle> {
+    stop_the_world(thread, |threads| {
+        let objects = threads.iter().filter_map(|other| other.object.get());
+        objects.map(|object| thread.handle(object)).collect()
+    })
+}
+
+fn all_threads(thread: &Thread) -> Result<Handle> {
+    arrays::build(thread, known::THREAD.loaded(), java_threads(thread), Ok)
+}
+
+/// A `StackTraceElement[]` for each of these threads that is alive.
+fn stack_traces(thread: &Thread, wanted: Handle) -> Result<Handle> {
+    let traces: Vec<_> = stop_the_world(thread, |threads| {
+        let trace = |wanted: Option<Handle>| {
+            let object = wanted?.object();
+            threads
+                .iter()
+                .find(|other| other.object.get() == Some(object))
+                .map(|other| backtrace::visible(other))
+        };
+        wanted.elements(thread).map(trace).collect()
+    });
+    let class = crate::link::array_of(known::TRACE_ELEMENT.load(thread)?);
+    arrays::build(thread, class, traces, |trace| {
+        trace
+            .map(|trace| backtrace::elements(thread, trace))
+            .transpose()
+    })
+}

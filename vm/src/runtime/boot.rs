@@ -1,0 +1,153 @@
+//! Booting the JDK and running a program's `main`.
+
+use std::convert::Infallible;
+use std::os::unix::ffi::OsStrExt;
+use std::sync::OnceLock;
+
+use super::exceptions::{self, NO_SUCH_METHOD};
+use super::{Result, Value, arrays, call_selected, exit, known, machine, signals};
+use crate::error::Error;
+use crate::heap::{self, Handle, Root, strings};
+use crate::thread::{Thread, lifecycle};
+use crate::{Entry, Launch, Options, jit, jni, link, memory};
+
+static OPTIONS: OnceLock<Options> = OnceLock::new();
+/// The `system` and `main` thread groups.
+static GROUPS: OnceLock<[Root; 2]> = OnceLock::new();
+
+pub fn options() -> &'static Options {
+    OPTIONS.get().expect("the VM has been started")
+}
+
+/// Whether boot has come far enough to run an exception's constructor.
+pub(super) fn can_throw() -> bool {
+    GROUPS.get().is_some()
+}
+
+/// Gives an attached thread a `java.lang.Thread`, by default in the `main` group.
+pub fn join_group(
+    thread: &Thread,
+    group: Option<Handle>,
+    name: &str,
+    is_daemon: bool,
+) -> Result<()> {
+    let main = || GROUPS.get().and_then(|[_, main]| main.get(thread));
+    let group = Value::from(group.or_else(main)).handle()?;
+    lifecycle::become_java_thread(thread, group, name, is_daemon)?;
+    known::GROUP_ADD
+        .call(thread, &[group.into(), thread.java_thread().into()])
+        .map(drop)
+}
+
+/// The group of the VM's own threads.
+pub fn system_group(thread: &Thread) -> Option<Handle> {
+    GROUPS.get().and_then(|[system, _]| system.get(thread))
+}
+
+/// Boots the JDK, runs the program, and ends the process with its exit status.
+pub fn run(options: Options, launch: Launch) -> std::result::Result<Infallible, Error> {
+    if let Some(size) = options.stack_size {
+        lifecycle::set_default_stack_size(size);
+    }
+    // The process's first thread has a stack of the shell's choosing, not of `-Xss`'s.
+    let main = lifecycle::os_thread(0).name("main".into()).spawn(move || {
+        let thread = boot(options)?;
+        let outcome = run_main(thread, &launch).map_err(|throw| throw.raise(thread));
+        lifecycle::end_java_thread(thread);
+        lifecycle::wait_for_user_threads(thread);
+        // Shutdown hooks that fail change nothing about how the program ended.
+        let _ = join_group(thread, None, "DestroyJavaVM", false)
+            .and_then(|()| known::SHUT_DOWN.call(thread, &[]));
+        exit::halt(thread, outcome.is_err().into())
+    });
+    main.map_err(Error::Thread)?
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+}
+
+/// Boots the JDK on the calling thread, which becomes Java's `main`. A process can boot once.
+pub fn boot(options: Options) -> std::result::Result<&'static Thread, Error> {
+    OPTIONS
+        .set(options)
+        .map_err(|_| Error::Boot("it has booted already".into()))?;
+    let options = self::options();
+    link::open_module_image(&options.java_home)?;
+    heap::reserve(options.max_heap.unwrap_or_else(|| machine::memory() / 4))?;
+    jni::open_java_library(&options.java_home)?;
+    signals::install();
+    jit::start(options)?;
+    let thread = lifecycle::attach().map_err(Error::Thread)?;
+    thread
+        .scope(|| start_jdk(thread))
+        .map_err(|throw| Error::Boot(throw.describe(thread)))?;
+    Ok(thread)
+}
+
+fn start_jdk(thread: &Thread) -> Result<()> {
+    link::load_core_classes(thread)?;
+    heap::pending_references();
+    for class in [&known::STRING, &known::SYSTEM, &known::CLASS] {
+        class.initialized(thread)?;
+    }
+    let system = known::NEW_SYSTEM_GROUP.construct(thread, &[])?;
+    let name = strings::new(thread, "main")?;
+    let main = known::NEW_GROUP.construct(thread, &[None.into(), system.into(), name.into()])?;
+    GROUPS.get_or_init(|| [Root::new(system), Root::new(main)]);
+    // `initPhase1` adds this thread to its group.
+    lifecycle::become_java_thread(thread, main, "main", false)?;
+    known::MODULE.initialized(thread)?;
+    let constants = thread.mirror(known::UNSAFE_CONSTANTS.initialized(thread)?);
+    constants.set(&known::ADDRESS_SIZE, size_of::<usize>() as i32);
+    constants.set(&known::PAGE_SIZE, memory::PAGE as i32);
+    constants.set(&known::UNALIGNED_ACCESS, 1_u8);
+    known::REFLECT_METHOD.initialized(thread)?;
+    known::FINALIZER.initialized(thread)?;
+    known::INIT_PHASE_1.call(thread, &[])?;
+    exceptions::prepare(thread)?;
+    // On failure, the library has printed the reason, such as a module that it cannot find.
+    if known::INIT_PHASE_2
+        .call(thread, &[false.into(), false.into()])?
+        .int()
+        != 0
+    {
+        exit::halt(thread, 1);
+    }
+    known::INIT_PHASE_3.call(thread, &[]).map(drop)
+}
+
+fn run_main(thread: &Thread, launch: &Launch) -> Result<()> {
+    // The library's launch modes.
+    let (mode, name) = match &launch.entry {
+        Entry::Class(name) => (1, name),
+        Entry::Jar(path) => (2, path),
+        Entry::Module(name) => (3, name),
+    };
+    let name = platform_string(thread, name.as_bytes())?;
+    let class = known::LOAD_MAIN.call(thread, &[true.into(), mode.into(), name.into()])?;
+    let class = class.handle()?.mirrored();
+    let arguments = arrays::build(
+        thread,
+        known::STRING.loaded(),
+        &launch.arguments,
+        |argument| platform_string(thread, argument.as_bytes()),
+    )?;
+    link::initialize(thread, class)?;
+    let main = link::find_method(class, "main".into(), "([Ljava/lang/String;)V".into());
+    call_selected(
+        thread,
+        main.ok_or_else(|| NO_SUCH_METHOD.with("main"))?,
+        &[arguments.into()],
+    )
+    .map(drop)
+}
+
+/// Decodes bytes from the command line by the locale's encoding.
+fn platform_string(thread: &Thread, bytes: &[u8]) -> Result<Handle> {
+    if bytes.is_ascii() {
+        return strings::from_text(thread, jitra_bytecode::Text(bytes));
+    }
+    let bytes = arrays::from_slice(thread, bytes)?;
+    known::PLATFORM_STRING
+        .call(thread, &[true.into(), bytes.into()])?
+        .handle()
+}

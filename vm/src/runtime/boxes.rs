@@ -1,0 +1,78 @@
+//! Boxing, unboxing and widening, as reflection and method handles need them.
+
+use jitra_bytecode::{BasicType, Kind};
+
+use super::known::{KnownClass, KnownField};
+use super::{Result, Value};
+use crate::heap::{self, FieldOffset, Handle};
+use crate::thread::Thread;
+
+/// By [`BasicType`].
+static CLASSES: [KnownClass; 8] = [
+    KnownClass::new("java/lang/Boolean"),
+    KnownClass::new("java/lang/Character"),
+    KnownClass::new("java/lang/Float"),
+    KnownClass::new("java/lang/Double"),
+    KnownClass::new("java/lang/Byte"),
+    KnownClass::new("java/lang/Short"),
+    KnownClass::new("java/lang/Integer"),
+    KnownClass::new("java/lang/Long"),
+];
+static VALUES: [KnownField; 8] = [
+    value_field(0),
+    value_field(1),
+    value_field(2),
+    value_field(3),
+    value_field(4),
+    value_field(5),
+    value_field(6),
+    value_field(7),
+];
+
+const fn value_field(index: usize) -> KnownField {
+    KnownField::new(&CLASSES[index], "value")
+}
+
+/// A new box for a primitive; a reference as it is; null for `void`.
+pub fn wrap(thread: &Thread, basic_type: BasicType, value: Value) -> Result<Option<Handle>> {
+    let Value::Bits(_, bits) = value else {
+        return Ok(value.reference());
+    };
+    let boxed = heap::new_instance(thread, CLASSES[basic_type as usize].initialized(thread)?)?;
+    boxed
+        .object()
+        .store(VALUES[basic_type as usize].offset(), basic_type, bits);
+    Ok(Some(boxed))
+}
+
+/// The type and bits of what a box holds.
+pub fn unwrap(boxed: Handle) -> Option<(BasicType, u64)> {
+    let index = CLASSES
+        .iter()
+        .position(|class| class.if_loaded() == Some(boxed.class()))?;
+    let basic_type = BasicType::PRIMITIVES[index];
+    Some((
+        basic_type,
+        boxed.object().load(VALUES[index].offset(), basic_type),
+    ))
+}
+
+/// Applies the identity or a widening conversion, if one leads from `from` to `to`.
+pub fn widen(from: BasicType, bits: u64, to: BasicType) -> Option<Value> {
+    use BasicType::*;
+    let whole = if from.kind() == Kind::Int {
+        i64::from(bits as i32)
+    } else {
+        bits as i64
+    };
+    Some(match (from, to) {
+        (Reference, _) => return None,
+        _ if from == to => Value::Bits(to.kind(), bits),
+        (Byte, Short) | (Byte | Short | Char, Int) => (whole as i32).into(),
+        (Byte | Short | Char | Int, Long) => whole.into(),
+        (Byte | Short | Char | Int | Long, Float) => (whole as f32).into(),
+        (Byte | Short | Char | Int | Long, Double) => (whole as f64).into(),
+        (Float, Double) => f64::from(f32::from_bits(bits as u32)).into(),
+        _ => return None,
+    })
+}

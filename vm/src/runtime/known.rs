@@ -1,0 +1,245 @@
+//! Every name by which the VM reaches into the class library. What differs between JDK versions
+//! belongs here.
+
+pub use super::known_kinds::{KnownClass, KnownField, KnownMethod};
+
+/// The class-file version of the JDK that these names fit.
+pub const CLASS_VERSION: u16 = 61;
+
+/// The fields that the VM adds to a class, as (class, name, descriptor).
+pub const INJECTED_FIELDS: [(&str, &str, &str); 6] = [
+    ("java/lang/Class", "<domain>", "Ljava/lang/Object;"),
+    ("java/lang/Class", "<signers>", "Ljava/lang/Object;"),
+    ("java/lang/ClassLoader", "<loader>", "I"),
+    ("java/lang/Module", "<version>", "Ljava/lang/String;"),
+    ("java/lang/invoke/MemberName", "<method>", "I"),
+    ("java/lang/invoke/MemberName", "<offset>", "I"),
+];
+
+/// Methods with bytecode that a built-in runs instead, as (class, name).
+pub const REPLACED_METHODS: [(&str, &str); 1] =
+    [("java/security/AccessController", "executePrivileged")];
+
+pub const PLATFORM_LOADER_NAME: &str = "jdk/internal/loader/ClassLoaders$PlatformClassLoader";
+pub const APPLICATION_LOADER_NAME: &str = "jdk/internal/loader/ClassLoaders$AppClassLoader";
+pub const ACCESSOR_LOADER_NAME: &str = "jdk/internal/reflect/DelegatingClassLoader";
+
+/// Each class lists its fields, then its methods in brackets.
+macro_rules! known {
+    ($($class:ident = $name:literal {
+        $($field:ident: $field_name:literal,)*
+        $([$method:ident]: $method_name:literal $descriptor:literal,)*
+    })*) => {$(
+        pub static $class: KnownClass = KnownClass::new($name);
+        $(pub static $field: KnownField = KnownField::new(&$class, $field_name);)*
+        $(pub static $method: KnownMethod = KnownMethod::new(&$class, $method_name, $descriptor);)*
+    )*};
+}
+
+known! {
+    OBJECT = "java/lang/Object" {}
+    CLONEABLE = "java/lang/Cloneable" {}
+    SERIALIZABLE = "java/io/Serializable" {}
+    STRING = "java/lang/String" {
+        STRING_VALUE: "value",
+        STRING_CODER: "coder",
+    }
+    CLASS = "java/lang/Class" {
+        CLASS_NAME: "name",
+        CLASS_MODULE: "module",
+        CLASS_LOADER: "classLoader",
+        CLASS_DATA: "classData",
+        CLASS_COMPONENT: "componentType",
+        CLASS_DOMAIN: "<domain>",
+        CLASS_SIGNERS: "<signers>",
+    }
+    LOADER = "java/lang/ClassLoader" {
+        LOADER_DATA: "<loader>",
+        LOADER_NAME_AND_ID: "nameAndId",
+        LOADER_UNNAMED_MODULE: "unnamedModule",
+        LOADER_NAME: "name",
+        [LOAD_CLASS]: "loadClass" "(Ljava/lang/String;)Ljava/lang/Class;",
+        [FIND_NATIVE]: "findNative" "(Ljava/lang/ClassLoader;Ljava/lang/String;)J",
+        [SYSTEM_LOADER]: "getSystemClassLoader" "()Ljava/lang/ClassLoader;",
+    }
+    MODULE = "java/lang/Module" {
+        MODULE_NAME: "name",
+        MODULE_LOADER: "loader",
+        MODULE_VERSION: "<version>",
+        [MODULE_CAN_READ]: "canRead" "(Ljava/lang/Module;)Z",
+        [MODULE_IS_EXPORTED]: "isExported" "(Ljava/lang/String;Ljava/lang/Module;)Z",
+    }
+    SYSTEM = "java/lang/System" {
+        SYSTEM_IN: "in",
+        SYSTEM_OUT: "out",
+        SYSTEM_ERR: "err",
+        [INIT_PHASE_1]: "initPhase1" "()V",
+        [INIT_PHASE_2]: "initPhase2" "(ZZ)I",
+        [INIT_PHASE_3]: "initPhase3" "()V",
+    }
+    SHUTDOWN = "java/lang/Shutdown" {
+        [SHUT_DOWN]: "shutdown" "()V",
+    }
+    LAUNCHER = "sun/launcher/LauncherHelper" {
+        [LOAD_MAIN]: "checkAndLoadMain" "(ZILjava/lang/String;)Ljava/lang/Class;",
+        [PLATFORM_STRING]: "makePlatformString" "(Z[B)Ljava/lang/String;",
+    }
+    THREAD = "java/lang/Thread" {
+        THREAD_NAME: "name",
+        THREAD_PRIORITY: "priority",
+        THREAD_DAEMON: "daemon",
+        THREAD_INTERRUPTED: "interrupted",
+        THREAD_ADDRESS: "eetop",
+        THREAD_STACK_SIZE: "stackSize",
+        THREAD_STATUS: "threadStatus",
+        THREAD_ID: "tid",
+        THREAD_INHERITED_CONTEXT: "inheritedAccessControlContext",
+        [THREAD_CONSTRUCTOR]: "<init>" "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
+        [THREAD_RUN]: "run" "()V",
+        [THREAD_EXIT]: "exit" "()V",
+        [THREAD_UNCAUGHT]: "dispatchUncaughtException" "(Ljava/lang/Throwable;)V",
+    }
+    THREAD_GROUP = "java/lang/ThreadGroup" {
+        [NEW_SYSTEM_GROUP]: "<init>" "()V",
+        [NEW_GROUP]: "<init>" "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
+        [GROUP_ADD]: "add" "(Ljava/lang/Thread;)V",
+    }
+    THROWABLE = "java/lang/Throwable" {
+        THROWABLE_MESSAGE: "detailMessage",
+        THROWABLE_CAUSE: "cause",
+        THROWABLE_BACKTRACE: "backtrace",
+        THROWABLE_DEPTH: "depth",
+        [PRINT_STACK_TRACE]: "printStackTrace" "()V",
+    }
+    TRACE_ELEMENT = "java/lang/StackTraceElement" {
+        ELEMENT_CLASS: "declaringClassObject",
+        ELEMENT_LOADER_NAME: "classLoaderName",
+        ELEMENT_MODULE_NAME: "moduleName",
+        ELEMENT_MODULE_VERSION: "moduleVersion",
+        ELEMENT_CLASS_NAME: "declaringClass",
+        ELEMENT_METHOD_NAME: "methodName",
+        ELEMENT_FILE_NAME: "fileName",
+        ELEMENT_LINE: "lineNumber",
+    }
+    FRAME_INFO = "java/lang/StackFrameInfo" {
+        FRAME_MEMBER: "memberName",
+        FRAME_BCI: "bci",
+    }
+    STACK_WALKER = "java/lang/StackStreamFactory$AbstractStackWalker" {
+        [DO_STACK_WALK]: "doStackWalk" "(JIIII)Ljava/lang/Object;",
+    }
+    REFERENCE = "java/lang/ref/Reference" {
+        REFERENCE_REFERENT: "referent",
+        REFERENCE_NEXT: "next",
+        REFERENCE_DISCOVERED: "discovered",
+    }
+    FINALIZER = "java/lang/ref/Finalizer" {
+        [REGISTER_FINALIZER]: "register" "(Ljava/lang/Object;)V",
+    }
+    REFLECT_FIELD = "java/lang/reflect/Field" {
+        FIELD_CLASS: "clazz",
+        FIELD_SLOT: "slot",
+        [NEW_FIELD]: "<init>"
+            "(Ljava/lang/Class;Ljava/lang/String;Ljava/lang/Class;IZILjava/lang/String;[B)V",
+    }
+    REFLECT_METHOD = "java/lang/reflect/Method" {
+        METHOD_CLASS: "clazz",
+        METHOD_SLOT: "slot",
+        METHOD_PARAMETERS: "parameterTypes",
+        [NEW_METHOD]: "<init>"
+            "(Ljava/lang/Class;Ljava/lang/String;[Ljava/lang/Class;Ljava/lang/Class;[Ljava/lang/Class;IILjava/lang/String;[B[B[B)V",
+    }
+    REFLECT_CONSTRUCTOR = "java/lang/reflect/Constructor" {
+        CONSTRUCTOR_CLASS: "clazz",
+        CONSTRUCTOR_SLOT: "slot",
+        CONSTRUCTOR_PARAMETERS: "parameterTypes",
+        [NEW_CONSTRUCTOR]: "<init>"
+            "(Ljava/lang/Class;[Ljava/lang/Class;[Ljava/lang/Class;IILjava/lang/String;[B[B)V",
+    }
+    PARAMETER = "java/lang/reflect/Parameter" {
+        [NEW_PARAMETER]: "<init>" "(Ljava/lang/String;ILjava/lang/reflect/Executable;I)V",
+    }
+    COMPONENT = "java/lang/reflect/RecordComponent" {
+        COMPONENT_CLASS: "clazz",
+        COMPONENT_NAME: "name",
+        COMPONENT_TYPE: "type",
+        COMPONENT_ACCESSOR: "accessor",
+        COMPONENT_SIGNATURE: "signature",
+        COMPONENT_ANNOTATIONS: "annotations",
+        COMPONENT_TYPE_ANNOTATIONS: "typeAnnotations",
+    }
+    CONSTANT_POOL = "jdk/internal/reflect/ConstantPool" {
+        POOL_CLASS: "constantPoolOop",
+    }
+    METHOD_ACCESSOR = "jdk/internal/reflect/MethodAccessorImpl" {}
+    CONSTRUCTOR_ACCESSOR = "jdk/internal/reflect/ConstructorAccessorImpl" {}
+    ASSERTIONS = "java/lang/AssertionStatusDirectives" {
+        ASSERTION_CLASSES: "classes",
+        ASSERTION_CLASS_FLAGS: "classEnabled",
+        ASSERTION_PACKAGES: "packages",
+        ASSERTION_PACKAGE_FLAGS: "packageEnabled",
+        ASSERTION_DEFAULT: "deflt",
+    }
+    METHOD_HANDLE = "java/lang/invoke/MethodHandle" {
+        HANDLE_FORM: "form",
+    }
+    LAMBDA_FORM = "java/lang/invoke/LambdaForm" {
+        FORM_ENTRY: "vmentry",
+    }
+    METHOD_TYPE = "java/lang/invoke/MethodType" {
+        TYPE_RESULT: "rtype",
+        TYPE_PARAMETERS: "ptypes",
+    }
+    MEMBER_NAME = "java/lang/invoke/MemberName" {
+        MEMBER_CLASS: "clazz",
+        MEMBER_TEXT: "name",
+        MEMBER_TYPE: "type",
+        MEMBER_FLAGS: "flags",
+        MEMBER_METHOD: "<method>",
+        MEMBER_OFFSET: "<offset>",
+    }
+    CALL_SITE = "java/lang/invoke/CallSite" {
+        CALL_SITE_TARGET: "target",
+    }
+    HANDLE_NATIVES = "java/lang/invoke/MethodHandleNatives" {
+        [FIND_METHOD_TYPE]: "findMethodHandleType"
+            "(Ljava/lang/Class;[Ljava/lang/Class;)Ljava/lang/invoke/MethodType;",
+        [LINK_HANDLE_CONSTANT]: "linkMethodHandleConstant"
+            "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;",
+        [LINK_DYNAMIC_CONSTANT]: "linkDynamicConstant"
+            "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;",
+        [LINK_CALL_SITE]: "linkCallSite"
+            "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
+        [LINK_METHOD]: "linkMethod"
+            "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
+    }
+    UNSAFE_CONSTANTS = "jdk/internal/misc/UnsafeConstants" {
+        ADDRESS_SIZE: "ADDRESS_SIZE0",
+        PAGE_SIZE: "PAGE_SIZE",
+        UNALIGNED_ACCESS: "UNALIGNED_ACCESS",
+    }
+    SIGNAL = "jdk/internal/misc/Signal" {
+        [DISPATCH_SIGNAL]: "dispatch" "(I)V",
+    }
+    BUFFER = "java/nio/Buffer" {
+        BUFFER_ADDRESS: "address",
+        BUFFER_CAPACITY: "capacity",
+    }
+    DIRECT_BUFFER = "sun/nio/ch/DirectBuffer" {}
+    DIRECT_BYTE_BUFFER = "java/nio/DirectByteBuffer" {
+        [NEW_DIRECT_BUFFER]: "<init>" "(JI)V",
+    }
+    BYTE_BUFFER = "java/nio/ByteBuffer" {
+        [ALLOCATE_DIRECT]: "allocateDirect" "(I)Ljava/nio/ByteBuffer;",
+    }
+    NATIVE_LIBRARIES = "jdk/internal/loader/NativeLibraries" {
+        [LIBRARY_CLASS]: "getFromClass" "()Ljava/lang/Class;",
+    }
+    ACCESS_CONTEXT = "java/security/AccessControlContext" {
+        CONTEXT_DOMAINS: "context",
+        CONTEXT_IS_PRIVILEGED: "isPrivileged",
+        CONTEXT_IS_AUTHORIZED: "isAuthorized",
+        CONTEXT_PRIVILEGED: "privilegedContext",
+    }
+    PROTECTION_DOMAIN = "java/security/ProtectionDomain" {}
+}

@@ -1,0 +1,18 @@
+//! Services that the interpreter, compiled code and natives share, and the VM's start and end.
+
+pub mod arrays;
+pub mod backtrace;
+pub mod boot;
+pub mod boxes;
+mod call;
+pub mod exceptions;
+pub mod exit;
+pub mod faults;
+pub mod known;
+mod known_kinds;
+pub mod machine;
+pub mod null_message;
+pub mod signals;
+
+pub use call::{Value, call, call_selected, construct};
+pub use exceptions::{Result, Throw};

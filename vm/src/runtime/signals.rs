@@ -1,0 +1,184 @@
+//! Signals: those that Java code handles, and the thread dump on SIGQUIT.
+//!
+//! A handler only notes its signal and posts a semaphore; a thread of its own does the rest.
+
+use std::cell::UnsafeCell;
+use std::fmt::Write as _;
+use std::io::Write as _;
+use std::sync::Once;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use super::{Result, backtrace, boot, known};
+use crate::heap::strings;
+use crate::metadata::Body;
+use crate::thread::stack::Activation;
+use crate::thread::{self, Thread, lifecycle};
+
+/// How `jdk.internal.misc.Signal` asks for its own handler; 0 and 1 are `SIG_DFL` and `SIG_IGN`.
+const JAVA_HANDLER: usize = 2;
+
+/// By number, from 1.
+const NAMES: &str = "HUP INT QUIT ILL TRAP ABRT BUS FPE KILL USR1 SEGV USR2 PIPE ALRM TERM STKFLT \
+                     CHLD CONT STOP TSTP TTIN TTOU URG XCPU XFSZ VTALRM PROF WINCH IO PWR SYS";
+
+struct Semaphore(UnsafeCell<libc::sem_t>);
+// SAFETY: a semaphore is made for sharing.
+unsafe impl Sync for Semaphore {}
+
+// SAFETY: zeroes stand in until `sem_init`.
+static ARRIVED: Semaphore = Semaphore(UnsafeCell::new(unsafe { std::mem::zeroed() }));
+static PENDING: AtomicU64 = AtomicU64::new(0);
+
+extern "C" fn note(signal: i32) {
+    PENDING.fetch_or(1 << (signal - 1), Ordering::SeqCst);
+    // SAFETY: the semaphore is initialized before this is installed, and may be posted here.
+    unsafe { libc::sem_post(ARRIVED.0.get()) };
+}
+
+extern "C" fn discard(_signal: i32) {}
+
+fn set_handler(signal: i32, handler: usize) -> usize {
+    // SAFETY: the handler is one of ours, a constant, or one that this function returned.
+    unsafe { libc::signal(signal, handler) }
+}
+
+pub(super) fn install() {
+    // SAFETY: nothing uses the semaphore yet.
+    unsafe { libc::sem_init(ARRIVED.0.get(), 0, 0) };
+    set_handler(libc::SIGQUIT, note as *const () as usize);
+    // Writes then fail with an error. Unlike `SIG_IGN`, a handler is not passed on to children.
+    for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
+        set_handler(signal, discard as *const () as usize);
+    }
+}
+
+pub fn number(name: &str) -> Option<i32> {
+    NAMES
+        .split(' ')
+        .position(|known| known == name)
+        .map(|index| index as i32 + 1)
+}
+
+/// Installs a handler for Java code and returns the one before, or `None` if the VM keeps this
+/// signal for itself.
+pub fn handle(signal: i32, handler: usize) -> Option<usize> {
+    if [libc::SIGQUIT, libc::SIGSEGV, libc::SIGILL, libc::SIGFPE].contains(&signal) {
+        return None;
+    }
+    start_dispatcher();
+    let ours = note as *const () as usize;
+    let old = set_handler(
+        signal,
+        if handler == JAVA_HANDLER {
+            ours
+        } else {
+            handler
+        },
+    );
+    // A program started under `nohup` goes on ignoring what would shut it down.
+    if old == libc::SIG_IGN && [libc::SIGHUP, libc::SIGINT, libc::SIGTERM].contains(&signal) {
+        set_handler(signal, old);
+    }
+    (old != libc::SIG_ERR).then_some(if old == ours { JAVA_HANDLER } else { old })
+}
+
+pub fn raise(signal: i32) {
+    // SAFETY: `raise` has no precondition.
+    unsafe { libc::raise(signal) };
+}
+
+fn start_dispatcher() {
+    static STARTED: Once = Once::new();
+    let dispatch = || loop {
+        // SAFETY: `install` has initialized it.
+        unsafe { libc::sem_wait(ARRIVED.0.get()) };
+        let pending = PENDING.swap(0, Ordering::SeqCst);
+        if let Ok(thread) = lifecycle::attach() {
+            let mut signals = (1..=64).filter(|signal| pending >> (signal - 1) & 1 != 0);
+            if let Err(throw) = signals.try_for_each(|signal| deliver(thread, signal)) {
+                throw.raise(thread);
+            }
+            lifecycle::detach(thread);
+        }
+    };
+    // A program that cannot have one more thread still runs, without signal handlers.
+    STARTED.call_once(|| {
+        drop(
+            lifecycle::os_thread(0)
+                .name("Signal Dispatcher".into())
+                .spawn(dispatch),
+        )
+    });
+}
+
+fn deliver(thread: &Thread, signal: i32) -> Result<()> {
+    if signal == libc::SIGQUIT {
+        let _ = std::io::stdout().write_all(thread_dump(thread).as_bytes());
+        return Ok(());
+    }
+    if thread.java_thread().is_none() {
+        boot::join_group(
+            thread,
+            boot::system_group(thread),
+            "Signal Dispatcher",
+            true,
+        )?;
+    }
+    known::DISPATCH_SIGNAL
+        .call(thread, &[signal.into()])
+        .map(drop)
+}
+
+fn thread_dump(thread: &Thread) -> String {
+    let mut dump = String::from("Full thread dump Jitra:\n\n");
+    thread::stop_the_world(thread, |threads| {
+        for other in threads {
+            let Some(object) = other.object.get().map(|object| thread.handle(object)) else {
+                continue;
+            };
+            let name = object
+                .reference(thread, &known::THREAD_NAME)
+                .map(strings::to_rust);
+            let daemon = if lifecycle::is_daemon(object) {
+                " daemon"
+            } else {
+                ""
+            };
+            let id: i64 = object.get(&known::THREAD_ID);
+            let state = state_name(object.get(&known::THREAD_STATUS));
+            let _ = writeln!(
+                dump,
+                "{:?} #{id}{daemon}\n   java.lang.Thread.State: {state}",
+                name.unwrap_or_default()
+            );
+            for activation in backtrace::visible(other) {
+                let _ = writeln!(dump, "\tat {}", frame_line(activation));
+            }
+            dump.push('\n');
+        }
+    });
+    dump
+}
+
+/// Reads JVMTI's state bits.
+fn state_name(status: i32) -> &'static str {
+    let states = [
+        (0x400, "BLOCKED"),
+        (0x20, "TIMED_WAITING"),
+        (0x10, "WAITING"),
+    ];
+    states
+        .iter()
+        .find(|(bit, _)| status & bit != 0)
+        .map_or("RUNNABLE", |(_, name)| name)
+}
+
+fn frame_line(Activation { method, bci }: Activation) -> String {
+    let place = match (method.class.source_file(), method.line(bci)) {
+        _ if method.body == Body::Native => "Native Method".to_owned(),
+        (Some(file), Some(line)) => format!("{file}:{line}"),
+        (Some(file), None) => file.to_string(),
+        (None, _) => "Unknown Source".to_owned(),
+    };
+    format!("{}.{}({place})", method.class, method.name)
+}

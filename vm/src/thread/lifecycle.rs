@@ -1,0 +1,238 @@
+//! Starting, attaching and ending threads.
+
+use std::cell::Cell;
+use std::io;
+use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+
+use parking_lot::{Condvar, Mutex};
+
+use super::safepoint::REGISTRY;
+use super::waiting::{Status, set_status};
+use super::{Shared, Thread, monitor};
+use crate::heap::{self, Handle, strings};
+use crate::memory::Mapping;
+use crate::runtime::exceptions::OUT_OF_MEMORY;
+use crate::runtime::{Result, known};
+use crate::{jit, jni};
+
+/// Native stack below the limit, for the runtime, C code and deoptimization.
+const NATIVE_RESERVE: usize = 256 << 10;
+/// Interpreter stack beyond the limit, for arguments being passed and for deoptimized frames.
+const FRAME_RESERVE: usize = 1 << 20;
+/// The least and the most that a stack size is taken to mean.
+const STACK_SIZES: (usize, usize) = (128 << 10, 1 << 30);
+const NORMAL_PRIORITY: i32 = 5;
+
+static DEFAULT_STACK_SIZE: AtomicUsize = AtomicUsize::new(1 << 20);
+static IDLE: Mutex<Vec<Shared>> = Mutex::new(Vec::new());
+/// The count of live threads that are not daemons.
+static USER_THREADS: Mutex<usize> = Mutex::new(0);
+static USER_THREAD_ENDED: Condvar = Condvar::new();
+static STARTED: AtomicU32 = AtomicU32::new(0);
+
+thread_local! {
+    static CURRENT: Cell<Option<&'static Thread>> = const { Cell::new(None) };
+}
+
+/// `-Xss`.
+pub fn set_default_stack_size(size: usize) {
+    DEFAULT_STACK_SIZE.store(size, Ordering::Relaxed);
+}
+
+/// The thread that is calling, if it is attached.
+pub fn current() -> Option<&'static Thread> {
+    CURRENT.get()
+}
+
+/// The thread behind a `java.lang.Thread` that is alive.
+pub(super) fn of(java_thread: Handle) -> Option<Shared> {
+    let address = java_thread.get::<u64>(&known::THREAD_ADDRESS) as *const Thread;
+    // SAFETY: only `bind` sets this field, and threads are never freed.
+    unsafe { address.as_ref() }.map(Shared)
+}
+
+/// How many threads have ever been made.
+pub fn started_count() -> u32 {
+    STARTED.load(Ordering::Relaxed)
+}
+
+/// Registers a safe thread that has no OS thread yet.
+fn create(parent: Option<&Thread>, stack_size: usize) -> io::Result<Shared> {
+    static IDS: AtomicU32 = AtomicU32::new(1);
+    let frames = Mapping::new(stack_size + FRAME_RESERVE)?;
+    let Shared(thread) = IDLE.lock().pop().unwrap_or_else(|| {
+        let id = IDS.fetch_add(1, Ordering::Relaxed);
+        Shared(Box::leak(Box::new(Thread {
+            id,
+            ..Thread::default()
+        })))
+    });
+    thread.jni_functions.set(jni::function_table());
+    thread.runtime_functions.set(jit::runtime_functions());
+    thread.frames_start.set(frames.range().start);
+    thread.frames_limit.set(frames.range().start + stack_size);
+    thread.frames.replace(Some(frames));
+    thread.set_fast_lock_count(0);
+    thread
+        .lock_limit
+        .set(thread.lock_stack[super::LOCK_STACK_SIZE - 1].as_ptr() as usize);
+    thread.permit.take();
+    thread.become_safe();
+    let mut registry = parent.map_or_else(|| REGISTRY.lock(), |parent| parent.lock(&REGISTRY));
+    registry.push(Shared(thread));
+    Ok(Shared(thread))
+}
+
+/// Unregisters a thread that is safe, or never ran.
+fn retire(thread: &'static Thread) {
+    REGISTRY.lock().retain(|other| other.0.id != thread.id);
+    thread.tlab_top.set(0);
+    thread.tlab_end.set(0);
+    thread.object.set(None);
+    thread.exception.set(None);
+    thread.handles.truncate(0);
+    thread.last_monitor.take();
+    thread.frames.take();
+    IDLE.lock().push(Shared(thread));
+}
+
+/// Makes the calling OS thread run as `thread`.
+fn occupy(thread: &'static Thread) {
+    let mut attributes = std::mem::MaybeUninit::uninit();
+    let (mut low, mut size) = (std::ptr::null_mut(), 0);
+    // SAFETY: the attributes are read only if they were filled, and are destroyed once.
+    unsafe {
+        if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0 {
+            libc::pthread_attr_getstack(attributes.as_ptr(), &raw mut low, &raw mut size);
+            libc::pthread_attr_destroy(attributes.as_mut_ptr());
+        }
+    }
+    thread
+        .stack_limit
+        .set(low as usize + NATIVE_RESERVE.min(size / 2));
+    CURRENT.set(Some(thread));
+    thread.become_running();
+}
+
+fn stack_size_or_default(requested: usize) -> usize {
+    let size = if requested == 0 {
+        DEFAULT_STACK_SIZE.load(Ordering::Relaxed)
+    } else {
+        requested
+    };
+    size.clamp(STACK_SIZES.0, STACK_SIZES.1)
+        .next_multiple_of(crate::memory::PAGE)
+}
+
+/// A builder for an OS thread whose stack suits Java code. Zero asks for the default size.
+pub fn os_thread(stack_size: usize) -> std::thread::Builder {
+    // Passing between interpreted and compiled code takes native stack too.
+    std::thread::Builder::new().stack_size(2 * stack_size_or_default(stack_size) + NATIVE_RESERVE)
+}
+
+/// Lets the calling OS thread use the heap. It is running on return, and has no `java.lang.Thread`.
+pub fn attach() -> io::Result<&'static Thread> {
+    let Shared(thread) = create(None, stack_size_or_default(0))?;
+    thread.hash_state.set(1);
+    occupy(thread);
+    Ok(thread)
+}
+
+/// Undoes [`attach`], and ends the `java.lang.Thread` if there is one.
+pub fn detach(thread: &'static Thread) {
+    end_java_thread(thread);
+    CURRENT.set(None);
+    thread.become_safe();
+    retire(thread);
+}
+
+/// Gives an attached thread a new `java.lang.Thread`.
+pub fn become_java_thread(
+    thread: &Thread,
+    group: Handle,
+    name: &str,
+    is_daemon: bool,
+) -> Result<()> {
+    let object = heap::new_instance(thread, known::THREAD.initialized(thread)?)?;
+    // The constructor inherits from the current thread, which is this very one.
+    object.set(&known::THREAD_PRIORITY, NORMAL_PRIORITY);
+    object.set(&known::THREAD_DAEMON, u8::from(is_daemon));
+    bind(thread, object);
+    let name = strings::new(thread, name)?;
+    known::THREAD_CONSTRUCTOR.call(thread, &[object.into(), group.into(), name.into()])?;
+    Ok(())
+}
+
+fn bind(thread: &Thread, object: Handle) {
+    let number = STARTED.fetch_add(1, Ordering::Relaxed) + 1;
+    thread.hash_state.set(number.wrapping_mul(0x9e37_79b9) | 1);
+    thread.object.set(Some(object.object()));
+    object.set(&known::THREAD_ADDRESS, std::ptr::from_ref(thread) as u64);
+    set_status(thread, Status::Runnable);
+    *USER_THREADS.lock() += usize::from(!is_daemon(object));
+}
+
+fn unbind(thread: &Thread, object: Handle) {
+    set_status(thread, Status::Terminated);
+    object.set(&known::THREAD_ADDRESS, 0_u64);
+    thread.object.set(None);
+    *USER_THREADS.lock() -= usize::from(!is_daemon(object));
+    USER_THREAD_ENDED.notify_all();
+}
+
+pub fn is_daemon(java_thread: Handle) -> bool {
+    java_thread.get::<u8>(&known::THREAD_DAEMON) != 0
+}
+
+/// `Thread.start`.
+pub fn start(parent: &Thread, object: Handle) -> Result<()> {
+    let failed =
+        |cause| OUT_OF_MEMORY.with(format_args!("unable to create native thread: {cause}"));
+    let stack_size = object.get::<i64>(&known::THREAD_STACK_SIZE).max(0) as usize;
+    let child = create(Some(parent), stack_size_or_default(stack_size)).map_err(failed)?;
+    bind(child.0, object);
+    let name = object
+        .reference(parent, &known::THREAD_NAME)
+        .map(strings::to_rust);
+    let builder = os_thread(stack_size).name(name.unwrap_or_default().replace('\0', " "));
+    builder
+        .spawn(move || run(child))
+        .map(drop)
+        .map_err(|cause| {
+            unbind(child.0, object);
+            parent.blocking(|| retire(child.0));
+            failed(cause)
+        })
+}
+
+fn run(Shared(thread): Shared) {
+    occupy(thread);
+    if let Err(throw) = known::THREAD_RUN.call(thread, &[thread.java_thread().into()]) {
+        throw.raise(thread);
+    }
+    detach(thread);
+}
+
+/// Reports an uncaught exception, and lets those who joined the thread go on.
+pub fn end_java_thread(thread: &Thread) {
+    let Some(object) = thread.java_thread() else {
+        return;
+    };
+    // The specification has exceptions from the handler ignored.
+    if let Some(exception) = thread.take_exception() {
+        let _ = known::THREAD_UNCAUGHT.call(thread, &[object.into(), exception.into()]);
+        thread.exception.set(None);
+    }
+    let _ = known::THREAD_EXIT.call(thread, &[object.into()]);
+    thread.exception.set(None);
+    monitor::enter(thread, object.object());
+    unbind(thread, object);
+    let released =
+        monitor::notify(thread, object, usize::MAX).and(monitor::exit(thread, object.object()));
+    assert!(released.is_ok(), "the lock was just taken");
+}
+
+/// Waits until only daemons are left.
+pub fn wait_for_user_threads(thread: &Thread) {
+    thread.blocking(|| USER_THREAD_ENDED.wait_while(&mut USER_THREADS.lock(), |count| *count > 0));
+}
