@@ -1,7 +1,10 @@
 //! Reads class files and sources from folders, jars and the JDK's modules, with no VM running.
 
 use anyhow::{Context, Result};
+use jitra_bytecode::Text;
 use jitra_opt::offline::ClassBytes;
+use jitra_vm::link::ModuleImage;
+use std::collections::HashMap;
 use std::fs::{self, File};
 use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
@@ -57,26 +60,47 @@ enum Entry {
 
 /// The JDK's classes, then those of a class path.
 pub struct ClassPath {
+    /// The module and the class file of each class in the JDK.
+    jdk: HashMap<Vec<u8>, (Text<'static>, &'static [u8])>,
     entries: Vec<Entry>,
 }
 
 impl ClassPath {
     /// As in `java`, an entry that cannot be read is passed over.
-    pub fn new(_jdk: &Path, entries: impl Iterator<Item = PathBuf>) -> Result<ClassPath> {
+    pub fn new(jdk: &Path, entries: impl Iterator<Item = PathBuf>) -> Result<ClassPath> {
         let open = |path: PathBuf| match path.is_file() {
             true => Zip::open(&path).ok().map(Entry::Jar),
             false => Some(Entry::Folder(path)),
         };
+        let classes = ModuleImage::open(jdk)?
+            .classes()
+            .map(|(module, name, bytes)| (name, (module, bytes)))
+            .collect();
         Ok(ClassPath {
+            jdk: classes,
             entries: entries.filter_map(open).collect(),
         })
     }
 
-    pub fn module_classes(&self, _module: &str) -> Vec<String> {
-        Vec::new()
+    /// The internal names of a module's classes, sorted.
+    pub fn module_classes(&self, module: &str) -> Vec<String> {
+        let own = self
+            .jdk
+            .iter()
+            .filter(|(name, class)| class.0 == module && *name != b"module-info");
+        let mut names: Vec<String> = own.map(|(name, _)| Text(name).to_string()).collect();
+        names.sort();
+        names
     }
 
     pub fn read(&self, class: &str) -> Option<ClassBytes> {
+        if let Some((_, bytes)) = self.jdk.get(class.as_bytes()) {
+            let bytes = bytes.to_vec();
+            return Some(ClassBytes {
+                bytes,
+                is_trusted: true,
+            });
+        }
         // A class name has no dots, so it cannot lead out of a folder.
         if class.starts_with('/') || class.contains('.') {
             return None;
