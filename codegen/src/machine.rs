@@ -89,6 +89,19 @@ pub enum RuntimeFunction {
     CopyReferences,
 }
 
+impl RuntimeFunction {
+    pub const ALL: [Self; 8] = [
+        Self::Interpret,
+        Self::Dispatch,
+        Self::Trap,
+        Self::Invalidated,
+        Self::FloatRemainder,
+        Self::DoubleRemainder,
+        Self::CopyBytes,
+        Self::CopyReferences,
+    ];
+}
+
 /// What is the same for every compilation in one VM. All addresses are below 2 GiB.
 #[derive(Clone, Copy, Debug, Default)]
 pub struct Machine {

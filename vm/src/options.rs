@@ -3,6 +3,8 @@
 use std::ffi::OsString;
 use std::path::PathBuf;
 
+use crate::jit::JitOptions;
+
 /// How to configure the VM.
 #[derive(Clone, Debug, Default)]
 pub struct Options {
@@ -28,6 +30,7 @@ pub struct Options {
     pub repeatable: bool,
     /// Where to write statistics at exit. `%p` stands for the process id.
     pub stats: Option<PathBuf>,
+    pub jit: JitOptions,
 }
 
 /// Where the main class comes from.

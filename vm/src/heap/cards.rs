@@ -29,7 +29,7 @@ pub(super) fn mark(address: usize) {
     unsafe { card_of(address).write_volatile(DIRTY) }
 }
 
-pub(super) fn mark_range(range: Range<usize>) {
+pub(crate) fn mark_range(range: Range<usize>) {
     fill(range, DIRTY);
 }
 

@@ -76,7 +76,7 @@ pub(super) fn enter(
 }
 
 /// The method that a method-handle primitive calls, with the same first arguments.
-fn forward(method: MethodRef, arguments: Arguments) -> Result<MethodRef> {
+pub(super) fn forward(method: MethodRef, arguments: Arguments) -> Result<MethodRef> {
     let receiver = || arguments.object(0).ok_or_else(faults::null_pointer);
     let named = || {
         let member_name = arguments.object(usize::from(method.argument_slots) - 1);

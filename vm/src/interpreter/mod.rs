@@ -32,6 +32,11 @@ pub fn execute(thread: &Thread, method: MethodRef, arguments: &[u64]) -> Result<
     }
 }
 
+/// The method that a method-handle primitive calls, with the same first arguments.
+pub fn linker_target(linker: MethodRef, arguments: &mut [u64]) -> Result<MethodRef> {
+    calls::forward(linker, frame::Arguments(arguments.as_mut_ptr()))
+}
+
 /// Runs the thread's latest frame from its saved position, or throws there, and goes on until an
 /// [entry frame](Frame::is_entry) has returned or been unwound.
 pub fn resume(thread: &Thread, mut pending: Result<()>) -> Result<u64> {

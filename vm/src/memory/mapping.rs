@@ -25,6 +25,24 @@ pub fn map_fixed(range: Range<usize>) -> io::Result<()> {
     map(range.start, range.len(), PROT_READ | PROT_WRITE, flags, -1).map(drop)
 }
 
+/// Maps executable memory at exactly these addresses, and returns where the same is writable.
+pub fn map_for_code(range: Range<usize>) -> io::Result<usize> {
+    let shared = libc::MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE;
+    let writable = map(0, range.len(), PROT_READ | PROT_WRITE, shared, -1)?;
+    map_fixed(range.clone())?;
+    let flags = libc::MREMAP_MAYMOVE | libc::MREMAP_FIXED;
+    // SAFETY: an old size of zero makes a second mapping, which replaces only the one just made.
+    let failed = unsafe {
+        libc::mremap(writable as _, 0, range.len(), flags, range.start) == libc::MAP_FAILED
+            || libc::mprotect(range.start as _, range.len(), PROT_READ | libc::PROT_EXEC) != 0
+    };
+    if failed {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(writable)
+    }
+}
+
 /// Maps a whole file for the rest of the process, at `preferred` if that is free.
 pub fn map_file(file: &File, preferred: usize) -> io::Result<&'static [u8]> {
     let size = file.metadata()?.len() as usize;

@@ -6,5 +6,5 @@ mod mapping;
 mod table;
 
 pub use arena::{Arena, COUNTERS, METADATA, Meta, MetaCell, PINNED};
-pub use mapping::{Mapping, PAGE, advise, map_file, map_fixed};
+pub use mapping::{Mapping, PAGE, advise, map_file, map_fixed, map_for_code};
 pub use table::NameTable;

@@ -9,7 +9,7 @@ use super::{Result, Value, arrays, call_selected, exit, known, machine, signals}
 use crate::error::Error;
 use crate::heap::{self, Handle, Root, strings};
 use crate::thread::{Thread, lifecycle};
-use crate::{Entry, Launch, Options, jit, jni, link, memory};
+use crate::{Entry, Launch, Options, jni, link, memory};
 
 static OPTIONS: OnceLock<Options> = OnceLock::new();
 /// The `system` and `main` thread groups.
@@ -75,7 +75,6 @@ pub fn boot(options: Options) -> std::result::Result<&'static Thread, Error> {
     heap::reserve(options.max_heap.unwrap_or_else(|| machine::memory() / 4))?;
     jni::open_java_library(&options.java_home)?;
     signals::install();
-    jit::start(options)?;
     let thread = lifecycle::attach().map_err(Error::Thread)?;
     thread
         .scope(|| start_jdk(thread))

@@ -10,10 +10,10 @@ use super::safepoint::REGISTRY;
 use super::waiting::{Status, set_status};
 use super::{Shared, Thread, monitor};
 use crate::heap::{self, Handle, strings};
+use crate::jni;
 use crate::memory::Mapping;
 use crate::runtime::exceptions::OUT_OF_MEMORY;
 use crate::runtime::{Result, known};
-use crate::{jit, jni};
 
 /// Native stack below the limit, for the runtime, C code and deoptimization.
 const NATIVE_RESERVE: usize = 256 << 10;
@@ -68,7 +68,7 @@ fn create(parent: Option<&Thread>, stack_size: usize) -> io::Result<Shared> {
         })))
     });
     thread.jni_functions.set(jni::function_table());
-    thread.runtime_functions.set(jit::runtime_functions());
+    thread.call_limit.store(usize::MAX, Ordering::Relaxed);
     thread.frames_start.set(frames.range().start);
     thread.frames_limit.set(frames.range().start + stack_size);
     thread.frames.replace(Some(frames));

@@ -9,7 +9,7 @@ pub mod waiting;
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 
 pub use event::Event;
 pub use safepoint::stop_the_world;
@@ -49,8 +49,8 @@ pub struct Thread {
     pub lock_limit: Cell<usize>,
     /// The address of the latest [`stack::Anchor`], or zero.
     pub anchor: Cell<usize>,
-    /// The address of the table of functions that compiled code calls.
-    pub runtime_functions: Cell<usize>,
+    /// The stack limit as compiled code reads it. Raising it makes the next call a safepoint.
+    pub call_limit: AtomicUsize,
     /// The latest interpreter frame.
     pub frame: Cell<Option<Frame>>,
     /// The interpreter's frames lie from `frames_start` up to `frames_limit`.

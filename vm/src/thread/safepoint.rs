@@ -76,7 +76,10 @@ pub fn stop_the_world<R>(thread: &Thread, work: impl FnOnce(&[&Thread]) -> R) ->
             .iter()
             .filter(|&&other| !std::ptr::eq(other, thread))
     };
-    others().for_each(|other| other.poll.store(1, SeqCst));
+    for other in others() {
+        other.poll.store(1, SeqCst);
+        other.call_limit.store(usize::MAX, SeqCst);
+    }
     for other in others() {
         for attempt in (0_u64..).take_while(|_| !other.is_safe.load(SeqCst)) {
             match attempt {

@@ -1,0 +1,186 @@
+//! Calls between the interpreter and compiled code, in both directions.
+
+use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
+
+use jitra_bytecode::{BasicType, Kind};
+use jitra_codegen::stubs::{CONTINUATION, Registers};
+use jitra_codegen::x64::abi::{self, ArgumentPlace, ArgumentPlaces};
+use jitra_codegen::x64::{Reg, RegClass};
+use smallvec::SmallVec;
+
+use super::cache::CodeRef;
+use super::frames::{Run, Stub};
+use super::machine::MACHINE;
+use super::view::method_of;
+use super::{events, unwind};
+use crate::heap::Object;
+use crate::interpreter::{self, Frame};
+use crate::link;
+use crate::metadata::{Body, MethodRef};
+use crate::runtime::{Result, Throw, Value, exceptions};
+use crate::thread::Thread;
+
+type Slots = SmallVec<[u64; 16]>;
+
+fn class_of(kind: Kind) -> RegClass {
+    match kind {
+        Kind::Float | Kind::Double => RegClass::Vector,
+        _ => RegClass::General,
+    }
+}
+
+/// A slot's bits as compiled code holds them, where the upper half of an `int` is zero.
+pub(super) fn to_register(kind: Option<Kind>, bits: u64) -> u64 {
+    if kind == Some(Kind::Int) {
+        u64::from(bits as u32)
+    } else {
+        bits
+    }
+}
+
+/// The interpreter's slot, the kind and the compiled place of each argument.
+fn arguments(method: MethodRef) -> impl Iterator<Item = (usize, Kind, ArgumentPlace)> {
+    let mut places = ArgumentPlaces::default();
+    let place = move |(slot, basic_type): (usize, BasicType)| {
+        (
+            slot,
+            basic_type.kind(),
+            places.next(class_of(basic_type.kind())),
+        )
+    };
+    method.arguments().map(place)
+}
+
+/// Runs code that takes these registers and stack words, and gives its result as a slot.
+#[inline]
+fn enter(
+    thread: &Thread,
+    method: MethodRef,
+    code: u32,
+    registers: &mut Registers,
+    stack: &[u64],
+) -> Result<u64> {
+    type Enter = unsafe extern "C" fn(&Thread, usize, &mut Registers, *const u64, usize);
+    // SAFETY: the stub has this signature, and the callers pass what the code expects.
+    unsafe {
+        let enter = std::mem::transmute::<usize, Enter>(MACHINE.stubs.enter as usize);
+        enter(
+            thread,
+            code as usize,
+            registers,
+            stack.as_ptr(),
+            stack.len(),
+        );
+    }
+    if thread.exception.get().is_some() {
+        return Err(Throw::PENDING);
+    }
+    Ok(*registers.low(abi::result(class_of(method.result_type.kind()))))
+}
+
+/// Calls a method that has code, with arguments laid out as slots.
+pub fn call_compiled(thread: &Thread, method: MethodRef, slots: &[u64]) -> Result<u64> {
+    let (mut registers, mut stack) = (Registers::default(), Slots::new());
+    for (slot, kind, place) in arguments(method) {
+        let bits = to_register(Some(kind), slots[slot]);
+        match place {
+            ArgumentPlace::Register(register) => *registers.low(register) = bits,
+            ArgumentPlace::Stack(_) => stack.push(bits),
+        }
+    }
+    *registers.low(abi::METHOD) = method.address().into();
+    enter(
+        thread,
+        method,
+        method.entry.load(Acquire),
+        &mut registers,
+        &stack,
+    )
+}
+
+/// Runs loop code in the stead of `frame`. Gives the method's result, or `None` if the code has
+/// handed the frame back, maybe with callees on top of it.
+pub(super) fn enter_loop(thread: &Thread, frame: Frame, code: CodeRef) -> Result<Option<u64>> {
+    events::entered_loop(code);
+    let mut registers = Registers::default();
+    *registers.low(abi::GENERAL_ARGUMENTS[0]) = frame.locals() as u64;
+    frame.set_replaced(true);
+    let result = enter(thread, code.method, code.start, &mut registers, &[])?;
+    Ok(frame.is_replaced().then_some(result))
+}
+
+/// Serves a call whose target has no code, or whose prologue found the call limit in its way.
+pub(super) extern "C" fn interpret(thread: &Thread, stub: Stub) {
+    serve(thread, stub, Ok);
+}
+
+/// Serves an interface call that missed the selector cache.
+pub(super) extern "C" fn dispatch(thread: &Thread, stub: Stub) {
+    serve(thread, stub, |method| {
+        // SAFETY: the call has a receiver, which is not null.
+        let receiver = unsafe { Object::at(stub.get(abi::GENERAL_ARGUMENTS[0]) as usize) };
+        link::select(receiver.class(), method)
+    });
+}
+
+#[inline]
+fn serve(thread: &Thread, stub: Stub, select: impl FnOnce(MethodRef) -> Result<MethodRef>) {
+    Run::enter(thread, stub, |run| {
+        let named = method_of(stub.get(abi::METHOD) as u32);
+        stub.return_through(stub.link());
+        if let Err(throw) =
+            select(named).and_then(|method| call_from_compiled(thread, stub, method))
+        {
+            unwind::throw(thread, run, throw);
+        }
+    });
+}
+
+fn call_from_compiled(thread: &Thread, stub: Stub, mut method: MethodRef) -> Result<()> {
+    if thread.call_limit.load(Relaxed) != thread.stack_limit.get() {
+        stop_at_call(thread, stub, method);
+    }
+    if thread.is_near_stack_limit() {
+        return Err(exceptions::stack_overflow(thread));
+    }
+    let mut slots = Slots::from_elem(0, method.argument_slots.into());
+    arguments(method).for_each(|(slot, _, place)| slots[slot] = *stub.argument(place));
+    if matches!(
+        method.body,
+        Body::InvokeBasic | Body::LinkToDirect | Body::LinkToSelected
+    ) {
+        method = interpreter::linker_target(method, &mut slots)?;
+        if method.has_code.load(Acquire) {
+            // It takes the same first arguments, so the stub can jump straight there.
+            stub.set(abi::METHOD, method.address().into());
+            stub.set(CONTINUATION, method.entry.load(Acquire).into());
+            return Ok(());
+        }
+    }
+    let result = interpreter::execute(thread, method, &slots)?;
+    stub.set_result(to_register(method.result_kind(), result));
+    Ok(())
+}
+
+/// The poll of code that has no loops: stopping the world raises the call limit.
+#[cold]
+fn stop_at_call(thread: &Thread, stub: Stub, method: MethodRef) {
+    let references = arguments(method).filter(|&(_, kind, _)| kind == Kind::Reference);
+    let keep = |(_, kind, place)| {
+        // SAFETY: nothing has moved since the caller passed the argument.
+        (place, unsafe {
+            Value::from_slot(thread, Some(kind), *stub.argument(place))
+        })
+    };
+    let kept: Vec<_> = references.map(keep).collect();
+    thread.call_limit.store(thread.stack_limit.get(), SeqCst);
+    std::sync::atomic::fence(SeqCst);
+    thread.safepoint();
+    kept.into_iter()
+        .for_each(|(place, value)| *stub.argument(place) = value.bits());
+}
+
+/// The register that holds the result of a call that has just returned.
+pub(super) fn result_register(kind: Kind) -> Reg {
+    abi::result(class_of(kind))
+}

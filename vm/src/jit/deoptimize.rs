@@ -1,0 +1,217 @@
+//! Hands a compiled frame over to the interpreter.
+//!
+//! A method's frame is finished by an interpreter that runs on top of it, and whose outcome is then
+//! returned in its stead. Loop code instead refills the interpreter frame that entered it and
+//! returns there, so that going back and forth takes no stack.
+
+use jitra_bytecode::{BasicType, Instruction, Kind, MethodDescriptor};
+use jitra_codegen::tables::{self, FrameState, InterpreterFrame, Location, VirtualObject};
+use rustc_hash::FxHashMap;
+
+use super::calls::{result_register, to_register};
+use super::frames::{CompiledFrame, Run, Stub};
+use super::machine::MACHINE;
+use super::view::{class_of, method_of};
+use super::{events, unwind};
+use crate::heap::{self, Handle};
+use crate::interpreter::{self, Frame};
+use crate::metadata::MethodRef;
+use crate::runtime::{Result, Throw, Value};
+use crate::thread::{Thread, monitor};
+
+/// How the innermost frame goes on.
+pub(super) enum Resumption {
+    /// It runs the bytecode that it is at.
+    Reexecute,
+    /// The call that it is at has returned this, and it goes on at this bytecode.
+    Return(Value, u32),
+    Throw(Handle),
+}
+
+/// A frame's values, held so that they survive the collections that making objects may cause.
+struct Values {
+    live: Vec<Value>,
+    objects: FxHashMap<u32, Handle>,
+}
+
+impl Values {
+    fn read(thread: &Thread, frame: &CompiledFrame) -> Self {
+        let hold = |location| match location {
+            Location::Register(_, repr) | Location::Slot(_, repr) if repr.is_reference() => frame
+                .object(location)
+                .map(|object| thread.handle(object))
+                .into(),
+            _ => Value::Bits(Kind::Long, frame.read(location)),
+        };
+        Self {
+            live: frame.site.live_values().map(hold).collect(),
+            objects: FxHashMap::default(),
+        }
+    }
+
+    /// What a slot holds. A reference goes stale at the next safepoint.
+    fn bits(&self, frame: &CompiledFrame, value: tables::Value) -> u64 {
+        match value {
+            tables::Value::Dead => 0,
+            tables::Value::Live(index) => self.live[index as usize].bits(),
+            tables::Value::Constant(location) => frame.read(location),
+            tables::Value::Virtual(number) => {
+                Value::from(self.objects.get(&number).copied()).bits()
+            }
+        }
+    }
+
+    fn object(&self, frame: &CompiledFrame, value: tables::Value) -> Option<heap::Object> {
+        frame.object(Location::Bits(self.bits(frame, value) as i64))
+    }
+
+    /// Makes the objects that escape analysis removed, and takes the locks that it removed.
+    fn rebuild(
+        &mut self,
+        thread: &Thread,
+        frame: &CompiledFrame,
+        state: &FrameState,
+    ) -> Result<()> {
+        for &VirtualObject {
+            number,
+            class,
+            length,
+            ..
+        } in &state.objects
+        {
+            let object = match length {
+                Some(length) => heap::new_array(thread, class_of(class), length as usize)?,
+                None => heap::new_instance(thread, class_of(class))?,
+            };
+            self.objects.insert(number, object);
+        }
+        for object in &state.objects {
+            for field in &object.fields {
+                let stored_as = match field.bytes {
+                    _ if field.is_reference => BasicType::Reference,
+                    1 => BasicType::Byte,
+                    2 => BasicType::Short,
+                    4 => BasicType::Int,
+                    _ => BasicType::Long,
+                };
+                let holder = self.objects[&object.number].object();
+                holder.store(
+                    field.offset as usize,
+                    stored_as,
+                    self.bits(frame, field.value),
+                );
+            }
+        }
+        for &lock in &state.locks {
+            monitor::enter(
+                thread,
+                self.object(frame, lock).expect("null is never locked"),
+            );
+        }
+        Ok(())
+    }
+
+    fn fill(&self, frame: &CompiledFrame, target: Frame, recorded: &InterpreterFrame) {
+        let slots: Vec<u64> = recorded
+            .slots
+            .iter()
+            .map(|&value| self.bits(frame, value))
+            .collect();
+        let (locals, operands) = slots.split_at(target.method().max_locals.into());
+        locals
+            .iter()
+            .enumerate()
+            .for_each(|(index, &bits)| target.set_local(index, bits));
+        target.set_position(recorded.bci, operands);
+        if let Some(lock) = recorded.lock {
+            target.set_lock(self.object(frame, lock));
+        }
+    }
+}
+
+/// Finishes `frame`, the latest of `run`, in the interpreter.
+pub(super) fn deoptimize(
+    thread: &Thread,
+    run: &Run,
+    frame: &CompiledFrame,
+    resumption: Resumption,
+) {
+    events::count_deoptimization();
+    let state = frame
+        .site
+        .state()
+        .expect("a site that can deoptimize has a state");
+    let mut values = Values::read(thread, frame);
+    run.pop(frame);
+    let rebuilt = values.rebuild(thread, frame, &state).or_else(|throw| {
+        throw.raise(thread);
+        Err(Throw::PENDING)
+    });
+
+    let mut entered_from = frame.code.osr_bci.and(thread.frame.get());
+    for (depth, recorded) in state.frames.iter().rev().enumerate() {
+        let push = || Frame::push(thread, method_of(recorded.method), depth == 0);
+        let target = entered_from.take().unwrap_or_else(push);
+        values.fill(frame, target, recorded);
+        // Without its objects a frame cannot go on, not even at a handler.
+        target.set_replaced(rebuilt.is_err());
+    }
+    let pending = rebuilt.and_then(|()| resume_innermost(thread, resumption));
+    if frame.code.osr_bci.is_none() {
+        match interpreter::resume(thread, pending) {
+            Ok(result) => run
+                .stub
+                .set_result(to_register(frame.code.method.result_kind(), result)),
+            Err(throw) => unwind::throw(thread, run, throw),
+        }
+    }
+}
+
+fn resume_innermost(thread: &Thread, resumption: Resumption) -> Result<()> {
+    match resumption {
+        Resumption::Reexecute => Ok(()),
+        Resumption::Throw(exception) => Err(Throw::object(thread, exception)),
+        Resumption::Return(result, next) => {
+            let innermost = thread.frame.get().expect("a state has a frame");
+            let slots = match result {
+                Value::Void => 0,
+                Value::Bits(kind, _) => kind.slots(),
+                Value::Reference(_) => 1,
+            };
+            innermost.set_position(
+                next,
+                &[innermost.operands(), &[result.bits(), 0][..slots]].concat(),
+            );
+            Ok(())
+        }
+    }
+}
+
+/// What the call at `bci` gives, and the bytecode after it.
+fn call_at(method: MethodRef, bci: u32) -> Option<(Option<Kind>, u32)> {
+    let (Instruction::Invoke(_, index), next) = method.code().decode(bci).ok()? else {
+        return None;
+    };
+    let descriptor = MethodDescriptor::parse(method.class.pool.signature(index).ok()?.1).ok()?;
+    Some((descriptor.result_type().map(BasicType::kind), next))
+}
+
+/// Serves the stub that a diverted call returns to, with a result or with an exception.
+pub(super) extern "C" fn on_return(thread: &Thread, stub: Stub) {
+    stub.link().return_to(MACHINE.stubs.invalidated);
+    stub.link().restore();
+    Run::enter(thread, stub, |run| {
+        let frame = run.latest().expect("only compiled frames are diverted");
+        let resumption = thread
+            .take_exception()
+            .map(Resumption::Throw)
+            .unwrap_or_else(|| {
+                let at = frame.innermost();
+                let (kind, next) = call_at(at.method, at.bci).expect("the frame was in a call");
+                let bits = kind.map_or(0, |kind| stub.get(result_register(kind)));
+                // SAFETY: the callee has just returned this.
+                Resumption::Return(unsafe { Value::from_slot(thread, kind, bits) }, next)
+            });
+        deoptimize(thread, run, &frame, resumption);
+    });
+}

@@ -1,0 +1,94 @@
+//! The VM's layouts as the back end needs them, its stubs, and the table of runtime functions.
+//!
+//! All this is set up at the first compilation, so a run that compiles nothing does not pay for it.
+
+use std::mem::offset_of;
+use std::sync::LazyLock;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use jitra_codegen::machine::{ClassLayout, Machine, RuntimeFunction, StubAddresses, ThreadLayout};
+use jitra_codegen::stubs;
+use jitra_codegen::x64::Features;
+
+use super::{cache, calls, deoptimize, events, leaves, options, policy, stress, traps};
+use crate::error::fatal;
+use crate::memory::{COUNTERS, layout};
+use crate::metadata::{Class, Method, State};
+use crate::thread::Thread;
+
+pub(super) static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
+    if let Err(cause) = cache::open() {
+        fatal(format_args!(
+            "cannot map memory for compiled code: {cause}; try -Xint"
+        ));
+    }
+    let machine = describe();
+    let (code, stubs) = stubs::generate(&machine, initial_entry());
+    assert_eq!(cache::place(&code), Some(stubs.interpret));
+    events::name_for_perf(stubs.interpret, code.size(), format_args!("jitra stubs"));
+    Machine { stubs, ..machine }
+});
+
+/// The entry of a method that has no code: the stub that calls the interpreter.
+pub fn initial_entry() -> u32 {
+    layout::CODE.start as u32
+}
+
+fn describe() -> Machine {
+    Machine {
+        features: if options().baseline_cpu {
+            Features::default()
+        } else {
+            Features::detect()
+        },
+        thread: ThreadLayout {
+            tlab_top: offset_of!(Thread, tlab_top) as i32,
+            tlab_end: offset_of!(Thread, tlab_end) as i32,
+            poll: offset_of!(Thread, poll) as i32,
+            stack_limit: offset_of!(Thread, call_limit) as i32,
+            pending_exception: offset_of!(Thread, exception) as i32,
+            current_thread: offset_of!(Thread, object) as i32,
+            lock_top: offset_of!(Thread, lock_top) as i32,
+            lock_limit: offset_of!(Thread, lock_limit) as i32,
+        },
+        class: ClassLayout {
+            display: offset_of!(Class, display) as i32,
+            element: offset_of!(Class, element) as i32,
+            mirror: offset_of!(Class, mirror) as i32,
+            state: offset_of!(Class, state) as i32,
+            initialized: State::Initialized as u8,
+            cache: offset_of!(Class, cache) as i32,
+            selector: offset_of!(Class, selector) as i32,
+            vtable: Class::VTABLE_OFFSET as i32,
+        },
+        method_entry: offset_of!(Method, entry) as i32,
+        card_table: layout::CARD_TABLE as u32,
+        functions: function_table(),
+        stubs: StubAddresses::default(),
+        tick_period: policy::tick_period(),
+        countdown: stress::countdown_address(),
+    }
+}
+
+/// The number of the first of the VM's own leaves.
+pub(super) const FIRST_LEAF: usize = RuntimeFunction::ALL.len();
+
+/// The one place in the low regions that points into the executable.
+fn function_table() -> u32 {
+    let built_in = RuntimeFunction::ALL.map(|function| match function {
+        RuntimeFunction::Interpret => calls::interpret as *const (),
+        RuntimeFunction::Dispatch => calls::dispatch as *const (),
+        RuntimeFunction::Trap => traps::trap as *const (),
+        RuntimeFunction::Invalidated => deoptimize::on_return as *const (),
+        RuntimeFunction::FloatRemainder => leaves::float_remainder as *const (),
+        RuntimeFunction::DoubleRemainder => leaves::double_remainder as *const (),
+        RuntimeFunction::CopyBytes => libc::memmove as *const (),
+        RuntimeFunction::CopyReferences => leaves::copy_references as *const (),
+    });
+    let functions: Vec<_> = built_in.into_iter().chain(leaves::addresses()).collect();
+    let table = COUNTERS.cells::<AtomicU64>(functions.len());
+    for (cell, function) in table.iter().zip(functions) {
+        cell.store(function as u64, Ordering::Relaxed);
+    }
+    table.as_ptr() as u32
+}
