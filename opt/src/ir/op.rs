@@ -175,7 +175,7 @@ pub enum Op {
     Unreachable,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum UnaryOp {
     Neg,
@@ -196,7 +196,7 @@ pub enum UnaryOp {
     ReverseBytes,
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
 pub enum BinaryOp {
     Add,
@@ -407,7 +407,11 @@ pub enum Reason {
 impl Op {
     /// Its word in IR text.
     pub fn mnemonic(self) -> &'static str {
-        self.into()
+        match self {
+            Op::Unary(op) => op.into(),
+            Op::Binary(op) => op.into(),
+            _ => self.into(),
+        }
     }
 
     /// Whether it lies in no block.

@@ -1,6 +1,6 @@
 //! A [`Vm`] over class files alone, for compiling methods without running them.
 //!
-//! It has no profiles and no objects. It takes every class as initialized, and never assumes that
+//! It has no objects, and only the profiles that it is given. It takes every class as initialized, and never assumes that
 //! it has seen all subclasses. A reference to a missing class stays unlinked.
 
 mod classes;
@@ -13,8 +13,8 @@ use rustc_hash::FxHashMap;
 
 use crate::ir::{Dispatch, Type};
 use crate::vm::{
-    CallTarget, ClassId, ClassInfo, Constant, FieldId, FieldInfo, InlineHint, Layout, MethodId,
-    MethodInfo, ObjectId, Vm,
+    CallTarget, ClassId, ClassInfo, Constant, FieldId, FieldInfo, InlineHint, Layout,
+    MethodCounters, MethodId, MethodInfo, ObjectId, Vm,
 };
 use classes::{Class, Field, Method};
 
@@ -50,6 +50,9 @@ pub struct ClassPathVm<'s> {
     methods: RefCell<Vec<Method<'s>>>,
     fields: RefCell<Vec<Field<'s>>>,
     adapters: RefCell<FxHashMap<(ClassId, u16), MethodId>>,
+    /// Where each profile starts among the cells, and with no index, a method's counters.
+    profiles: FxHashMap<(MethodId, Option<u32>), u32>,
+    cells: Vec<u32>,
     objects: RefCell<(Vec<Object>, FxHashMap<Object, ObjectId>)>,
 }
 
@@ -69,6 +72,8 @@ impl<'s> ClassPathVm<'s> {
             methods: RefCell::default(),
             fields: RefCell::default(),
             adapters: RefCell::default(),
+            profiles: FxHashMap::default(),
+            cells: Vec::new(),
             objects: RefCell::default(),
         }
     }
@@ -79,6 +84,14 @@ impl<'s> ClassPathVm<'s> {
         declared
             .filter(|&method| self.method_data(method).code.is_some())
             .collect()
+    }
+
+    /// Gives a bytecode the cells of a profile, as [`Vm::profile_at`] describes them. With no `bci`
+    /// they are the method's counts of calls and back edges.
+    pub fn set_profile(&mut self, method: MethodId, bci: Option<u32>, cells: &[u32]) {
+        self.profiles
+            .insert((method, bci), 4 * self.cells.len() as u32);
+        self.cells.extend(cells);
     }
 
     fn intern(&self, object: Object) -> ObjectId {
@@ -307,6 +320,22 @@ impl Vm for ClassPathVm<'_> {
             wanted.access & (access::PUBLIC | access::PROTECTED) != 0 || found == method;
         let is_callable = data.access & (access::ABSTRACT | access::STATIC) == 0;
         (is_certain && is_callable && !self.class(data.class).is_interface).then_some(found)
+    }
+
+    fn counters(&self, method: MethodId) -> Option<MethodCounters> {
+        let &invocations = self.profiles.get(&(method, None))?;
+        Some(MethodCounters {
+            invocations,
+            back_edges: invocations + 4,
+        })
+    }
+
+    fn profile_at(&self, method: MethodId, bci: u32) -> Option<u32> {
+        self.profiles.get(&(method, Some(bci))).copied()
+    }
+
+    fn read_counter(&self, address: u32) -> u32 {
+        self.cells.get(address as usize / 4).copied().unwrap_or(0)
     }
 
     fn mirror(&self, class: ClassId) -> Option<ObjectId> {

@@ -367,8 +367,6 @@ impl Printer<'_, '_> {
     fn op(&self, op: Op) -> String {
         let word = op.mnemonic();
         let details = match op {
-            Op::Unary(op) => return op.to_string(),
-            Op::Binary(op) => return op.to_string(),
             Op::LdVar(var) => return format!("{word} {}", self.vars[var]),
             Op::StVar(var) => return format!("{word} {} =", self.vars[var]),
             Op::Param(number) | Op::Tick(number) | Op::Count(number) | Op::CountType(number) => {

@@ -168,7 +168,8 @@ fn from_classes(
     let director = Director::new(&settings, config, Form::Plain, own.emit == Emit::Html)?;
 
     let storage = Storage::default();
-    let vm = ClassPathVm::new(&storage, |name| class_path.read(name));
+    let mut vm = ClassPathVm::new(&storage, |name| class_path.read(name));
+    vm.layout.vectors = jitra_codegen::Features::detect().avx2;
     let mut classes = Vec::new();
     for bytes in inputs.files {
         classes.push(vm.define(ClassBytes {

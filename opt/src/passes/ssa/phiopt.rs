@@ -12,7 +12,7 @@ use petgraph::graph::{DiGraph, NodeIndex};
 
 use super::head_position;
 use crate::analysis::{Groups, Versions};
-use crate::ir::{Block, Graph, Op, Substitution, Table, Temp, Var};
+use crate::ir::{Block, Graph, Op, Phi, Substitution, Table, Temp, Var};
 use crate::text::VarNames;
 use crate::{Action, Needs, Session, decide};
 
@@ -63,9 +63,46 @@ fn run(session: &mut Session) -> bool {
             substitution.insert(temp, web.values.resolve(load));
         }
     }
+    let stored = store_for_other_phis(session.graph, &web);
     substitution.apply(session.graph);
-    session.graph.remove_unused(|temp, _| temp >= first_new);
-    remove_unread(session, &names) || session.graph.size() != size
+    session
+        .graph
+        .remove_unused(|temp, inst| temp >= first_new && matches!(inst.op, Op::LdVar(_)));
+    remove_unread(session, &names) || stored || session.graph.size() != size
+}
+
+/// Turns each redundant phi that a needed phi reads into a store of its value.
+fn store_for_other_phis(graph: &mut Graph, web: &Web) -> bool {
+    let (mut value_of, mut is_input) = (graph.vars.side(None), graph.vars.side(false));
+    for phi in web.phis.iter().filter(|phi| web.values.contains(phi.load)) {
+        value_of[phi.dest] = Some(web.values.resolve(phi.load));
+    }
+    let phis = graph.block_ids().flat_map(|block| &graph[block].phis);
+    for &input in phis
+        .filter(|phi| value_of[phi.dest].is_none())
+        .flat_map(|phi| &phi.inputs)
+    {
+        is_input[input] = true;
+    }
+    let mut changed = false;
+    for block in graph.order.clone() {
+        let is_stored = |phi: &mut Phi| is_input[phi.dest] && value_of[phi.dest].is_some();
+        let stored: Vec<_> = graph[block].phis.extract_if(.., is_stored).collect();
+        let head = graph[block]
+            .body
+            .iter()
+            .take_while(|&&temp| matches!(graph[temp].op, Op::LdVar(_)))
+            .count();
+        for (dest, value) in stored
+            .iter()
+            .filter_map(|phi| Some((phi.dest, value_of[phi.dest]?)))
+        {
+            graph.append_stvar(block, dest, value, head_position(graph, block));
+        }
+        graph[block].body[head..].rotate_right(stored.len());
+        changed |= !stored.is_empty();
+    }
+    changed
 }
 
 struct Node {
