@@ -12,11 +12,14 @@ mod decode;
 mod descriptor;
 mod error;
 mod flow;
+mod format;
 mod instruction;
 pub mod opcode;
 mod pool;
 mod reader;
+mod subroutines;
 mod text;
+mod verify;
 
 pub use attribute::{Attribute, Attributes};
 pub use class_file::{ClassFile, Member};
@@ -25,9 +28,12 @@ pub use decode::decode;
 pub use descriptor::{BasicType, Kind, MethodDescriptor};
 pub use error::{Error, Result};
 pub use flow::{Block, Flow, FrameShape};
+pub use format::check_format;
 pub use instruction::{
     BinaryOp, Condition, Effect, Instruction, InvokeKind, Literal, StackOp, Switch,
 };
 pub use pool::{Constant, MemberRef, Pool};
 pub use reader::Reader;
+pub use subroutines::inline_subroutines;
 pub use text::Text;
+pub use verify::{Hierarchy, verify};

@@ -2,6 +2,7 @@
 
 mod differential;
 mod launcher;
+mod loading;
 mod logs;
 mod manual;
 mod opt;

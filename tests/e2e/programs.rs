@@ -11,7 +11,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
-static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
+pub static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
     let sources = files_in(&project("tests/programs"), "java");
     let libraries = files_in(&project("tests/programs"), "c");
     built(&[&sources[..], &libraries[..]].concat(), |classes| {

@@ -57,6 +57,10 @@ impl Generator {
             ),
             17..19 => self.scope(2, |this| this.block(depth)),
             19..22 => self.jump(),
+            22 if self.one_in(2) => void(
+                Op::Subroutine,
+                self.repeated(2, |this| [this.statement(depth), this.statement(0)]),
+            ),
             _ => self.simple_statement(),
         }
     }

@@ -143,6 +143,7 @@ impl Emitter<'_> {
                 self.asm.bytes(&[ATHROW]);
             }
             Op::Try(class) => self.attempt(class, children),
+            Op::Subroutine => self.subroutine(children),
             Op::Synchronized => self.synchronized(children),
         }
     }
@@ -372,6 +373,22 @@ impl Emitter<'_> {
             self.asm.local(ty.typed(ILOAD), *slot);
         }
         (self.stack, self.loops) = (waiting, loops);
+    }
+
+    fn subroutine(&mut self, children: &[Node]) {
+        let (entry, done) = (self.asm.label(), self.asm.label());
+        // Verifiers differ on a jump out of a subroutine that leads back into it.
+        let loops = std::mem::take(&mut self.loops);
+        self.asm.branch(JSR, entry);
+        self.node(&children[1]);
+        self.asm.branch(JSR, entry);
+        self.asm.branch(GOTO, done);
+        self.asm.bind(entry);
+        let address = self.keep(Type::Cell);
+        self.node(&children[0]);
+        self.asm.local(RET, address);
+        self.asm.bind(done);
+        self.loops = loops;
     }
 
     fn synchronized(&mut self, children: &[Node]) {

@@ -125,6 +125,8 @@ pub enum Op {
     Throw(&'static str),
     /// `[body, handler]`, catching this class.
     Try(&'static str),
+    /// `[body, between]`: calls the body with `jsr`, before and after the other statement.
+    Subroutine,
     /// `[object, body]`
     Synchronized,
 }

@@ -1,0 +1,63 @@
+//! The checks of the constant pool that `cafebabe` does not make.
+
+use super::{Screened, ensure};
+use crate::descriptor::is_field_descriptor;
+use crate::{ClassFile, Constant, MethodDescriptor, Result, Text};
+
+/// The reference kind of a method handle that constructs an object.
+const NEW_INVOKE_SPECIAL: u8 = 8;
+
+pub(super) fn check(class: &ClassFile, copy: &mut Screened) -> Result<()> {
+    let pool = &class.pool;
+    for index in (1..pool.count()).filter(|&index| pool.tag(index) != 0) {
+        let is_legal = match pool.get(index)? {
+            Constant::Utf8(text) => {
+                screen_text(text, copy);
+                let is_plain = text.0.is_ascii() && !text.0.contains(&0);
+                is_plain || Text::encode(text.units()) == text.0
+            }
+            Constant::Class(text) | Constant::String(text) => pool.utf8(text).is_ok(),
+            Constant::NameAndType { .. } => is_legal_signature(pool.name_and_type(index)?),
+            Constant::Method { .. } => pool.member(index)?.name != "<clinit>",
+            Constant::Field { .. } | Constant::InterfaceMethod { .. } => pool.member(index).is_ok(),
+            Constant::MethodHandle { kind, member } => {
+                let (name, descriptor) = pool.signature(member)?;
+                let constructs = name == "<init>" && descriptor.0.starts_with(b"(");
+                class.major_version >= 51 && constructs == (kind == NEW_INVOKE_SPECIAL)
+            }
+            Constant::MethodType(text) => class.major_version >= 51 && pool.utf8(text).is_ok(),
+            Constant::InvokeDynamic { .. } => {
+                class.major_version >= 51 && pool.signature(index).is_ok()
+            }
+            Constant::Dynamic { .. } => class.major_version >= 55 && pool.signature(index).is_ok(),
+            Constant::Module(_) | Constant::Package(_) => false,
+            Constant::Int(_) | Constant::Float(_) | Constant::Long(_) | Constant::Double(_) => true,
+        };
+        ensure(is_legal, || {
+            format!("Illegal constant at index {index} of the constant pool")
+        })?;
+    }
+    Ok(())
+}
+
+/// `cafebabe` refuses a surrogate on its own, and angle brackets in the names in a descriptor.
+/// Surrogates become private characters, and the brackets braces.
+fn screen_text(text: Text, copy: &mut Screened) {
+    let (start, may_be_descriptor) = (copy.offset_of(text.0), text.0.contains(&b';'));
+    for byte in &mut copy.bytes[start..][..text.0.len()] {
+        *byte = match *byte {
+            0xed => 0xee,
+            b'<' if may_be_descriptor => b'{',
+            b'>' if may_be_descriptor => b'}',
+            other => other,
+        };
+    }
+}
+
+fn is_legal_signature((name, descriptor): (Text, Text)) -> bool {
+    match MethodDescriptor::parse(descriptor) {
+        Ok(method) if name == "<init>" || name == "<clinit>" => method.result == "V",
+        Ok(_) => !name.0.iter().any(|byte| b"<>".contains(byte)),
+        Err(_) => is_field_descriptor(descriptor),
+    }
+}
