@@ -3,7 +3,7 @@
 use std::cell::Ref;
 use std::ops::Range;
 
-use jitra_bytecode::{ClassFile, Code, Pool, Text, access};
+use jitra_bytecode::{ClassFile, Code, Pool, Text, access, inline_subroutines};
 
 use super::{ClassBytes, ClassPathVm, text};
 use crate::ir::Width;
@@ -174,12 +174,18 @@ impl<'s> ClassPathVm<'s> {
         let mut declared = Vec::new();
         for member in &file.methods {
             let (name, descriptor, access) = (member.name, member.descriptor, member.access);
+            let mut code = member.code(&file.pool)?;
+            if let Some(original) = code
+                && let Some(inlined) = inline_subroutines(&original, &file.pool)?
+            {
+                code = Some(Code::parse(self.storage.files.alloc(inlined))?);
+            }
             declared.push(Method {
                 class,
                 name,
                 descriptor,
                 access,
-                code: member.code(&file.pool)?,
+                code,
             });
         }
         let finalizes =
