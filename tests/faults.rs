@@ -115,7 +115,7 @@ fn the_fuzzer_finds_shrinks_and_names(fault: &str) {
         "diff",
         "--no-bisect",
         "-Xbatch",
-        "--thresholds=2,6",
+        "--thresholds=2,6,400",
         "--verify-ir",
         "--compile=fuzz.*",
     ];

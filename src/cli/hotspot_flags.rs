@@ -2,6 +2,7 @@
 
 use super::Settings;
 use anyhow::{Context, Result, bail};
+use jitra_vm::jit::CompileCommand;
 
 /// Applies the text after `-XX:`.
 pub fn apply(settings: &mut Settings, flag: &str) -> Result<()> {
@@ -16,6 +17,10 @@ pub fn apply(settings: &mut Settings, flag: &str) -> Result<()> {
             let bytes = parse_size(value)?.to_string();
             settings.set_property("sun.nio.MaxDirectMemorySize", &bytes);
         }
+        "-BackgroundCompilation" => settings.vm.jit.batch = true,
+        "UseAVX" => settings.vm.jit.baseline_cpu = matches!(value, "0" | "1"),
+        "CompileCommand" => add_commands(settings, value)?,
+        "CompileCommandFile" => add_commands(settings, &std::fs::read_to_string(value)?)?,
         "+PrintCompilation" => settings.watching.log.push("jit".into()),
         "AutoBoxCacheMax" => settings.set_property("java.lang.Integer.IntegerCache.high", value),
         "+ExitOnOutOfMemoryError" | "+CrashOnOutOfMemoryError" | "OnOutOfMemoryError" => {
@@ -24,6 +29,14 @@ pub fn apply(settings: &mut Settings, flag: &str) -> Result<()> {
         "StartFlightRecording" => lacking("flight recordings")?,
         "Flags" | "VMOptionsFile" => bail!("give the file of options as @{value}"),
         _ => {}
+    }
+    Ok(())
+}
+
+fn add_commands(settings: &mut Settings, text: &str) -> Result<()> {
+    for line in text.trim_start_matches('\u{feff}').lines() {
+        let command = CompileCommand::parse(line).map_err(anyhow::Error::msg)?;
+        settings.vm.jit.commands.extend(command);
     }
     Ok(())
 }

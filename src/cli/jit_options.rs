@@ -2,10 +2,19 @@
 
 use super::Takes::{Nothing, Word};
 use super::{Flag, LogFormat, Settings, choose, flag};
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, bail};
+use jitra_vm::jit::{Mode, Thresholds};
 
 #[rustfmt::skip]
 pub const COMPILING: &[Flag<Settings>] = &[
+    flag!("-Xint", Nothing, "Never compile", |s, _| s.vm.jit.mode = Mode::Interpreted),
+    flag!("-Xmixed", Nothing, "", |s, _| s.vm.jit.mode = Mode::Mixed),
+    flag!("-Xcomp", Nothing, "Compile each method at its first call", |s, _| s.vm.jit.mode = Mode::Compiled),
+    flag!("-Xbatch", Nothing, "Wait for each compilation", |s, _| s.vm.jit.batch = true),
+    flag!("--thresholds", Word("QUICK,FULL,LOOP"), "The calls, and the trips of a loop, after which to compile",
+        |s, counts| s.vm.jit.thresholds = parse_thresholds(counts)?),
+    flag!("--stress", Word("SEED"), "Let a seed pick when to compile, deoptimize and collect",
+        |s, seed| s.vm.jit.stress = Some(seed.parse()?)),
     flag!("--method", Word("GLOB"), "The methods that --passes, --log and --dump apply to, as in 'Fft.*'",
         |s, glob| s.watching.methods.push(glob.into())),
     flag!("--passes", Word("LIST"), "A pipeline, or passes separated by commas; see `jitra passes`",
@@ -42,6 +51,8 @@ pub const WATCHING: &[Flag<Settings>] = &[
         |s, folder| s.watching.dump = Some(folder.into())),
     flag!("--source-path", Word("PATH"), "Where the report finds sources",
         |s, path| s.watching.source_path.extend(std::env::split_paths(path))),
+    flag!("--perf-map", Nothing, "Name compiled code for perf, in /tmp/perf-PID.map",
+        |s, _| s.vm.jit.perf_map = true),
     flag!("--stats", Word("FILE"), "Write statistics as JSON at exit; %p is the process id",
         |s, file| s.vm.stats = Some(file.into())),
 ];
@@ -53,6 +64,16 @@ pub fn is_mode(word: &str) -> bool {
         name,
         "-Xcomp" | "-Xbatch" | "-Xmixed" | "--stress" | "--thresholds"
     )
+}
+
+fn parse_thresholds(text: &str) -> Result<Thresholds> {
+    let counts: Result<Vec<u32>, _> = text.split(',').map(str::parse).collect();
+    match counts.as_deref() {
+        Ok(&[quick @ 1.., full, osr @ 1..]) if quick <= full => Ok(Thresholds { quick, full, osr }),
+        _ => bail!(
+            "expected three counts, the second no less than the first, such as 200,5000,20000"
+        ),
+    }
 }
 
 fn parse_limit(text: &str) -> Result<(String, usize)> {

@@ -14,7 +14,7 @@ Usage: jitra [OPTIONS] CLASS | FILE.class | FILE.java | -jar JAR | -m MODULE/CLA
 Runs a Java program, compiling its hot methods to machine code. @FILE reads arguments from a file.
 ";
 
-pub fn run(arguments: Vec<OsString>, _config: Option<jitra_opt::Config>) -> Result<ExitCode> {
+pub fn run(arguments: Vec<OsString>, config: Option<jitra_opt::Config>) -> Result<ExitCode> {
     if arguments.is_empty() {
         eprint!("{}", help());
         return Ok(ExitCode::FAILURE);
@@ -36,6 +36,7 @@ pub fn run(arguments: Vec<OsString>, _config: Option<jitra_opt::Config>) -> Resu
         }
     }
     let launch = launch::resolve(&mut settings, &jdk, &line.operands)?;
+    crate::watch::attach(&mut settings, config)?;
     match jitra_vm::run(settings.vm, launch)? {}
 }
 

@@ -22,7 +22,7 @@ const TIMEOUT: Duration = Duration::from_secs(10);
 const COMPILED: [&str; 4] = [
     "-Xbatch",
     "--verify-ir",
-    "--thresholds=2,6",
+    "--thresholds=2,6,400",
     "--compile=fuzz.*",
 ];
 

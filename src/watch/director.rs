@@ -9,19 +9,15 @@ use super::{log, unmatched};
 use crate::cli::{Settings, Watching};
 use crate::report::{Compilation, Dump, Sources};
 use anyhow::Result;
-use jitra_codegen::listing::Listing;
 use jitra_opt::ir::Form;
 use jitra_opt::vm::{MethodId, Vm};
 use jitra_opt::{Config, Observer, Pipeline, Request};
+use jitra_vm::jit::Output;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
-use std::time::Duration;
 
 /// The name under which `--limit` knows the back end's optional stages.
 pub const BACK_END: &str = "codegen";
-
-/// What the back end gives: a listing if one was asked for, and the time of each stage.
-pub type Output = Result<(Option<Listing>, Vec<(&'static str, Duration)>), jitra_codegen::Error>;
 
 /// One method to compile.
 pub struct Task<'t> {

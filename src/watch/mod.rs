@@ -6,11 +6,13 @@ mod events;
 mod log;
 mod plan;
 mod recorder;
+mod running;
 mod sink;
 mod times;
 mod unmatched;
 
-pub use director::{BACK_END, Director, Output, Task, check};
+pub use director::{BACK_END, Director, Task, check};
 pub use plan::Plan;
+pub use running::attach;
 pub use sink::warn;
 pub use unmatched::Loaded;

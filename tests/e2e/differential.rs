@@ -130,7 +130,7 @@ fn past_failures_stay_mended() {
         let options = [
             "diff",
             "-Xbatch",
-            "--thresholds=2,6",
+            "--thresholds=2,6,400",
             "--verify-ir",
             "--compile=fuzz.*",
         ];

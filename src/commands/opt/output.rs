@@ -2,7 +2,7 @@
 
 use crate::report::{dot, page};
 use crate::text::printable;
-use crate::watch::{Director, Output, Task, warn};
+use crate::watch::{Director, Task, warn};
 use anyhow::{Result, ensure};
 use jitra_codegen::x64::Features;
 use jitra_codegen::{Error, OfflineHost};
@@ -10,6 +10,7 @@ use jitra_opt::ir::{Arena, Graph, Position};
 use jitra_opt::text::{PrintOptions, method_name, parse, print};
 use jitra_opt::vm::{MethodId, Vm};
 use jitra_opt::{Observer, Request};
+use jitra_vm::jit::Output;
 use std::io::Write;
 
 #[derive(Clone, Copy, Default, PartialEq)]
