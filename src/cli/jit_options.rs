@@ -69,7 +69,9 @@ pub fn is_mode(word: &str) -> bool {
 fn parse_thresholds(text: &str) -> Result<Thresholds> {
     let counts: Result<Vec<u32>, _> = text.split(',').map(str::parse).collect();
     match counts.as_deref() {
-        Ok(&[quick @ 1.., full, osr @ 1..]) if quick <= full => Ok(Thresholds { quick, full, osr }),
+        Ok(&[quick, full, osr]) if (1..=full).contains(&quick) && osr > 0 => {
+            Ok(Thresholds { quick, full, osr })
+        }
         _ => bail!(
             "expected three counts, the second no less than the first, such as 200,5000,20000"
         ),

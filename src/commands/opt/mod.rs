@@ -169,7 +169,7 @@ fn from_classes(
 
     let storage = Storage::default();
     let mut vm = ClassPathVm::new(&storage, |name| class_path.read(name));
-    vm.layout.vectors = jitra_codegen::Features::detect().avx2;
+    vm.layout.vectors = jitra_codegen::x64::Features::detect().avx2;
     let mut classes = Vec::new();
     for bytes in inputs.files {
         classes.push(vm.define(ClassBytes {
