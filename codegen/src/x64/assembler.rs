@@ -430,6 +430,12 @@ fn instruction(code: Code, operands: &[Physical]) -> Result<Instruction, IcedErr
         [R(a, s), R(b, t), M(c), I(d)] => {
             Instruction::with4(code, a.sized(s), b.sized(t), at(c), d as i32)
         }
+        [R(a, s), R(b, t), R(c, u), R(d, v)] => {
+            Instruction::with4(code, a.sized(s), b.sized(t), c.sized(u), d.sized(v))
+        }
+        [R(a, s), R(b, t), M(c), R(d, v)] => {
+            Instruction::with4(code, a.sized(s), b.sized(t), at(c), d.sized(v))
+        }
         _ => unreachable!("no x86 instruction has the operands {operands:?}"),
     }
 }

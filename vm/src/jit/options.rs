@@ -13,8 +13,8 @@ use super::CompileCommand;
 #[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
 pub enum Mode {
     /// `-Xint`
-    #[default]
     Interpreted,
+    #[default]
     Mixed,
     /// `-Xcomp`: each method is compiled at its first call.
     Compiled,
