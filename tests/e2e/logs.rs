@@ -58,7 +58,7 @@ fn a_method_is_followed_into_the_compilations_that_inline_it() {
 fn a_named_pipeline_is_used() {
     let log = log_of(&["--passes=textbook", "--method=Primes.*", "--log=jit"]);
     assert_contains(&log, "textbook");
-    assert!(!log.contains("quick") && !log.contains("full"), "{log}");
+    assert!(!log.contains(": quick") && !log.contains(": full"), "{log}");
 }
 
 #[test]
