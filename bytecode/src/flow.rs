@@ -98,6 +98,59 @@ impl Flow {
         Ok(FrameShape { locals, stack })
     }
 
+    /// The locals that hold a reference at `bci` on every path, read again or not, given those
+    /// that do on entry. They include the live references.
+    pub fn references_at(&self, mut on_entry: FixedBitSet, bci: u32) -> FixedBitSet {
+        let after =
+            |index: usize, mut held: FixedBitSet, end: u32, throughout: &mut FixedBitSet| {
+                for store in self.accesses[index]
+                    .iter()
+                    .filter(|access| access.is_store && access.bci < end)
+                {
+                    let first = usize::from(store.local);
+                    held.grow(first + store.kind.slots());
+                    held.set_range(
+                        first..first + store.kind.slots(),
+                        store.kind == Kind::Reference,
+                    );
+                    throughout.intersect_with(&held);
+                }
+                held
+            };
+        let mut entries = vec![None; self.blocks.len()];
+        entries[0] = Some(on_entry.clone());
+        let mut pending = std::collections::BTreeSet::from([0]);
+        while let Some(index) = pending.pop_first() {
+            let block = &self.blocks[index];
+            let mut throughout: FixedBitSet = entries[index].clone().unwrap_or_default();
+            let at_end = after(index, throughout.clone(), block.end, &mut throughout);
+            let normal = block
+                .successors
+                .iter()
+                .map(|&target| (target as usize, &at_end));
+            for (target, held) in normal.chain(
+                block
+                    .handlers
+                    .iter()
+                    .map(|&target| (target as usize, &throughout)),
+            ) {
+                match &mut entries[target] {
+                    Some(known) if known.is_subset(held) => continue,
+                    Some(known) => known.intersect_with(held),
+                    unseen => *unseen = Some(held.clone()),
+                }
+                pending.insert(target);
+            }
+        }
+        let index = self.block_at(bci);
+        after(
+            index,
+            entries[index].take().unwrap_or_default(),
+            bci,
+            &mut on_entry,
+        )
+    }
+
     /// Visits each reachable block once, to find its edges, stack and accesses.
     fn walk_forward(&mut self, code: &Code, pool: &Pool) -> Result<()> {
         let mut pending = Vec::new();
@@ -331,6 +384,29 @@ mod tests {
     fn liveness_goes_round_a_loop() {
         let code = [ILOAD_2, POP, NOP, GOTO, 0xff, 0xfd];
         assert_eq!(frame(&code, &[], 2).unwrap().locals, [(2, Kind::Int)]);
+    }
+
+    #[test]
+    fn a_reference_is_held_until_some_path_overwrites_it() {
+        let code = [
+            ICONST_0,
+            IFEQ,
+            0,
+            5,
+            ICONST_0,
+            ISTORE_1,
+            ACONST_NULL,
+            ASTORE_2,
+            RETURN,
+        ];
+        let bytes = attribute(&code, &[]);
+        let flow = Flow::new(&Code::parse(&bytes).unwrap(), &Pool::default()).unwrap();
+        let held =
+            |bci| Vec::from_iter(flow.references_at([0, 1].into_iter().collect(), bci).ones());
+        assert_eq!(
+            (held(5), held(6), held(8)),
+            (vec![0, 1], vec![0], vec![0, 2])
+        );
     }
 
     #[test]

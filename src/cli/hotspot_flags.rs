@@ -23,7 +23,20 @@ pub fn apply(settings: &mut Settings, flag: &str) -> Result<()> {
         "CompileCommandFile" => add_commands(settings, &std::fs::read_to_string(value)?)?,
         "+PrintCompilation" => settings.watching.log.push("jit".into()),
         "AutoBoxCacheMax" => settings.set_property("java.lang.Integer.IntegerCache.high", value),
-        "+ExitOnOutOfMemoryError" | "+CrashOnOutOfMemoryError" | "OnOutOfMemoryError" => {
+        "MaxRAM" => settings.vm.max_memory = Some(parse_size(value)?),
+        "MaxRAMPercentage" => {
+            let percent = value
+                .parse()
+                .ok()
+                .filter(|percent| (0.0..=100.0).contains(percent));
+            settings.vm.max_memory_percent = Some(percent.context("expected 0 to 100")?);
+        }
+        "ActiveProcessorCount" => {
+            let count: i32 = value.parse().context("expected a count")?;
+            settings.vm.processors = (count > 0).then_some(count as usize);
+        }
+        "+ExitOnOutOfMemoryError" => settings.vm.exit_on_out_of_memory = true,
+        "+CrashOnOutOfMemoryError" | "OnOutOfMemoryError" => {
             lacking("actions on running out of memory")?;
         }
         "StartFlightRecording" => lacking("flight recordings")?,

@@ -6,6 +6,7 @@ mod loading;
 mod logs;
 mod manual;
 mod opt;
+mod platform;
 mod programs;
 mod report;
 mod support;

@@ -16,6 +16,14 @@ pub struct Options {
     pub arguments: Vec<String>,
     /// `-Xmx`, in bytes.
     pub max_heap: Option<usize>,
+    /// `-XX:MaxRAM`: the memory that the default heap limit is a share of.
+    pub max_memory: Option<usize>,
+    /// `-XX:MaxRAMPercentage`: that share.
+    pub max_memory_percent: Option<f64>,
+    /// `-XX:+ExitOnOutOfMemoryError`.
+    pub exit_on_out_of_memory: bool,
+    /// `-XX:ActiveProcessorCount`.
+    pub processors: Option<usize>,
     /// `-Xss`, in bytes.
     pub stack_size: Option<usize>,
     /// `-ea` and `-da` in order: a class, a `package...`, or "" for every user class.

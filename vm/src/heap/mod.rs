@@ -16,8 +16,8 @@ pub mod strings;
 pub use allocate::{
     allocate_array, allocate_instance, allocate_mirror, clone_object, new_array, new_instance,
 };
-pub use collector::{Collection, collect, pending_references, statistics};
+pub use collector::{Collection, Pauses, collect, pending_references, statistics};
 pub use handle::{FieldOffset, Handle, LocalHandles};
 pub use object::{Object, Primitive, Slot};
 pub use roots::{GLOBALS, Root, Visitor, WEAK_GLOBALS};
-pub use spaces::{Usage, reserve, usage, used_ranges};
+pub use spaces::{Usage, generation_usage, reserve, reset_peak_usage, usage, used_ranges};

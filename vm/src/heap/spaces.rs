@@ -72,6 +72,8 @@ pub(super) struct Spaces {
     pub threshold: usize,
     pub eden_size: usize,
     pub max_eden: usize,
+    /// The most that each generation has held before a collection, young first.
+    peaks: [usize; 2],
     headroom: usize,
     max_heap: usize,
     last_young: Instant,
@@ -113,6 +115,7 @@ pub fn reserve(max_heap: usize) -> Result<(), Error> {
         threshold: FIRST_HEADROOM.min(capacity),
         eden_size: FIRST_EDEN.min(max_eden),
         max_eden,
+        peaks: [0; 2],
         headroom: FIRST_HEADROOM,
         max_heap,
         last_young: Instant::now(),
@@ -131,6 +134,19 @@ pub(super) fn lock() -> parking_lot::MappedMutexGuard<'static, Spaces> {
 }
 
 impl Spaces {
+    /// What each generation holds, young first.
+    fn used(&self) -> [usize; 2] {
+        [
+            self.survivors.used().len() + self.eden.used().len(),
+            self.old.used().len(),
+        ]
+    }
+
+    pub fn note_peaks(&mut self) {
+        let used = self.used();
+        self.peaks = [0, 1].map(|generation| self.peaks[generation].max(used[generation]));
+    }
+
     /// Empties eden. It shrinks if the old generation could not take all of it.
     fn reset_eden(&mut self) {
         let room = self.old.end - self.old.top - self.survivors.used().len();
@@ -174,7 +190,7 @@ pub struct Usage {
 
 pub fn usage() -> Usage {
     let heap = lock();
-    let used = heap.old.used().len() + heap.survivors.used().len() + heap.eden.used().len();
+    let used: usize = heap.used().iter().sum();
     let committed = (heap.threshold + heap.eden_size)
         .max(used)
         .min(heap.max_heap);
@@ -183,6 +199,26 @@ pub fn usage() -> Usage {
         committed,
         max: heap.max_heap,
     }
+}
+
+/// The young generation and the old one, now or at their fullest.
+pub fn generation_usage(at_peak: bool) -> [Usage; 2] {
+    let mut heap = lock();
+    heap.note_peaks();
+    let [young, old] = if at_peak { heap.peaks } else { heap.used() };
+    [
+        (young, heap.eden_size, heap.max_eden),
+        (old, heap.threshold, heap.capacity),
+    ]
+    .map(|(used, committed, max)| Usage {
+        used,
+        committed: committed.max(used),
+        max: max.max(used),
+    })
+}
+
+pub fn reset_peak_usage() {
+    lock().peaks = [0; 2];
 }
 
 /// The addresses that objects lie in.

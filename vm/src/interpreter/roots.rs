@@ -1,4 +1,7 @@
-//! Which slots of a frame hold live references.
+//! Which slots of a frame hold references.
+//!
+//! A local that will not be read again is still a root, as on HotSpot's interpreter: programs that
+//! use weak references count on a variable keeping its object. Deoptimization makes it null.
 
 use std::sync::Arc;
 
@@ -28,17 +31,24 @@ pub(super) fn at(method: MethodRef, bci: u32) -> Arc<RootMap> {
 
 fn compute(method: MethodRef, bci: u32) -> RootMap {
     let (code, pool) = (method.code(), &method.class.get().pool);
-    let shape = Flow::new(&code, pool).and_then(|flow| flow.frame_at(&code, pool, bci));
-    let shape = shape.unwrap_or_else(|error| fatal(format_args!("{method} is damaged: {error}")));
-    let locals = shape
+    let analysis =
+        Flow::new(&code, pool).and_then(|flow| Ok((flow.frame_at(&code, pool, bci)?, flow)));
+    let (shape, flow) =
+        analysis.unwrap_or_else(|error| fatal(format_args!("{method} is damaged: {error}")));
+    let arguments = method
+        .arguments()
+        .filter(|&(_, argument)| argument.kind() == Kind::Reference);
+    let mut locals = flow.references_at(arguments.map(|(slot, _)| slot).collect(), bci);
+    let live = shape
         .locals
         .into_iter()
         .filter(|&(_, kind)| kind == Kind::Reference);
+    locals.extend(live.map(|(slot, _)| usize::from(slot)));
     let operands = (0..)
         .zip(shape.stack)
         .filter(|&(_, kind)| kind == Some(Kind::Reference));
     RootMap {
-        locals: locals.map(|(slot, _)| slot).collect(),
+        locals: locals.ones().map(|slot| slot as u16).collect(),
         operands: operands.map(|(slot, _)| slot).collect(),
     }
 }

@@ -10,7 +10,7 @@ use super::variadic::VaList;
 use super::{invocation, libraries};
 use crate::heap::strings;
 use crate::runtime::exceptions::{UNSATISFIED_LINK, UNSUPPORTED_OPERATION};
-use crate::runtime::{Result, Throw, machine};
+use crate::runtime::{Result, Throw, boot, machine};
 use crate::thread::lifecycle;
 
 unsafe extern "C" {
@@ -134,7 +134,7 @@ extern "C" fn JVM_CurrentTimeMillis() -> i64 {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {
-    machine::processors() as i32
+    boot::processors() as i32
 }
 
 #[unsafe(no_mangle)]
@@ -145,6 +145,23 @@ extern "C" fn JVM_IsUseContainerSupport() -> bool {
 #[unsafe(no_mangle)]
 extern "C" fn JVM_GetTemporaryDirectory(env: Env) -> Reference {
     enter(env, |thread| strings::new(thread, "/tmp"))
+}
+
+/// The table behind `libmanagement`. Built-ins serve the basic beans, so it only has to give its
+/// version and refuse the rest.
+#[unsafe(no_mangle)]
+extern "C" fn JVM_GetManagement() -> &'static [extern "C" fn() -> i64; 64] {
+    extern "C" fn version() -> i64 {
+        0x2003_0000
+    }
+    extern "C" fn other() -> i64 {
+        refuse("this management operation")
+    }
+    &const {
+        let mut table = [other as extern "C" fn() -> i64; 64];
+        table[2] = version;
+        table
+    }
 }
 
 fn refuse(name: &str) -> i64 {
@@ -182,7 +199,7 @@ refused! {
     JVM_GetClassInterfaces JVM_GetClassModifiers JVM_GetClassSignature JVM_GetClassSigners
     JVM_GetClassTypeAnnotations JVM_GetDeclaredClasses JVM_GetDeclaringClass
     JVM_GetEnclosingMethodInfo JVM_GetExtendedNPEMessage JVM_GetFieldTypeAnnotations
-    JVM_GetInheritedAccessControlContext JVM_GetManagement JVM_GetMethodParameters
+    JVM_GetInheritedAccessControlContext JVM_GetMethodParameters
     JVM_GetMethodTypeAnnotations JVM_GetNanoTimeAdjustment JVM_GetNestHost JVM_GetNestMembers
     JVM_GetPermittedSubclasses JVM_GetPrimitiveArrayElement JVM_GetProperties
     JVM_GetProtectionDomain JVM_GetRandomSeedForDumping JVM_GetRecordComponents

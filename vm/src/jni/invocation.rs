@@ -65,7 +65,7 @@ extern "C" fn attach<const IS_DAEMON: bool>(
         let name = options
             .and_then(|options| options.name.optional())
             .map(|name| name.to_string());
-        let name = name.unwrap_or_else(|| format!("Thread-{}", lifecycle::started_count()));
+        let name = name.unwrap_or_else(|| format!("Thread-{}", lifecycle::census().started));
         let group = options.and_then(|options| options.group.optional());
         if thread
             .scope(|| boot::join_group(thread, group, &name, IS_DAEMON))

@@ -10,6 +10,7 @@ mod array;
 mod class;
 mod handles;
 mod loader;
+mod management;
 mod members;
 mod raw_memory;
 mod reflection;
@@ -35,6 +36,7 @@ const TABLES: &[Table] = &[
     class::NATIVES,
     handles::NATIVES,
     loader::NATIVES,
+    management::NATIVES,
     members::NATIVES,
     reflection::NATIVES,
     stack::NATIVES,

@@ -2,7 +2,7 @@
 
 use super::builtin::{Bits, nothing};
 use crate::heap::{self, Collection, FieldOffset, Handle, pending_references as pending, strings};
-use crate::runtime::boot::options;
+use crate::runtime::boot::{self, options};
 use crate::runtime::exceptions::CLONE_NOT_SUPPORTED;
 use crate::runtime::known::KnownField;
 use crate::runtime::{Result, Value, arrays, exit, known, machine, signals};
@@ -42,7 +42,7 @@ natives! {
         "arraycopy" => copy_array,
     }
     "java/lang/Runtime" {
-        "availableProcessors" => |_: &Thread| machine::processors() as i32,
+        "availableProcessors" => |_: &Thread| boot::processors() as i32,
         "freeMemory" => free_memory,
         "totalMemory" => |_: &Thread| heap::usage().committed as i64,
         "maxMemory" => |_: &Thread| heap::usage().max as i64,

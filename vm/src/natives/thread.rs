@@ -62,14 +62,14 @@ fn refuse_to_stop(_: &Thread) -> Result<()> {
     Err(UNSUPPORTED_OPERATION.with("Jitra does not support Thread.stop, suspend or resume"))
 }
 
-pub(super) fn java_threads(thread: &Thread) -> Vec<Handle> {
+fn java_threads(thread: &Thread) -> Vec<Handle> {
     stop_the_world(thread, |threads| {
         let objects = threads.iter().filter_map(|other| other.object.get());
         objects.map(|object| thread.handle(object)).collect()
     })
 }
 
-fn all_threads(thread: &Thread) -> Result<Handle> {
+pub(super) fn all_threads(thread: &Thread) -> Result<Handle> {
     arrays::build(thread, known::THREAD.loaded(), java_threads(thread), Ok)
 }
 

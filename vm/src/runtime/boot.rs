@@ -2,7 +2,8 @@
 
 use std::convert::Infallible;
 use std::os::unix::ffi::OsStrExt;
-use std::sync::OnceLock;
+use std::sync::{LazyLock, OnceLock};
+use std::time::{Duration, Instant};
 
 use super::exceptions::{self, NO_SUCH_METHOD};
 use super::{Result, Value, arrays, call_selected, exit, known, machine, signals};
@@ -11,12 +12,30 @@ use crate::heap::{self, Handle, Root, strings};
 use crate::thread::{Thread, lifecycle};
 use crate::{Entry, Launch, Options, jni, link, memory};
 
+static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
 static OPTIONS: OnceLock<Options> = OnceLock::new();
 /// The `system` and `main` thread groups.
 static GROUPS: OnceLock<[Root; 2]> = OnceLock::new();
 
 pub fn options() -> &'static Options {
     OPTIONS.get().expect("the VM has been started")
+}
+
+pub fn uptime() -> Duration {
+    STARTED.elapsed()
+}
+
+/// How many processors the program is told of.
+pub fn processors() -> usize {
+    options().processors.unwrap_or_else(machine::processors)
+}
+
+fn max_heap(options: &Options) -> usize {
+    let share = options.max_memory_percent.unwrap_or(25.0) / 100.0;
+    let memory = || options.max_memory.unwrap_or_else(machine::memory);
+    options
+        .max_heap
+        .unwrap_or_else(|| (memory() as f64 * share) as usize)
 }
 
 /// Whether boot has come far enough to run an exception's constructor.
@@ -70,9 +89,10 @@ pub fn boot(options: Options) -> std::result::Result<&'static Thread, Error> {
     OPTIONS
         .set(options)
         .map_err(|_| Error::Boot("it has booted already".into()))?;
+    LazyLock::force(&STARTED);
     let options = self::options();
     link::open_module_image(&options.java_home)?;
-    heap::reserve(options.max_heap.unwrap_or_else(|| machine::memory() / 4))?;
+    heap::reserve(max_heap(options))?;
     jni::open_java_library(&options.java_home)?;
     signals::install();
     let thread = lifecycle::attach().map_err(Error::Thread)?;

@@ -1,6 +1,7 @@
 //! Java exceptions as Rust errors.
 
 use std::fmt::Display;
+use std::io::{self, Write};
 use std::sync::OnceLock;
 
 use jitra_bytecode::Text;
@@ -226,6 +227,13 @@ pub fn out_of_memory(thread: &Thread) -> Throw {
             "the heap is too small for the JDK to boot; raise -Xmx"
         ));
     };
+    if super::boot::options().exit_on_out_of_memory {
+        let _ = writeln!(
+            io::stdout(),
+            "Terminating due to java.lang.OutOfMemoryError: Java heap space"
+        );
+        super::exit::halt(thread, 3);
+    }
     if thread.is_out_of_memory.replace(true) {
         thread.exception.set(last.slot().load());
         return Throw::PENDING;

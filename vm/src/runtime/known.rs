@@ -93,6 +93,7 @@ known! {
         THREAD_STACK_SIZE: "stackSize",
         THREAD_STATUS: "threadStatus",
         THREAD_ID: "tid",
+        THREAD_PARK_BLOCKER: "parkBlocker",
         THREAD_INHERITED_CONTEXT: "inheritedAccessControlContext",
         [THREAD_CONSTRUCTOR]: "<init>" "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
         [THREAD_RUN]: "run" "()V",
@@ -242,4 +243,31 @@ known! {
         CONTEXT_PRIVILEGED: "privilegedContext",
     }
     PROTECTION_DOMAIN = "java/security/ProtectionDomain" {}
+    SYNCHRONIZER = "java/util/concurrent/locks/AbstractOwnableSynchronizer" {
+        SYNCHRONIZER_OWNER: "exclusiveOwnerThread",
+    }
+    VM_MANAGEMENT = "sun/management/VMManagementImpl" {
+        HAS_OWN_CPU_TIME: "currentThreadCpuTimeSupport",
+        HAS_OTHER_CPU_TIME: "otherThreadCpuTimeSupport",
+        HAS_SYNCHRONIZER_USAGE: "synchronizerUsageSupport",
+    }
+    POOL_BEAN = "java/lang/management/MemoryPoolMXBean" {}
+    MANAGER_BEAN = "java/lang/management/MemoryManagerMXBean" {}
+    MEMORY_POOL = "sun/management/MemoryPoolImpl" {
+        POOL_NAME: "name",
+        [NEW_MEMORY_POOL]: "<init>" "(Ljava/lang/String;ZJJ)V",
+    }
+    MEMORY_MANAGER = "sun/management/MemoryManagerImpl" {
+        MANAGER_NAME: "name",
+    }
+    COLLECTOR = "sun/management/GarbageCollectorImpl" {
+        [NEW_COLLECTOR]: "<init>" "(Ljava/lang/String;)V",
+    }
+    MEMORY_USAGE = "java/lang/management/MemoryUsage" {
+        [NEW_MEMORY_USAGE]: "<init>" "(JJJJ)V",
+    }
+    THREAD_INFO = "java/lang/management/ThreadInfo" {
+        [NEW_THREAD_INFO]: "<init>"
+            "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;)V",
+    }
 }

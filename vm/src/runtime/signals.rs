@@ -3,16 +3,12 @@
 //! A handler only notes its signal and posts a semaphore; a thread of its own does the rest.
 
 use std::cell::UnsafeCell;
-use std::fmt::Write as _;
 use std::io::Write as _;
 use std::sync::Once;
 use std::sync::atomic::{AtomicU64, Ordering};
 
-use super::{Result, backtrace, boot, known};
-use crate::heap::strings;
-use crate::metadata::Body;
-use crate::thread::stack::Activation;
-use crate::thread::{self, Thread, lifecycle};
+use super::{Result, boot, known};
+use crate::thread::{Thread, lifecycle, snapshot};
 
 /// How `jdk.internal.misc.Signal` asks for its own handler; 0 and 1 are `SIG_DFL` and `SIG_IGN`.
 const JAVA_HANDLER: usize = 2;
@@ -113,7 +109,7 @@ fn start_dispatcher() {
 
 fn deliver(thread: &Thread, signal: i32) -> Result<()> {
     if signal == libc::SIGQUIT {
-        let _ = std::io::stdout().write_all(thread_dump(thread).as_bytes());
+        let _ = std::io::stdout().write_all(snapshot::dump(thread).as_bytes());
         return Ok(());
     }
     if thread.java_thread().is_none() {
@@ -127,58 +123,4 @@ fn deliver(thread: &Thread, signal: i32) -> Result<()> {
     known::DISPATCH_SIGNAL
         .call(thread, &[signal.into()])
         .map(drop)
-}
-
-fn thread_dump(thread: &Thread) -> String {
-    let mut dump = String::from("Full thread dump Jitra:\n\n");
-    thread::stop_the_world(thread, |threads| {
-        for other in threads {
-            let Some(object) = other.object.get().map(|object| thread.handle(object)) else {
-                continue;
-            };
-            let name = object
-                .reference(thread, &known::THREAD_NAME)
-                .map(strings::to_rust);
-            let daemon = if lifecycle::is_daemon(object) {
-                " daemon"
-            } else {
-                ""
-            };
-            let id: i64 = object.get(&known::THREAD_ID);
-            let state = state_name(object.get(&known::THREAD_STATUS));
-            let _ = writeln!(
-                dump,
-                "{:?} #{id}{daemon}\n   java.lang.Thread.State: {state}",
-                name.unwrap_or_default()
-            );
-            for activation in backtrace::visible(other) {
-                let _ = writeln!(dump, "\tat {}", frame_line(activation));
-            }
-            dump.push('\n');
-        }
-    });
-    dump
-}
-
-/// Reads JVMTI's state bits.
-fn state_name(status: i32) -> &'static str {
-    let states = [
-        (0x400, "BLOCKED"),
-        (0x20, "TIMED_WAITING"),
-        (0x10, "WAITING"),
-    ];
-    states
-        .iter()
-        .find(|(bit, _)| status & bit != 0)
-        .map_or("RUNNABLE", |(_, name)| name)
-}
-
-fn frame_line(Activation { method, bci }: Activation) -> String {
-    let place = match (method.class.source_file(), method.line(bci)) {
-        _ if method.body == Body::Native => "Native Method".to_owned(),
-        (Some(file), Some(line)) => format!("{file}:{line}"),
-        (Some(file), None) => file.to_string(),
-        (None, _) => "Unknown Source".to_owned(),
-    };
-    format!("{}.{}({place})", method.class, method.name)
 }

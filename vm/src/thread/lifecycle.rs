@@ -25,10 +25,22 @@ const NORMAL_PRIORITY: i32 = 5;
 
 static DEFAULT_STACK_SIZE: AtomicUsize = AtomicUsize::new(1 << 20);
 static IDLE: Mutex<Vec<Shared>> = Mutex::new(Vec::new());
-/// The count of live threads that are not daemons.
-static USER_THREADS: Mutex<usize> = Mutex::new(0);
+static CENSUS: Mutex<Census> = Mutex::new(Census {
+    started: 0,
+    live: 0,
+    daemons: 0,
+    peak: 0,
+});
 static USER_THREAD_ENDED: Condvar = Condvar::new();
-static STARTED: AtomicU32 = AtomicU32::new(0);
+
+/// Counts of Java threads.
+#[derive(Clone, Copy)]
+pub struct Census {
+    pub started: u32,
+    pub live: u32,
+    pub daemons: u32,
+    pub peak: u32,
+}
 
 thread_local! {
     static CURRENT: Cell<Option<&'static Thread>> = const { Cell::new(None) };
@@ -51,9 +63,13 @@ pub(super) fn of(java_thread: Handle) -> Option<Shared> {
     unsafe { address.as_ref() }.map(Shared)
 }
 
-/// How many threads have ever been made.
-pub fn started_count() -> u32 {
-    STARTED.load(Ordering::Relaxed)
+pub fn census() -> Census {
+    *CENSUS.lock()
+}
+
+pub fn reset_peak() {
+    let mut census = CENSUS.lock();
+    census.peak = census.live;
 }
 
 /// Registers a safe thread that has no OS thread yet.
@@ -102,6 +118,7 @@ fn occupy(thread: &'static Thread) {
     let (mut low, mut size) = (std::ptr::null_mut(), 0);
     // SAFETY: the attributes are read only if they were filled, and are destroyed once.
     unsafe {
+        libc::pthread_getcpuclockid(libc::pthread_self(), thread.cpu_clock.as_ptr());
         if libc::pthread_getattr_np(libc::pthread_self(), attributes.as_mut_ptr()) == 0 {
             libc::pthread_attr_getstack(attributes.as_ptr(), &raw mut low, &raw mut size);
             libc::pthread_attr_destroy(attributes.as_mut_ptr());
@@ -164,19 +181,27 @@ pub fn become_java_thread(
 }
 
 fn bind(thread: &Thread, object: Handle) {
-    let number = STARTED.fetch_add(1, Ordering::Relaxed) + 1;
-    thread.hash_state.set(number.wrapping_mul(0x9e37_79b9) | 1);
+    let mut census = CENSUS.lock();
+    census.started = census.started.wrapping_add(1);
+    census.live += 1;
+    census.daemons += u32::from(is_daemon(object));
+    census.peak = census.peak.max(census.live);
+    thread.block_counts.take();
+    thread
+        .hash_state
+        .set(census.started.wrapping_mul(0x9e37_79b9) | 1);
     thread.object.set(Some(object.object()));
     object.set(&known::THREAD_ADDRESS, std::ptr::from_ref(thread) as u64);
     set_status(thread, Status::Runnable);
-    *USER_THREADS.lock() += usize::from(!is_daemon(object));
 }
 
 fn unbind(thread: &Thread, object: Handle) {
     set_status(thread, Status::Terminated);
     object.set(&known::THREAD_ADDRESS, 0_u64);
     thread.object.set(None);
-    *USER_THREADS.lock() -= usize::from(!is_daemon(object));
+    let mut census = CENSUS.lock();
+    census.live -= 1;
+    census.daemons -= u32::from(is_daemon(object));
     USER_THREAD_ENDED.notify_all();
 }
 
@@ -234,5 +259,7 @@ pub fn end_java_thread(thread: &Thread) {
 
 /// Waits until only daemons are left.
 pub fn wait_for_user_threads(thread: &Thread) {
-    thread.blocking(|| USER_THREAD_ENDED.wait_while(&mut USER_THREADS.lock(), |count| *count > 0));
+    thread.blocking(|| {
+        USER_THREAD_ENDED.wait_while(&mut CENSUS.lock(), |census| census.live > census.daemons)
+    });
 }

@@ -4,12 +4,13 @@ mod event;
 pub mod lifecycle;
 pub mod monitor;
 mod safepoint;
+pub mod snapshot;
 pub mod stack;
 pub mod waiting;
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
+use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicUsize};
 
 pub use event::Event;
 pub use safepoint::stop_the_world;
@@ -67,6 +68,12 @@ pub struct Thread {
     pub defining: RefCell<Vec<(LoaderRef, Vec<u8>)>>,
     /// Whether it is making an `OutOfMemoryError`, which may itself fail.
     pub is_out_of_memory: Cell<bool>,
+    /// The kernel's clock of the processor time that it has used.
+    pub cpu_clock: AtomicI32,
+    /// The object whose monitor it is blocked or waiting on.
+    awaited: Cell<Option<Object>>,
+    /// How often it has blocked, and how often waited.
+    block_counts: Cell<[u32; 2]>,
     is_quiet: Cell<bool>,
     lock_stack: [Cell<Option<Object>>; LOCK_STACK_SIZE],
     last_monitor: RefCell<Option<(Object, Arc<monitor::Monitor>)>>,
@@ -132,7 +139,7 @@ impl Thread {
 
     /// Visits every reference that the thread holds. It must be stopped.
     pub fn visit_roots(&self, visit: &mut Visitor) {
-        for cell in [&self.exception, &self.object]
+        for cell in [&self.exception, &self.object, &self.awaited]
             .into_iter()
             .chain(self.fast_locks())
         {

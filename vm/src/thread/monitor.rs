@@ -84,6 +84,7 @@ fn enter_slowly(thread: &Thread, object: Object) {
             .entries
             .store(monitor.entries.load(Relaxed) + 1, Relaxed);
     } else {
+        thread.awaited.set(Some(object));
         monitor.acquire(thread, 1);
     }
 }
@@ -113,6 +114,18 @@ pub fn is_held(thread: &Thread, object: Object) -> bool {
             && inflate(thread, object).owner.load(Relaxed) == thread.id
 }
 
+/// The thread that holds the object's lock. The world must be stopped.
+pub(super) fn owner<'a>(object: Object, threads: &[&'a Thread]) -> Option<&'a Thread> {
+    let id = TABLE
+        .lock()
+        .get(&object)
+        .map(|monitor| monitor.owner.load(Relaxed));
+    threads
+        .iter()
+        .copied()
+        .find(|thread| id == Some(thread.id) || is_fast_locked(thread, object))
+}
+
 fn is_fast_locked(thread: &Thread, object: Object) -> bool {
     thread
         .fast_locks()
@@ -126,6 +139,7 @@ pub fn wait(thread: &Thread, object: Handle, deadline: Option<Instant>) -> Resul
     waiting::check_interrupt(thread, None)?;
     let entries = monitor.entries.load(Relaxed);
     monitor.waiters.lock().push_back(thread.shared());
+    thread.awaited.set(Some(object.object()));
     monitor.release();
     let is_this = |waiter: &Shared| waiter.0.id == thread.id;
     let is_waiting = || monitor.waiters.lock().iter().any(is_this);
@@ -249,6 +263,7 @@ impl Monitor {
                 self.sleepers.fetch_sub(1, SeqCst);
             });
         }
+        thread.awaited.set(None);
         self.entries.store(entries, Relaxed);
     }
 

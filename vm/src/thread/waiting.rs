@@ -28,6 +28,10 @@ pub(super) fn set_status(thread: &Thread, status: Status) {
 
 /// [`Thread::blocking`], with a status for `Thread.getState` to report meanwhile.
 pub(super) fn block_as<R>(thread: &Thread, status: Status, wait: impl FnOnce() -> R) -> R {
+    let mut counts = thread.block_counts.get();
+    let count = &mut counts[usize::from(!matches!(status, Status::Blocked))];
+    *count = count.wrapping_add(1);
+    thread.block_counts.set(counts);
     set_status(thread, status);
     let result = thread.blocking(wait);
     set_status(thread, Status::Runnable);

@@ -98,6 +98,7 @@ fn collect_stopped(threads: &[&Thread], kind: Collection) {
     }
     monitor::deflate_idle(threads);
     let mut heap = spaces::lock();
+    heap.note_peaks();
     if kind == Collection::Young {
         let pause = statistics()
             .young

@@ -1,0 +1,3 @@
+package library;
+
+class Hidden { public static int field; }

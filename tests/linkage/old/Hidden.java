@@ -1,0 +1,3 @@
+package library;
+
+public class Hidden { public static int field; }
