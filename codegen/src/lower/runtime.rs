@@ -69,7 +69,8 @@ impl Lowerer<'_> {
     /// Deoptimizes if the flags say `failure`.
     pub fn guard(&mut self, temp: Temp, failure: Cond, reason: Reason) {
         let failed = self.b.branch(failure);
-        if self.is_stressed {
+        // A cold branch's guard resumes on the far side of the branch, so it must really fail.
+        if self.is_stressed && reason != Reason::ColdBranch {
             let provoked = self.b.label();
             self.provoke(provoked);
             self.b.out_of_line(provoked);
