@@ -6,7 +6,7 @@
 
 use fixedbitset::FixedBitSet;
 
-use crate::{Code, Effect, Error, Instruction, Kind, Pool, Result};
+use crate::{Code, Effect, Error, Handler, Instruction, Kind, Pool, Result};
 
 const KINDS: usize = Kind::ALL.len();
 
@@ -19,6 +19,8 @@ pub struct Block {
     pub successors: Vec<u32>,
     /// The block number of each handler that covers it, in the exception table's order.
     pub handlers: Vec<u32>,
+    /// The rows of the exception table that cover it, in order.
+    pub covering: Vec<Handler>,
     /// The stack on entry, where the second slot of a long or a double is `None`.
     /// A block that cannot be reached has no stack, and its edges are not listed.
     pub stack: Option<Vec<Option<Kind>>>,
@@ -68,6 +70,11 @@ impl Flow {
         let blocks = split_blocks(code)?;
         let accesses = vec![Vec::new(); blocks.len()];
         let mut flow = Self { blocks, accesses };
+        for handler in code.handlers() {
+            let first = flow.blocks.partition_point(|block| block.start < handler.start);
+            let covered = flow.blocks[first..].iter_mut().take_while(|block| block.start < handler.end);
+            covered.for_each(|block| block.covering.push(handler));
+        }
         flow.walk_forward(code, pool)?;
         flow.solve_liveness(usize::from(code.max_locals) * KINDS);
         Ok(flow)
@@ -174,7 +181,8 @@ impl Flow {
                 *target = self.reach(*target, &stack, &mut pending)?;
             }
             self.blocks[index].successors = targets;
-            for handler in code.handlers().filter(|handler| handler.covers(start)) {
+            for row in 0..self.blocks[index].covering.len() {
+let handler = self.blocks[index].covering[row];
                 let target = self.reach(handler.target, &[Some(Kind::Reference)], &mut pending)?;
                 self.blocks[index].handlers.push(target);
             }

@@ -74,8 +74,7 @@ fn run(session: &mut Session) -> bool {
             session,
             position,
             "branch converted",
-            "{block} only chooses {} values",
-            vars.len()
+            "the ways of {block} only choose values"
         );
         convert(session.graph, block, cond, &arms, &vars);
         changed = true;

@@ -4,7 +4,7 @@
 use super::dce::remove_dead_code;
 use super::purge::purge;
 use crate::analysis::{Loops, Order, frequencies};
-use crate::ir::{Form, Graph, Op, Substitution, Temp};
+use crate::ir::{Form, Graph, Op, Substitution};
 use crate::{Action, Needs, Session};
 
 pub const LOWER: Action = Action::new(
@@ -35,29 +35,19 @@ fn run(session: &mut Session) -> bool {
 
 fn strip_evidence(graph: &mut Graph) {
     let mut casts = Substitution::default();
-    let mut has_calls = false;
+    
     for &block in &graph.order {
         for &temp in &graph.blocks[block].body {
             let inst = &mut graph.insts[temp];
             inst.proof = None;
-            has_calls |= matches!(inst.op, Op::Call { .. });
+            
             if let Op::Cast { .. } = inst.op {
                 casts.insert(temp, inst.args[0]);
             }
         }
     }
     casts.apply(graph);
-    // The poll on entry is for recursion, which has no loop head at which to stop.
-    let is_poll = |&temp: &Temp| graph[temp].op == Op::Poll;
-    let entry_poll = graph[graph.entry()]
-        .body
-        .iter()
-        .copied()
-        .find(is_poll)
-        .filter(|_| !has_calls);
-    graph.retain_insts(|temp, inst| {
-        !matches!(inst.op, Op::Anchor | Op::LoopEntry) && Some(temp) != entry_poll
-    });
+graph.retain_insts(|_, inst| !matches!(inst.op, Op::Anchor | Op::LoopEntry));
 }
 
 fn split_critical_edges(graph: &mut Graph) {

@@ -118,11 +118,7 @@ impl Translator<'_, '_, '_> {
         self.merge(thrown)?;
         let exception = self.peek(0);
         let block = &self.body.flow.blocks[self.current];
-        for handler in self
-            .body
-            .code
-            .handlers()
-            .filter(|handler| handler.covers(block.start))
+        for handler in &block.covering
         {
             if handler.catch_type == 0 {
                 return self.go_to(handler.target);

@@ -198,7 +198,10 @@ impl<'t, 'b, 'a> Translator<'t, 'b, 'a> {
             .vm
             .counters(body.method)
             .map(|counters| counters.invocations);
-        this.poll(counter);
+        // The back end's check of the stack is a poll, so the entry needs none of its own.
+        if this.settings.profiles && counter.is_some() {
+            this.poll(counter);
+        }
         Ok(this.run())
     }
 

@@ -70,6 +70,22 @@ public class Samples {
         return magnitude(a - b) + magnitude(-3);
     }
 
+    static int walk(int n) {
+        boolean fast = false;
+        int step = 1;
+        if (fast) step = 2;
+        int k = n;
+        if (k > 99) k = 99;
+        int limit = magnitude(k);
+        k = 0;
+        while (k < limit) {
+            int saved = step;
+            k += step;
+            step = saved;
+        }
+        return k;
+    }
+
     static int areaOf(Shape shape) {
         return shape.area();
     }
