@@ -71,8 +71,12 @@ impl Flow {
         let accesses = vec![Vec::new(); blocks.len()];
         let mut flow = Self { blocks, accesses };
         for handler in code.handlers() {
-            let first = flow.blocks.partition_point(|block| block.start < handler.start);
-            let covered = flow.blocks[first..].iter_mut().take_while(|block| block.start < handler.end);
+            let first = flow
+                .blocks
+                .partition_point(|block| block.start < handler.start);
+            let covered = flow.blocks[first..]
+                .iter_mut()
+                .take_while(|block| block.start < handler.end);
             covered.for_each(|block| block.covering.push(handler));
         }
         flow.walk_forward(code, pool)?;
@@ -182,7 +186,7 @@ impl Flow {
             }
             self.blocks[index].successors = targets;
             for row in 0..self.blocks[index].covering.len() {
-let handler = self.blocks[index].covering[row];
+                let handler = self.blocks[index].covering[row];
                 let target = self.reach(handler.target, &[Some(Kind::Reference)], &mut pending)?;
                 self.blocks[index].handlers.push(target);
             }

@@ -35,19 +35,19 @@ fn run(session: &mut Session) -> bool {
 
 fn strip_evidence(graph: &mut Graph) {
     let mut casts = Substitution::default();
-    
+
     for &block in &graph.order {
         for &temp in &graph.blocks[block].body {
             let inst = &mut graph.insts[temp];
             inst.proof = None;
-            
+
             if let Op::Cast { .. } = inst.op {
                 casts.insert(temp, inst.args[0]);
             }
         }
     }
     casts.apply(graph);
-graph.retain_insts(|_, inst| !matches!(inst.op, Op::Anchor | Op::LoopEntry));
+    graph.retain_insts(|_, inst| !matches!(inst.op, Op::Anchor | Op::LoopEntry));
 }
 
 fn split_critical_edges(graph: &mut Graph) {

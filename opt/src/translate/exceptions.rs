@@ -118,8 +118,7 @@ impl Translator<'_, '_, '_> {
         self.merge(thrown)?;
         let exception = self.peek(0);
         let block = &self.body.flow.blocks[self.current];
-        for handler in &block.covering
-        {
+        for handler in &block.covering {
             if handler.catch_type == 0 {
                 return self.go_to(handler.target);
             }
