@@ -255,7 +255,8 @@ fn a_faulty_outside_pass_is_named() {
             .for_each(|inst| inst.op = op);
         true
     }
-    let faults: [(fn(&mut Session) -> bool, _); 3] = [
+    type Pass = fn(&mut Session) -> bool;
+    let faults: [(Pass, _); 3] = [
         (
             |session| change_adds(session, Op::Binary(BinaryOp::Sub)),
             "`mine` changed what the method does",

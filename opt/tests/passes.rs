@@ -19,7 +19,7 @@ use std::{env, fs};
 use jitra_opt::ir::{Arena, Graph};
 use jitra_opt::offline::{ClassBytes, ClassPathVm, Storage};
 use jitra_opt::text::{PrintOptions, parse, print};
-use jitra_opt::vm::Vm;
+use jitra_opt::vm::{MethodId, Vm};
 use jitra_opt::{Config, DECISIONS, PassReport, Request, compile, optimize};
 use tracing::field::Field;
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
@@ -62,6 +62,22 @@ fn printed(graph: &Graph, vm: &dyn Vm) -> String {
     text
 }
 
+fn sample<'s>(storage: &'s Storage, name: &str) -> (ClassPathVm<'s>, MethodId) {
+    let vm = ClassPathVm::new(storage, |class| {
+        let bytes = fs::read(tests_folder().join(format!("classes/{class}.class"))).ok()?;
+        Some(ClassBytes {
+            bytes,
+            is_trusted: class.starts_with("java/"),
+        })
+    });
+    let methods = vm.methods_of(vm.load("Samples").unwrap());
+    let method = methods
+        .into_iter()
+        .find(|&method| vm.method(method).name == name)
+        .unwrap();
+    (vm, method)
+}
+
 /// Runs a case, and adds the passes that changed something to `active`.
 fn run(case: &str, active: &mut BTreeSet<&'static str>) -> String {
     let list = directives(case, "passes")
@@ -83,18 +99,7 @@ fn run(case: &str, active: &mut BTreeSet<&'static str>) -> String {
         return printed(&graph, &vm);
     };
     let storage = Storage::default();
-    let mut vm = ClassPathVm::new(&storage, |class| {
-        let bytes = fs::read(tests_folder().join(format!("classes/{class}.class"))).ok()?;
-        Some(ClassBytes {
-            bytes,
-            is_trusted: class.starts_with("java/"),
-        })
-    });
-    let methods = vm.methods_of(vm.load("Samples").unwrap());
-    let method = methods
-        .into_iter()
-        .find(|&method| vm.method(method).name == name)
-        .unwrap();
+    let (mut vm, method) = sample(&storage, name);
     for profile in directives(case, "profile") {
         let (bci, cells) = profile.split_once(" = ").unwrap();
         let cell = |word: &str| word.parse().unwrap_or_else(|_| vm.load(word).unwrap().0);
@@ -150,6 +155,71 @@ fn every_pass_does_what_its_files_say() {
         assert!(
             active.contains(action.name),
             "no case shows `{}` at work",
+            action.name
+        );
+    }
+}
+
+fn manual(page: &str) -> String {
+    fs::read_to_string(tests_folder().join("../../docs").join(page)).unwrap()
+}
+
+#[test]
+fn the_guide_shows_real_output() {
+    let storage = Storage::default();
+    let (vm, method) = sample(&storage, "walk");
+    let mut steps = Vec::new();
+    let mut observer = |report: &PassReport| {
+        steps.push((
+            report.name,
+            print(report.graph, report.vm, PrintOptions::BRIEF),
+        ))
+    };
+    let pipeline = Config::default().pipeline("textbook").unwrap();
+    compile(
+        &Arena::new(),
+        &vm,
+        method,
+        &Request::new(&pipeline),
+        &mut observer,
+    )
+    .unwrap();
+    let guide = manual("ssa.md");
+    let sections: Vec<_> = guide.split("\n## `").skip(1).collect();
+    assert_eq!(sections.len(), 6);
+    for section in sections {
+        let step = steps
+            .iter()
+            .position(|step| section.starts_with(&format!("{}`", step.0)))
+            .unwrap();
+        for line in section.split("```").nth(1).unwrap().lines().skip(1) {
+            let is_in =
+                [step - 1, step].map(|step| steps[step].1.lines().any(|real| real == &line[2..]));
+            assert_eq!(
+                is_in,
+                [!line.starts_with('+'), !line.starts_with('-')],
+                "{line}"
+            );
+        }
+    }
+}
+
+#[test]
+fn the_manual_has_valid_ir_and_every_action() {
+    parse(
+        &Arena::new(),
+        manual("ir.md")
+            .split("```")
+            .nth(1)
+            .unwrap()
+            .strip_prefix("text")
+            .unwrap(),
+    )
+    .unwrap();
+    for action in Config::default().actions() {
+        assert!(
+            manual("passes.md").contains(&format!("`{}`", action.name)),
+            "{}",
             action.name
         );
     }

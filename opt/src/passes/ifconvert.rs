@@ -81,7 +81,6 @@ fn run(session: &mut Session) -> bool {
     }
     if changed {
         session.graph.form = Form::Mixed;
-        session.graph.remove_unreachable();
     }
     changed
 }

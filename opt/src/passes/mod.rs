@@ -71,8 +71,8 @@ pub(crate) const PIPELINES: &[(&str, &str, &str)] = &[
          escape, fixupvars, phiopt, propagate, simplify, fixupssa, dce, purge,
          thread, fixupvars, simplify, fixupssa, purge, escape, fixupvars,
          reassociate, hoist, peel, fixupvars, unswitch, fixupvars, memopt, fixupssa, phiopt, hoist,
-         rangecheck, fixupssa, dce, purge, ifconvert, fixupvars, simplify, fixupssa, dce, purge,
-         vectorize, fixupvars, unroll, fixupvars, fixupssa, memopt, reduce, uce, fixupssa, dce, sink,
+         rangecheck, fixupssa, dce, purge, ifconvert, uce, fixupvars, simplify, fixupssa, dce, purge,
+         vectorize, fixupvars, unroll, fixupvars, fixupssa, memopt, reduce, fixupssa, dce, sink,
          splitssa, dessa, lower",
     ),
     (
