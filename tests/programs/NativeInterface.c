@@ -3,7 +3,7 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#define J(function, ...) (*env)->function(env, ##__VA_ARGS__)
+#define J(function, ...) (*env)->function(env __VA_OPT__(,) __VA_ARGS__)
 #define NATIVE(type, name, ...) \
     JNIEXPORT type JNICALL Java_NativeInterface_##name(JNIEnv *env, jobject self, ##__VA_ARGS__)
 

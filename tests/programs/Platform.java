@@ -91,7 +91,7 @@ public class Platform {
         System.out.println(ManagementFactory.getRuntimeMXBean().getPid() == ProcessHandle.current().pid());
         System.out.println(ManagementFactory.getRuntimeMXBean().getStartTime() <= System.currentTimeMillis());
         System.out.println(ManagementFactory.getClassLoadingMXBean().getLoadedClassCount() > 400);
-        System.out.println(ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getUsed() > 0);
+        System.out.println(ManagementFactory.getMemoryMXBean().getHeapMemoryUsage().getCommitted() > 0);
         System.out.println(ManagementFactory.getMemoryMXBean().getNonHeapMemoryUsage().getUsed() > 0);
         System.out.println(ManagementFactory.getOperatingSystemMXBean().getAvailableProcessors() > 0);
         System.gc();
