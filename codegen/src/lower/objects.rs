@@ -95,6 +95,19 @@ impl Lowerer<'_> {
         [object, top, spare]
     }
 
+    /// Jumps to the returned label if the object is on the lock stack, from `top` down.
+    fn if_already_held(&mut self, object: Arg, top: Arg) -> u32 {
+        let (entry, search) = (fixed(Reg::RAX), self.b.label());
+        self.b.x86(Lea_r64_m, &[entry, top.at(LOCK_ENTRY)]);
+        self.b.bind(search);
+        self.b.x86(Sub_rm64_imm8, &[entry, imm(LOCK_ENTRY)]);
+        self.b.x86(Cmp_r64_rm64, &[object, entry.at(0)]);
+        let held = self.b.branch(Cond::Equal);
+        self.b.x86(Cmp_rm64_imm8, &[entry.at(0), imm(0)]);
+        self.b.jump_if(Cond::NotEqual, search);
+        held
+    }
+
     /// Changes the lock bits of the object's mark from one state to the other, or goes to `slow`.
     fn change_lock_state(&mut self, object: Arg, spare: Arg, (from, to): (i32, i32), slow: u32) {
         let (expected, mark) = (fixed(Reg::RAX).dword(), object.at(object::MARK));
@@ -114,8 +127,7 @@ impl Lowerer<'_> {
         self.b
             .x86(Cmp_r64_rm64, &[top, thread(self.machine.thread.lock_limit)]);
         let slow = self.b.branch(Cond::AboveOrEqual);
-        self.b.x86(Cmp_r64_rm64, &[object, top.at(0)]);
-        let push = self.b.branch(Cond::Equal);
+        let push = self.if_already_held(object, top);
         self.change_lock_state(object, spare, (0, object::FAST_LOCKED), slow);
         self.b.bind(push);
         self.b.x86(Add_rm64_imm8, &[top, imm(LOCK_ENTRY)]);
@@ -130,8 +142,7 @@ impl Lowerer<'_> {
         self.b.x86(Cmp_r64_rm64, &[object, top.at(0)]);
         let slow = self.b.branch(Cond::NotEqual);
         self.b.x86(Sub_rm64_imm8, &[top, imm(LOCK_ENTRY)]);
-        self.b.x86(Cmp_r64_rm64, &[object, top.at(0)]);
-        let pop = self.b.branch(Cond::Equal);
+        let pop = self.if_already_held(object, top);
         self.change_lock_state(object, spare, (object::FAST_LOCKED, 0), slow);
         self.b.bind(pop);
         self.b

@@ -61,8 +61,7 @@ pub fn enter(thread: &Thread, object: Object) {
 fn try_fast_enter(thread: &Thread, object: Object) -> bool {
     let count = thread.fast_locks().len();
     let is_entered = count + 1 < LOCK_STACK_SIZE
-        && (thread.lock_stack[count].get() == Some(object)
-            || change_lock_bits(object, UNLOCKED, LOCKED));
+        && (is_fast_locked(thread, object) || change_lock_bits(object, UNLOCKED, LOCKED));
     if is_entered {
         thread.lock_stack[count + 1].set(Some(object));
         thread.set_fast_lock_count(count + 1);
@@ -94,7 +93,9 @@ fn enter_slowly(thread: &Thread, object: Object) {
 pub fn exit(thread: &Thread, object: Object) -> Result<()> {
     let count = thread.fast_locks().len();
     if thread.lock_stack[count].get() == Some(object)
-        && (thread.lock_stack[count - 1].get() == Some(object)
+        && (thread.lock_stack[..count]
+            .iter()
+            .any(|entry| entry.get() == Some(object))
             || change_lock_bits(object, LOCKED, UNLOCKED))
     {
         thread.set_fast_lock_count(count - 1);
