@@ -10,7 +10,7 @@ use std::collections::HashMap;
 use std::sync::{Arc, Mutex, PoisonError};
 use std::time::Instant;
 use tracing::field::{Field, Visit};
-use tracing_subscriber::filter::{Targets, dynamic_filter_fn, filter_fn};
+use tracing_subscriber::filter::{EnvFilter, dynamic_filter_fn, filter_fn};
 use tracing_subscriber::layer::{Context, Layer, SubscriberExt};
 
 const JIT: &str = "jitra::jit";
@@ -32,7 +32,7 @@ pub fn take_decisions() -> Vec<Event> {
 }
 
 /// The filter in `JITRA_LOG`, if it is set.
-pub fn filter_from_environment() -> Result<Option<Targets>> {
+pub fn filter_from_environment() -> Result<Option<EnvFilter>> {
     let filter = std::env::var("JITRA_LOG").ok();
     filter
         .map(|filter| filter.parse().context("JITRA_LOG"))
