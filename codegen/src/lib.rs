@@ -102,8 +102,6 @@ pub struct MachineCode {
     pub code: Relocatable,
     /// For [`tables::Site::find`].
     pub tables: Vec<u8>,
-    /// Whether the runtime must preserve whole vector registers for it.
-    pub uses_vectors: bool,
     pub listing: Option<Listing>,
     /// How long each stage took.
     pub times: Vec<(&'static str, Duration)>,
@@ -145,16 +143,10 @@ pub fn compile(graph: &Graph, host: &dyn Host, options: &Options) -> Result<Mach
     })?;
     let list = || listing::list(graph, &lowered, &allocation, &emitted, machine);
     let listing = options.listing.then(list);
-    let emit::Emitted {
-        code,
-        tables,
-        uses_vectors,
-        ..
-    } = emitted;
+    let emit::Emitted { code, tables, .. } = emitted;
     Ok(MachineCode {
         code,
         tables,
-        uses_vectors,
         listing,
         times: stages.0,
     })

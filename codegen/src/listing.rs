@@ -94,6 +94,7 @@ fn lines(emitted: &Emitted, steps: &[Origin], machine: &Machine) -> Vec<Line> {
     let stubs = machine.stubs;
     let named = [
         (stubs.trap, "trap"),
+        (stubs.vector_trap, "vector_trap"),
         (stubs.interpret, "interpret"),
         (stubs.count_type, "count_type"),
     ];

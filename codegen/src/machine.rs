@@ -68,7 +68,19 @@ pub struct StubAddresses {
     /// Only returns.
     pub finish: u32,
     pub count_type: u32,
+    /// As `trap`, for code that uses whole vector registers.
+    pub vector_trap: u32,
+    pub(crate) leaves: u32,
 }
+
+impl StubAddresses {
+    /// An entry for a method that the VM's leaf with this index stands for.
+    pub fn leaf(&self, index: usize) -> u32 {
+        self.leaves + LEAF_STUB_BYTES * index as u32
+    }
+}
+
+pub(crate) const LEAF_STUB_BYTES: u32 = 8;
 
 /// The first entries in the table of runtime functions. The VM's own leaves follow them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -90,6 +102,11 @@ pub enum RuntimeFunction {
 }
 
 impl RuntimeFunction {
+    /// The number of the VM's leaf with this index.
+    pub fn leaf(index: usize) -> u32 {
+        (Self::ALL.len() + index) as u32
+    }
+
     pub const ALL: [Self; 8] = [
         Self::Interpret,
         Self::Dispatch,

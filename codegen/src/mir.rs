@@ -206,6 +206,8 @@ pub(crate) enum Step {
     /// Moves these operands to the places of a call's arguments.
     PassArguments(Range<OperandId>),
     CallStub(u32),
+    /// Calls the runtime with all registers preserved.
+    Trap,
     /// The call just made is this site.
     Returns(u32),
     /// Clears the upper halves of the vector registers, if the function uses them.

@@ -49,6 +49,7 @@ impl<'a> OfflineHost<'a> {
                 dispatch: 0x4000_0200,
                 trap: 0x4000_0300,
                 count_type: 0x4000_0400,
+                vector_trap: 0x4000_0500,
                 ..StubAddresses::default()
             },
         };

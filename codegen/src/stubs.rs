@@ -4,31 +4,23 @@
 //! afterwards. By changing that frame the runtime gives a result or moves references. By changing
 //! the saved `rbp`, it returns from an outer frame instead of the stub's own.
 
-use std::mem::offset_of;
-
 use iced_x86::Code;
 
 use crate::emit::{load_code, store_code};
-use crate::machine::{Machine, RuntimeFunction, StubAddresses, object};
+use crate::machine::{LEAF_STUB_BYTES, Machine, RuntimeFunction, StubAddresses, object};
 use crate::mir::Repr;
 use crate::x64::assembler::{Assembler, Memory, Physical};
 use crate::x64::{Cond, Reg, RegClass, RegSet, Relocatable, Size, abi};
 
-/// The values of the registers.
+/// The low 64 bits of each register.
 #[derive(Clone, Copy, Default)]
 #[repr(C)]
-pub struct Registers {
-    pub general: [u64; 16],
-    pub vector: [[u64; 4]; 16],
-}
+pub struct Registers([u64; Reg::COUNT]);
 
 impl Registers {
-    /// The low 64 bits of a register.
+    #[inline]
     pub fn low(&mut self, register: Reg) -> &mut u64 {
-        match register.class() {
-            RegClass::General => &mut self.general[register.number()],
-            RegClass::Vector => &mut self.vector[register.number()][0],
-        }
+        &mut self.0[register.index() % Reg::COUNT]
     }
 }
 
@@ -43,6 +35,9 @@ pub struct StubFrame {
 const RSP: Physical = Physical::Register(Reg::RSP, Size::Qword);
 const RBP: Physical = Physical::Register(Reg::RBP, Size::Qword);
 const RESULTS: RegSet = RegSet::of(&[Reg::RAX, Reg::xmm(0)]);
+/// Where a stub keeps its [`Registers`].
+const SAVED: (Reg, i32) = (Reg::RBP, -(size_of::<Registers>() as i32));
+const VECTOR_BYTES: i32 = 32;
 const FRAME: RegSet = RegSet::of(&[Reg::RBP]);
 /// Where the `interpret` and `dispatch` stubs find the address to go on at.
 pub const CONTINUATION: Reg = Reg::R11;
@@ -66,24 +61,40 @@ struct Generator<'a> {
 }
 
 impl Generator<'_> {
-    /// Stores `registers` in, or loads them from, the [`Registers`] at `base`.
-    fn transfer(&mut self, registers: RegSet, base: Reg, vectors: Repr, store: bool) {
-        let features = self.machine.features;
+    fn transfer_one(&mut self, register: Reg, repr: Repr, place: Physical, store: bool) {
+        let (value, features) = (
+            Physical::Register(register, repr.size()),
+            self.machine.features,
+        );
+        if store {
+            self.code.emit(store_code(repr, features), &[place, value]);
+        } else {
+            self.code.emit(load_code(repr, features), &[value, place]);
+        }
+    }
+
+    /// Stores `registers` in, or loads them from, the [`Registers`] at this offset from `base`.
+    fn transfer(&mut self, registers: RegSet, (base, offset): (Reg, i32), store: bool) {
         for register in registers.iter() {
-            let (repr, offset) = match register.class() {
-                RegClass::General => (Repr::I64, 8 * register.number()),
-                RegClass::Vector => (
-                    vectors,
-                    offset_of!(Registers, vector) + 32 * register.number(),
-                ),
-            };
-            let value = Physical::Register(register, repr.size());
-            let place = Physical::at(base, offset as i32);
-            if store {
-                self.code.emit(store_code(repr, features), &[place, value]);
+            let repr = if register.class() == RegClass::General {
+                Repr::I64
             } else {
-                self.code.emit(load_code(repr, features), &[value, place]);
-            }
+                Repr::F64
+            };
+            self.transfer_one(
+                register,
+                repr,
+                Physical::at(base, offset + 8 * register.index() as i32),
+                store,
+            );
+        }
+    }
+
+    /// The same for whole vector registers, at the top of the stack.
+    fn transfer_vectors(&mut self, store: bool) {
+        for register in (abi::ALLOCATABLE & RegSet::of_class(RegClass::Vector)).iter() {
+            let place = Physical::at(Reg::RSP, VECTOR_BYTES * register.number() as i32);
+            self.transfer_one(register, Repr::V256, place, store);
         }
     }
 
@@ -93,24 +104,32 @@ impl Generator<'_> {
     }
 
     /// Saves `registers` and `rbp`, and calls `function`.
-    fn call_runtime(&mut self, function: RuntimeFunction, registers: RegSet, vectors: Repr) {
+    fn call_runtime(&mut self, function: RuntimeFunction, registers: RegSet, with_vectors: bool) {
         self.open_frame();
-        let room = Physical::Immediate(size_of::<Registers>() as i64);
-        self.code.emit(Code::Sub_rm64_imm32, &[RSP, room]);
-        self.transfer(registers | FRAME, Reg::RSP, vectors, true);
-        if vectors == Repr::V256 {
+        let room = -SAVED.1 + if with_vectors { 16 * VECTOR_BYTES } else { 0 };
+        self.code.emit(
+            Code::Sub_rm64_imm32,
+            &[RSP, Physical::Immediate(room.into())],
+        );
+        self.transfer(registers | FRAME, SAVED, true);
+        if with_vectors {
+            self.transfer_vectors(true);
             self.code.emit(Code::VEX_Vzeroupper, &[]);
         }
         self.code
             .emit(Code::Mov_r64_rm64, &[qword(Reg::RDI), qword(abi::THREAD)]);
-        self.code.emit(Code::Mov_r64_rm64, &[qword(Reg::RSI), RSP]);
+        self.code.emit(
+            Code::Lea_r64_m,
+            &[qword(Reg::RSI), Physical::at(SAVED.0, SAVED.1)],
+        );
         let cell = self.machine.function_cell(function as u32);
         self.code.emit(Code::Call_rm64, &[Physical::absolute(cell)]);
     }
 
     /// Reloads `registers`, and leaves the frame that the saved `rbp` now names.
-    fn restore(&mut self, registers: RegSet, vectors: Repr) {
-        self.transfer(registers | FRAME, Reg::RSP, vectors, false);
+    fn restore(&mut self, registers: RegSet) {
+        self.transfer(registers, SAVED, false);
+        self.transfer(FRAME, SAVED, false);
         self.code.emit(Code::Leaveq, &[]);
     }
 
@@ -120,35 +139,44 @@ impl Generator<'_> {
 
     /// Stands in for a method. It ends by jumping to `r11`: another method's code, or `finish`.
     fn serve_call(&mut self, function: RuntimeFunction) {
-        self.call_runtime(function, arguments(), Repr::F64);
-        self.restore(arguments() | RegSet::of(&[CONTINUATION]), Repr::F64);
+        self.call_runtime(function, arguments(), false);
+        self.restore(arguments() | RegSet::of(&[CONTINUATION]));
         self.code.emit(Code::Jmp_rm64, &[qword(CONTINUATION)]);
     }
 
-    /// Its function says whether the code uses whole vector registers. Reloading their upper
-    /// halves for nothing would slow down the runtime's SSE code.
     fn trap(&mut self) {
-        let has_vectors = self.machine.features.avx2;
-        let saved = if has_vectors { Repr::V256 } else { Repr::F64 };
-        self.call_runtime(RuntimeFunction::Trap, abi::ALLOCATABLE, saved);
-        if has_vectors {
-            let scalar_code = self.code.label();
-            let flag = Physical::Register(Reg::RAX, Size::Byte);
-            self.code.emit(Code::Test_rm8_r8, &[flag, flag]);
-            self.code.jump(Some(Cond::Equal), scalar_code);
-            self.restore(abi::ALLOCATABLE, saved);
-            self.finish();
-            self.code.bind(scalar_code);
-        }
-        self.restore(abi::ALLOCATABLE, Repr::F64);
+        self.call_runtime(RuntimeFunction::Trap, abi::ALLOCATABLE, false);
+        self.restore(abi::ALLOCATABLE);
         self.finish();
+    }
+
+    /// Its function says whether the frame goes on, and so wants its vectors back.
+    fn vector_trap(&mut self) {
+        self.call_runtime(RuntimeFunction::Trap, abi::ALLOCATABLE, true);
+        let (frame_is_gone, flag) = (self.code.label(), Physical::Register(Reg::RAX, Size::Byte));
+        self.code.emit(Code::Test_rm8_r8, &[flag, flag]);
+        self.code.jump(Some(Cond::Equal), frame_is_gone);
+        self.transfer_vectors(false);
+        self.restore(abi::ALLOCATABLE & RegSet::of_class(RegClass::General));
+        self.finish();
+        self.code.bind(frame_is_gone);
+        self.restore(RESULTS);
+        self.finish();
+    }
+
+    fn leaves(&mut self, count: usize) {
+        for index in 0..count {
+            let cell = self.machine.function_cell(RuntimeFunction::leaf(index));
+            self.code.emit(Code::Jmp_rm64, &[Physical::absolute(cell)]);
+            self.code.align(LEAF_STUB_BYTES);
+        }
     }
 
     /// Takes the place of a return address, so it first makes room for one again.
     fn invalidated(&mut self) {
         self.code.emit(Code::Push_r64, &[RBP]);
-        self.call_runtime(RuntimeFunction::Invalidated, RESULTS, Repr::F64);
-        self.restore(RESULTS, Repr::F64);
+        self.call_runtime(RuntimeFunction::Invalidated, RESULTS, false);
+        self.restore(RESULTS);
         self.finish();
     }
 
@@ -185,7 +213,7 @@ impl Generator<'_> {
         self.code.bind(test);
         self.code.emit(Code::Sub_rm64_imm8, &[count, one]);
         self.code.jump(Some(Cond::NoSign), push);
-        self.transfer(arguments(), Reg::R10, Repr::F64, false);
+        self.transfer(arguments(), (Reg::R10, 0), false);
         self.code.emit(Code::Call_rm64, &[qword(Reg::R11)]);
     }
 
@@ -195,7 +223,7 @@ impl Generator<'_> {
         self.code
             .emit(Code::Lea_r64_m, &[RSP, Physical::at(Reg::RBP, -pushed)]);
         self.code.emit(Code::Pop_r64, &[qword(Reg::RDX)]);
-        self.transfer(RESULTS, Reg::RDX, Repr::F64, true);
+        self.transfer(RESULTS, (Reg::RDX, 0), true);
         for register in abi::NATIVE_PRESERVED.into_iter().rev().chain([Reg::RBP]) {
             self.code.emit(Code::Pop_r64, &[qword(register)]);
         }
@@ -253,9 +281,9 @@ impl Generator<'_> {
 }
 
 /// The stubs of `machine`, to be placed at `address`. `interpret` comes first.
-pub fn generate(machine: &Machine, address: u32) -> (Relocatable, StubAddresses) {
+pub fn generate(machine: &Machine, address: u32, leaves: usize) -> (Relocatable, StubAddresses) {
     type Routine = fn(&mut Generator);
-    let routines: [Routine; 8] = [
+    let routines: [Routine; 9] = [
         |g| g.serve_call(RuntimeFunction::Interpret),
         |g| g.enter(),
         |g| g.enter_return(),
@@ -264,6 +292,7 @@ pub fn generate(machine: &Machine, address: u32) -> (Relocatable, StubAddresses)
         |g| g.invalidated(),
         |g| g.finish(),
         |g| g.count_type(),
+        |g| g.vector_trap(),
     ];
     let mut generator = Generator {
         code: Assembler::new(Vec::new()),
@@ -274,6 +303,9 @@ pub fn generate(machine: &Machine, address: u32) -> (Relocatable, StubAddresses)
         routine(&mut generator);
         start
     });
+    generator.code.align(LEAF_STUB_BYTES);
+    let first_leaf = generator.code.mark();
+    generator.leaves(leaves);
     let (code, offsets) = generator
         .code
         .finish()
@@ -287,6 +319,7 @@ pub fn generate(machine: &Machine, address: u32) -> (Relocatable, StubAddresses)
         invalidated,
         finish,
         count_type,
+        vector_trap,
     ] = starts.map(|start| address + offsets.of_mark(start));
     let addresses = StubAddresses {
         interpret,
@@ -297,6 +330,8 @@ pub fn generate(machine: &Machine, address: u32) -> (Relocatable, StubAddresses)
         invalidated,
         finish,
         count_type,
+        vector_trap,
+        leaves: address + offsets.of_mark(first_leaf),
     };
     (code, addresses)
 }

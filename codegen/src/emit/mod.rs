@@ -30,7 +30,6 @@ const RBP: Physical = Physical::Register(Reg::RBP, Size::Qword);
 pub(crate) struct Emitted {
     pub code: Relocatable,
     pub tables: Vec<u8>,
-    pub uses_vectors: bool,
     /// The offset at which each run of code starts, with its instruction, if a listing is wanted.
     pub origins: Vec<(u32, Option<u32>)>,
 }
@@ -250,7 +249,6 @@ pub(crate) fn emit(
     Ok(Emitted {
         code,
         tables: tables.finish(sites),
-        uses_vectors: emitter.uses_vectors,
         origins: origins
             .map(|&(mark, inst)| (offsets.of_mark(mark), inst))
             .collect(),

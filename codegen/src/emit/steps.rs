@@ -117,7 +117,7 @@ impl Emitter<'_> {
             let (from, repr) = self.operand(id);
             let to = match places.next(repr.class()) {
                 ArgumentPlace::Register(register) => Storage::Register(register),
-                ArgumentPlace::Stack(word) => Storage::Stack(Reg::RSP, 8 * word as i32),
+                ArgumentPlace::Stack(word) => Storage::Stack(Reg::RSP, 8 * i32::from(word)),
             };
             Transfer { to, from, repr }
         };
@@ -179,6 +179,15 @@ impl Emitter<'_> {
             Step::OutOfLine => {}
             Step::PassArguments(ref operands) => self.pass_arguments(operands.clone()),
             Step::CallStub(address) => self.code.branch_out(Code::Call_rel32_64, address),
+            Step::Trap => {
+                let stubs = self.machine.stubs;
+                let stub = if self.uses_vectors {
+                    stubs.vector_trap
+                } else {
+                    stubs.trap
+                };
+                self.code.branch_out(Code::Call_rel32_64, stub);
+            }
             Step::Returns(site) => self.returns.push((self.code.mark(), site)),
             Step::LeaveVectorCode => self.leave_vector_code(),
             Step::Return => {

@@ -41,7 +41,7 @@ impl Lowerer<'_> {
                     self.b.operand(vreg, Role::DefineIn(register));
                 }
                 Some(&ArgumentPlace::Stack(word)) => {
-                    in_memory.push((vreg, abi::STACK_ARGUMENTS + 8 * word as i32));
+                    in_memory.push((vreg, abi::STACK_ARGUMENTS + 8 * i32::from(word)));
                 }
                 None => in_memory.push((vreg, SLOT * index as i32)),
             }

@@ -157,13 +157,13 @@ impl Lowerer<'_> {
     }
 
     pub fn trap(&mut self, temp: Temp, action: Action, arguments: &[Arg], result: Option<Arg>) {
-        self.b.step(Step::CallStub(self.machine.stubs.trap));
+        self.b.step(Step::Trap);
         self.site(temp, action, arguments, result);
     }
 
     /// A trap that is no safepoint, within any instruction.
     pub fn ask_runtime(&mut self, action: Action, arguments: &[Arg], result: Arg) {
-        self.b.step(Step::CallStub(self.machine.stubs.trap));
+        self.b.step(Step::Trap);
         self.add_site(self.b.open.origin, action, arguments, Some(result));
     }
 

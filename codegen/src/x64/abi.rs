@@ -41,7 +41,7 @@ pub const fn result(class: RegClass) -> Reg {
 pub enum ArgumentPlace {
     Register(Reg),
     /// The index of an 8-byte stack word.
-    Stack(usize),
+    Stack(u16),
 }
 
 /// Hands out the places of a call's arguments, in order.
@@ -49,7 +49,7 @@ pub enum ArgumentPlace {
 pub struct ArgumentPlaces {
     general: usize,
     vector: u8,
-    stack: usize,
+    stack: u16,
 }
 
 impl ArgumentPlaces {
@@ -71,6 +71,6 @@ impl ArgumentPlaces {
     }
 
     pub fn stack_words(&self) -> usize {
-        self.stack
+        self.stack.into()
     }
 }

@@ -32,7 +32,6 @@ pub(super) struct Code {
     pub tier: Tier,
     pub osr_bci: Option<u32>,
     pub start: u32,
-    pub uses_vectors: bool,
     /// Whether it relies on something that is no longer so, and must not run on.
     pub is_broken: AtomicBool,
     /// How often it has lost a bet.
@@ -54,7 +53,6 @@ impl Code {
             tier,
             osr_bci,
             start,
-            uses_vectors: compiled.uses_vectors,
             is_broken: AtomicBool::new(false),
             failures: AtomicU32::new(0),
             tables: METADATA.copy(&compiled.tables),

@@ -2,54 +2,26 @@
 
 use std::sync::atomic::Ordering::{Acquire, Relaxed, SeqCst};
 
-use jitra_bytecode::{BasicType, Kind};
+use jitra_bytecode::Kind;
 use jitra_codegen::stubs::{CONTINUATION, Registers};
-use jitra_codegen::x64::abi::{self, ArgumentPlace, ArgumentPlaces};
-use jitra_codegen::x64::{Reg, RegClass};
+use jitra_codegen::x64::abi::{self, ArgumentPlace};
 use smallvec::SmallVec;
 
 use super::cache::CodeRef;
 use super::frames::{Run, Stub};
 use super::machine::MACHINE;
+use super::passing::{Argument, arguments, result_register, to_register};
 use super::view::method_of;
-use super::{events, unwind};
+use super::{events, leaves, unwind};
 use crate::heap::Object;
 use crate::interpreter::{self, Frame};
 use crate::link;
+use crate::metadata::profile::bump;
 use crate::metadata::{Body, MethodRef};
 use crate::runtime::{Result, Throw, Value, exceptions};
 use crate::thread::Thread;
 
 type Slots = SmallVec<[u64; 16]>;
-
-fn class_of(kind: Kind) -> RegClass {
-    match kind {
-        Kind::Float | Kind::Double => RegClass::Vector,
-        _ => RegClass::General,
-    }
-}
-
-/// A slot's bits as compiled code holds them, where the upper half of an `int` is zero.
-pub(super) fn to_register(kind: Option<Kind>, bits: u64) -> u64 {
-    if kind == Some(Kind::Int) {
-        u64::from(bits as u32)
-    } else {
-        bits
-    }
-}
-
-/// The interpreter's slot, the kind and the compiled place of each argument.
-fn arguments(method: MethodRef) -> impl Iterator<Item = (usize, Kind, ArgumentPlace)> {
-    let mut places = ArgumentPlaces::default();
-    let place = move |(slot, basic_type): (usize, BasicType)| {
-        (
-            slot,
-            basic_type.kind(),
-            places.next(class_of(basic_type.kind())),
-        )
-    };
-    method.arguments().map(place)
-}
 
 /// Runs code that takes these registers and stack words, and gives its result as a slot.
 #[inline]
@@ -75,14 +47,14 @@ fn enter(
     if thread.exception.get().is_some() {
         return Err(Throw::PENDING);
     }
-    Ok(*registers.low(abi::result(class_of(method.result_type.kind()))))
+    Ok(*registers.low(result_register(method.result_type.kind())))
 }
 
 /// Calls a method that has code, with arguments laid out as slots.
 pub fn call_compiled(thread: &Thread, method: MethodRef, slots: &[u64]) -> Result<u64> {
     let (mut registers, mut stack) = (Registers::default(), Slots::new());
-    for (slot, kind, place) in arguments(method) {
-        let bits = to_register(Some(kind), slots[slot]);
+    for &Argument { slot, kind, place } in arguments(method) {
+        let bits = to_register(Some(kind), slots[usize::from(slot)]);
         match place {
             ArgumentPlace::Register(register) => *registers.low(register) = bits,
             ArgumentPlace::Stack(_) => stack.push(bits),
@@ -144,7 +116,13 @@ fn call_from_compiled(thread: &Thread, stub: Stub, mut method: MethodRef) -> Res
         return Err(exceptions::stack_overflow(thread));
     }
     let mut slots = Slots::from_elem(0, method.argument_slots.into());
-    arguments(method).for_each(|(slot, _, place)| slots[slot] = *stub.argument(place));
+    for argument in arguments(method) {
+        slots[usize::from(argument.slot)] = *stub.argument(argument.place);
+    }
+    if method.body == Body::Native {
+        bind_leaf(method);
+    }
+
     if matches!(
         method.body,
         Body::InvokeBasic | Body::LinkToDirect | Body::LinkToSelected
@@ -162,11 +140,23 @@ fn call_from_compiled(thread: &Thread, stub: Stub, mut method: MethodRef) -> Res
     Ok(())
 }
 
+/// At its first call from compiled code, gives a native method a leaf as its entry, if it has one.
+#[inline]
+fn bind_leaf(method: MethodRef) {
+    if bump(&method.counters.invocations) == 1
+        && let Some((index, _)) = leaves::find(method)
+    {
+        method.entry.store(MACHINE.stubs.leaf(index), Relaxed);
+    }
+}
+
 /// The poll of code that has no loops: stopping the world raises the call limit.
 #[cold]
 fn stop_at_call(thread: &Thread, stub: Stub, method: MethodRef) {
-    let references = arguments(method).filter(|&(_, kind, _)| kind == Kind::Reference);
-    let keep = |(_, kind, place)| {
+    let references = arguments(method)
+        .iter()
+        .filter(|argument| argument.kind == Kind::Reference);
+    let keep = |&Argument { kind, place, .. }| {
         // SAFETY: nothing has moved since the caller passed the argument.
         (place, unsafe {
             Value::from_slot(thread, Some(kind), *stub.argument(place))
@@ -178,9 +168,4 @@ fn stop_at_call(thread: &Thread, stub: Stub, method: MethodRef) {
     thread.safepoint();
     kept.into_iter()
         .for_each(|(place, value)| *stub.argument(place) = value.bits());
-}
-
-/// The register that holds the result of a call that has just returned.
-pub(super) fn result_register(kind: Kind) -> Reg {
-    abi::result(class_of(kind))
 }

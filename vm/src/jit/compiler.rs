@@ -1,4 +1,4 @@
-//! The compiler thread and its queue.
+//! The compiler threads and their queue.
 
 use std::collections::VecDeque;
 use std::io::{self, Write};
@@ -11,7 +11,7 @@ use jitra_codegen::{Error, MachineCode};
 use jitra_opt::ir::Arena;
 use jitra_opt::vm::MethodId;
 use jitra_opt::{Config, Observer, Pipeline, Request};
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, RwLock};
 
 use super::cache::Code;
 use super::policy::{self, Status};
@@ -20,11 +20,12 @@ use super::{Job, LoadedMethod, Output, Tier, assumptions, commands, events, opti
 use crate::error::fatal;
 use crate::link;
 use crate::metadata::{Body, MethodRef};
-use crate::runtime::exit;
+use crate::runtime::{boot, exit};
 use crate::thread::{Thread, lifecycle};
 
 /// Inlining recurses, though nothing else in the compiler does.
 const STACK_SIZE: usize = 16 << 20;
+const MAX_THREADS: usize = 4;
 
 #[derive(Clone, Copy)]
 pub(super) struct Task {
@@ -40,18 +41,25 @@ type Entry = (Task, Option<Sender<()>>);
 static QUEUES: Mutex<[VecDeque<Entry>; 3]> = Mutex::new([const { VecDeque::new() }; 3]);
 static WAITING: Condvar = Condvar::new();
 /// Held during each compilation, and for good once the process is ending.
-static WORKING: Mutex<()> = Mutex::new(());
+static WORKING: RwLock<()> = RwLock::new(());
 
 /// Queues a task, if there is one. In batch mode it waits for the outcome, which is a safepoint.
 pub(super) fn submit(thread: &Thread, task: Option<Task>) {
     static START: Once = Once::new();
     let Some(task) = task else { return };
     START.call_once(|| {
-        if let Err(cause) = lifecycle::os_thread(STACK_SIZE)
-            .name("jitra compiler".into())
-            .spawn(serve)
-        {
-            fatal(format_args!("cannot start the compiler thread: {cause}"));
+        let count = if options().waits() {
+            1
+        } else {
+            (boot::processors() / 2).clamp(1, MAX_THREADS)
+        };
+        for _ in 0..count {
+            if let Err(cause) = lifecycle::os_thread(STACK_SIZE)
+                .name("jitra compiler".into())
+                .spawn(serve)
+            {
+                fatal(format_args!("cannot start a compiler thread: {cause}"));
+            }
         }
     });
     let (sender, finished) = options().waits().then(mpsc::channel).unzip();
@@ -84,11 +92,11 @@ fn next() -> Entry {
 /// The thread counts as safe, except while the [`View`] looks at the heap.
 fn serve() {
     let thread = lifecycle::attach()
-        .unwrap_or_else(|cause| fatal(format_args!("cannot start the compiler thread: {cause}")));
+        .unwrap_or_else(|cause| fatal(format_args!("cannot start a compiler thread: {cause}")));
     thread.become_safe();
     loop {
         let (task, _waiter) = next();
-        let working = WORKING.lock();
+        let working = WORKING.read();
         let outcome = work(thread, &task);
         drop(working);
         if let Err(error) = outcome {
@@ -214,7 +222,7 @@ pub fn stop() {
     let Some(director) = &options().director else {
         return;
     };
-    std::mem::forget(WORKING.lock());
+    std::mem::forget(WORKING.write());
     let methods = link::all_classes().flat_map(|class| class.get().methods);
     director.exit(
         &mut methods

@@ -8,9 +8,9 @@ use jitra_bytecode::{BasicType, Instruction, Kind, MethodDescriptor};
 use jitra_codegen::tables::{self, FrameState, InterpreterFrame, Location, VirtualObject};
 use rustc_hash::FxHashMap;
 
-use super::calls::{result_register, to_register};
 use super::frames::{CompiledFrame, Run, Stub};
 use super::machine::MACHINE;
+use super::passing::{result_register, to_register};
 use super::view::{class_of, method_of};
 use super::{events, unwind};
 use crate::heap::{self, Handle};

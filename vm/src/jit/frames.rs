@@ -105,7 +105,7 @@ impl Stub {
             ArgumentPlace::Register(register) => self.registers().low(register),
             // SAFETY: the caller put the method's remaining arguments above the return address.
             ArgumentPlace::Stack(word) => unsafe {
-                &mut *self.0.as_ptr().add(1).cast::<u64>().add(word)
+                &mut *self.0.as_ptr().add(1).cast::<u64>().add(word.into())
             },
         }
     }

@@ -23,7 +23,7 @@ pub(super) static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
         ));
     }
     let machine = describe();
-    let (code, stubs) = stubs::generate(&machine, initial_entry());
+    let (code, stubs) = stubs::generate(&machine, initial_entry(), leaves::addresses().count());
     assert_eq!(cache::place(&code), Some(stubs.interpret));
     events::name_for_perf(stubs.interpret, code.size(), format_args!("jitra stubs"));
     Machine { stubs, ..machine }
@@ -69,9 +69,6 @@ fn describe() -> Machine {
         countdown: stress::countdown_address(),
     }
 }
-
-/// The number of the first of the VM's own leaves.
-pub(super) const FIRST_LEAF: usize = RuntimeFunction::ALL.len();
 
 /// The one place in the low regions that points into the executable.
 fn function_table() -> u32 {

@@ -18,6 +18,7 @@ mod frames;
 mod leaves;
 mod machine;
 mod options;
+mod passing;
 mod policy;
 mod stress;
 mod traps;
@@ -33,6 +34,7 @@ pub use events::add_statistics;
 pub use frames::{visit_roots, walk_activations};
 pub use machine::initial_entry;
 pub use options::{Director, JitOptions, Job, LoadedMethod, Mode, Output, Run, Thresholds, Tier};
+pub use passing::Passing;
 pub use policy::{initial_limits, loop_is_hot, method_is_hot};
 
 fn options() -> &'static JitOptions {

@@ -25,7 +25,7 @@ enum Next {
     Interpret(Resumption),
 }
 
-/// Returns whether the stub must reload whole vector registers.
+/// Returns whether the frame goes on.
 pub(super) extern "C" fn trap(thread: &Thread, stub: Stub) -> bool {
     Run::enter(thread, stub, |run| {
         let frame = run.latest().expect("only compiled methods trap");
@@ -43,7 +43,7 @@ pub(super) extern "C" fn trap(thread: &Thread, stub: Stub) -> bool {
             Ok(Next::Interpret(resumption)) => deoptimize(thread, run, &frame, resumption),
             Err(throw) => unwind::throw(thread, run, throw),
         }
-        frame.code.uses_vectors
+        run.top.get() == frame.entrance
     })
 }
 

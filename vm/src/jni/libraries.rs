@@ -47,6 +47,10 @@ pub fn open_java_library(home: &Path) -> std::result::Result<(), Error> {
     Ok(())
 }
 
+pub fn java_library_symbol(name: &str) -> Option<usize> {
+    Some(symbol(*JAVA_LIBRARY.get()?, name.as_bytes())).filter(|&address| address != 0)
+}
+
 /// Looks for the short name and then the long one, in the libraries of the method's loader.
 pub fn find_function(thread: &Thread, method: MethodRef) -> Result<usize> {
     let loader = method.class.loader;

@@ -28,6 +28,7 @@ pub struct Counters {
     pub invocation_limit: AtomicU32,
     pub back_edge_limit: AtomicU32,
     pub profile: MetaCell<Profile>,
+    pub passing: MetaCell<crate::jit::Passing>,
 }
 
 impl Default for Counters {
@@ -39,6 +40,7 @@ impl Default for Counters {
             invocation_limit: AtomicU32::new(invocation_limit),
             back_edge_limit: AtomicU32::new(back_edge_limit),
             profile: MetaCell::empty(),
+            passing: MetaCell::empty(),
         }
     }
 }

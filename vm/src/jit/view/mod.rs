@@ -9,7 +9,7 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jitra_bytecode::{BasicType, Code, Pool, Text, access};
-use jitra_codegen::machine::{Host, Machine, ObjectPlace, SubtypeTest};
+use jitra_codegen::machine::{Host, Machine, ObjectPlace, RuntimeFunction, SubtypeTest};
 use jitra_opt::ir::{Reason, Width};
 use jitra_opt::vm::{
     CallTarget, ClassId, ClassInfo, Constant, FieldId, FieldInfo, InlineHint, Layout,
@@ -18,6 +18,7 @@ use jitra_opt::vm::{
 
 pub(super) use self::linking::named_class;
 use super::assumptions::Assumption;
+use super::leaves::Effect;
 use super::machine::MACHINE;
 use super::{Tier, commands, failures, leaves};
 use crate::heap::object::ELEMENTS_OFFSET;
@@ -293,7 +294,8 @@ impl Vm for View<'_> {
     }
 
     fn leaf(&self, method: MethodId) -> Option<(u32, bool)> {
-        leaves::find(method_of(method.0))
+        let (index, effect) = leaves::find(method_of(method.0))?;
+        (effect != Effect::Folded).then_some((RuntimeFunction::leaf(index), effect == Effect::Pure))
     }
 
     fn counters(&self, method: MethodId) -> Option<MethodCounters> {

@@ -1,0 +1,144 @@
+//! Copying, comparing, searching and hashing arrays, strings' bytes above all.
+//!
+//! The library checks the ranges that it passes. One that a race has spoilt is cut to the array.
+
+use memchr::{memchr, memmem};
+
+use super::int;
+use crate::heap::object::ELEMENTS_OFFSET;
+use crate::heap::{Object, cards};
+
+/// # Safety
+/// Both ranges must lie within the elements of reference arrays.
+pub unsafe extern "C" fn copy_references(to: *mut u8, from: *const u8, bytes: usize) {
+    // SAFETY: the caller's promise. `memmove` moves aligned elements whole on x86-64.
+    unsafe { to.copy_from(from, bytes) };
+    cards::mark_range(to as usize..to as usize + bytes);
+}
+
+fn bytes<'a>(array: Object) -> &'a [u8] {
+    // SAFETY: an array has at least as many bytes as elements, and none moves during a leaf.
+    unsafe {
+        std::slice::from_raw_parts(
+            (array.address() + ELEMENTS_OFFSET) as *const u8,
+            array.length(),
+        )
+    }
+}
+
+fn part<'a>(array: Object, from: i32, to: i32) -> &'a [u8] {
+    let all = bytes(array);
+    all.get(from as usize..all.len().min(to.max(0) as usize))
+        .unwrap_or_default()
+}
+
+/// The length of the common start of two runs of bytes.
+fn common_prefix(left: &[u8], right: &[u8]) -> usize {
+    const BLOCK: usize = 32;
+    let blocks = left
+        .as_chunks::<BLOCK>()
+        .0
+        .iter()
+        .zip(right.as_chunks::<BLOCK>().0);
+    let mut length = BLOCK * blocks.take_while(|(a, b)| a == b).count();
+    for (&a, &b) in left[length..]
+        .as_chunks()
+        .0
+        .iter()
+        .zip(right[length..].as_chunks().0)
+    {
+        let difference = u64::from_le_bytes(a) ^ u64::from_le_bytes(b);
+        length += difference.trailing_zeros() as usize / 8;
+        if difference != 0 {
+            return length;
+        }
+    }
+    length
+        + left[length..]
+            .iter()
+            .zip(&right[length..])
+            .take_while(|(a, b)| a == b)
+            .count()
+}
+
+pub extern "C" fn equals(left: Object, right: Object) -> u64 {
+    (bytes(left) == bytes(right)).into()
+}
+
+pub extern "C" fn compare_latin1(left: Object, right: Object) -> u64 {
+    let (left, right) = (bytes(left), bytes(right));
+    let same = common_prefix(left, right);
+    int(match (left.get(same), right.get(same)) {
+        (Some(&a), Some(&b)) => i32::from(a) - i32::from(b),
+        _ => left.len() as i32 - right.len() as i32,
+    })
+}
+
+pub extern "C" fn hash_latin1(value: Object) -> u64 {
+    let extend = |hash: u32, &byte: &u8| hash.wrapping_mul(31).wrapping_add(byte.into());
+    // Each block is hashed on its own, so only one multiplication a block waits for the last.
+    let (blocks, rest) = bytes(value).as_chunks::<8>();
+    let append = |hash: u32, block: &[u8; 8]| {
+        hash.wrapping_mul(31_u32.wrapping_pow(8))
+            .wrapping_add(block.iter().fold(0, extend))
+    };
+    rest.iter()
+        .fold(blocks.iter().fold(0, append), extend)
+        .into()
+}
+
+fn found_at(from: i32, offset: Option<usize>) -> u64 {
+    int(offset.map_or(-1, |offset| from + offset as i32))
+}
+
+pub extern "C" fn index_of_char(value: Object, character: i32, from: i32, to: i32) -> u64 {
+    let wanted = u8::try_from(character).ok();
+    found_at(
+        from,
+        wanted.and_then(|byte| memchr(byte, part(value, from, to))),
+    )
+}
+
+pub extern "C" fn index_of_latin1(
+    value: Object,
+    length: i32,
+    text: Object,
+    text_length: i32,
+    from: i32,
+) -> u64 {
+    found_at(
+        from,
+        memmem::find(part(value, from, length), part(text, 0, text_length)),
+    )
+}
+
+pub extern "C" fn has_negatives(value: Object, from: i32, length: i32) -> u64 {
+    (!part(value, from, from.saturating_add(length)).is_ascii()).into()
+}
+
+/// The index of the first element that differs, or -1: the complement of the count left unchecked.
+///
+/// # Safety
+/// Each base and offset must name `length` elements, as for `Unsafe`.
+pub unsafe extern "C" fn mismatch(
+    left: usize,
+    left_offset: usize,
+    right: usize,
+    right_offset: usize,
+    length: i32,
+    shift: i32,
+) -> u64 {
+    let size = (length.max(0) as usize) << shift;
+    if size == 0 {
+        return int(-1);
+    }
+    // SAFETY: the caller's promise.
+    let [left, right] = [left + left_offset, right + right_offset]
+        .map(|start| unsafe { std::slice::from_raw_parts(start as *const u8, size) });
+    found_at(
+        0,
+        Some(common_prefix(left, right))
+            .filter(|&same| same < size)
+            .map(|same| same >> shift),
+    )
+}

@@ -1,0 +1,140 @@
+//! Functions that compiled code calls directly. They never collect, block or throw.
+//!
+//! Each takes its arguments as the method that it stands for would, so it can also be that
+//! method's entry. An `int` or a `boolean` comes back as a zero-extended `u64`.
+
+mod arrays;
+mod numbers;
+
+pub(super) use self::arrays::copy_references;
+pub(super) use self::numbers::{double_remainder, float_remainder};
+use jitra_bytecode::access;
+
+use crate::heap::Object;
+use crate::metadata::{Body, MethodRef, Traits};
+use crate::runtime::machine;
+use crate::thread::lifecycle;
+
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub(super) enum Effect {
+    /// Its result depends on its arguments alone.
+    Pure,
+    Impure,
+    /// The optimizer can often do without the call, so the leaf serves only as an entry.
+    Folded,
+}
+
+/// A method's name and descriptor, and the function that does its work.
+type Leaf = (&'static str, &'static str, Effect, *const ());
+
+macro_rules! leaves {
+    ($($class:literal { $($effect:ident $name:literal $descriptor:literal => $function:path,)* })*) => {
+        const LEAVES: &[(&str, &[Leaf])] =
+            &[$(($class, &[$(($name, $descriptor, Effect::$effect, $function as *const ())),*])),*];
+    };
+}
+
+leaves! {
+    "java/lang/Object" {
+        Impure "hashCode" "()I" => identity_hash,
+    }
+    "java/lang/System" {
+        Impure "identityHashCode" "(Ljava/lang/Object;)I" => identity_hash,
+        Impure "nanoTime" "()J" => nano_time,
+        Impure "currentTimeMillis" "()J" => current_time_millis,
+    }
+    "java/lang/Class" {
+        Folded "isInstance" "(Ljava/lang/Object;)Z" => is_instance,
+        Folded "isArray" "()Z" => is_array,
+        Folded "isInterface" "()Z" => is_interface,
+        Folded "isPrimitive" "()Z" => is_primitive,
+    }
+    "java/lang/StrictMath" {
+        Pure "sin" "(D)D" => numbers::sin,
+        Pure "cos" "(D)D" => numbers::cos,
+        Pure "tan" "(D)D" => numbers::tan,
+        Pure "asin" "(D)D" => numbers::asin,
+        Pure "acos" "(D)D" => numbers::acos,
+        Pure "atan" "(D)D" => numbers::atan,
+        Pure "atan2" "(DD)D" => numbers::atan2,
+        Pure "log" "(D)D" => numbers::log,
+        Pure "log10" "(D)D" => numbers::log10,
+        Pure "log1p" "(D)D" => numbers::log1p,
+        Pure "expm1" "(D)D" => numbers::expm1,
+        Pure "sinh" "(D)D" => numbers::sinh,
+        Pure "cosh" "(D)D" => numbers::cosh,
+        Pure "tanh" "(D)D" => numbers::tanh,
+    }
+    "java/lang/StringLatin1" {
+        Impure "equals" "([B[B)Z" => arrays::equals,
+        Impure "compareTo" "([B[B)I" => arrays::compare_latin1,
+        Impure "hashCode" "([B)I" => arrays::hash_latin1,
+        Impure "indexOfChar" "([BIII)I" => arrays::index_of_char,
+        Impure "indexOf" "([BI[BII)I" => arrays::index_of_latin1,
+    }
+    "java/lang/StringUTF16" {
+        Impure "equals" "([B[B)Z" => arrays::equals,
+    }
+    "java/lang/StringCoding" {
+        Impure "hasNegatives" "([BII)Z" => arrays::has_negatives,
+    }
+    "jdk/internal/util/ArraysSupport" {
+        Impure "vectorizedMismatch" "(Ljava/lang/Object;JLjava/lang/Object;JII)I" => arrays::mismatch,
+    }
+}
+
+pub(super) fn addresses() -> impl Iterator<Item = *const ()> {
+    LEAVES
+        .iter()
+        .flat_map(|(_, leaves)| leaves.iter().map(|leaf| leaf.3))
+}
+
+/// The place among [`addresses`] of the function for `method`.
+pub(super) fn find(method: MethodRef) -> Option<(usize, Effect)> {
+    let class = LEAVES
+        .iter()
+        .position(|(name, _)| method.class.name == *name)?;
+    let (name, leaves) = LEAVES[class];
+    let index = leaves
+        .iter()
+        .position(|leaf| method.name == leaf.0 && method.descriptor == leaf.1)?;
+    // Later JDKs do their mathematics in Java, and their library lacks the functions.
+    let exists = name != "java/lang/StrictMath" || method.body == Body::Native;
+    let earlier: usize = LEAVES[..class].iter().map(|(_, leaves)| leaves.len()).sum();
+    (exists && method.class.is(Traits::TRUSTED)).then_some((earlier + index, leaves[index].2))
+}
+
+fn int(value: i32) -> u64 {
+    u64::from(value as u32)
+}
+
+extern "C" fn identity_hash(object: Option<Object>) -> u64 {
+    let thread = lifecycle::current().expect("compiled code runs on attached threads");
+    object.map_or(0, |object| int(thread.identity_hash(object)))
+}
+
+extern "C" fn nano_time() -> i64 {
+    machine::nano_time()
+}
+
+extern "C" fn current_time_millis() -> i64 {
+    machine::wall_clock().as_millis() as i64
+}
+
+extern "C" fn is_instance(mirror: Object, object: Option<Object>) -> u64 {
+    object
+        .is_some_and(|object| object.class().is_subtype_of(mirror.mirrored()))
+        .into()
+}
+
+extern "C" fn is_array(mirror: Object) -> u64 {
+    mirror.mirrored().is_array().into()
+}
+
+extern "C" fn is_interface(mirror: Object) -> u64 {
+    mirror.mirrored().has(access::INTERFACE).into()
+}
+
+extern "C" fn is_primitive(mirror: Object) -> u64 {
+    mirror.mirrored().is(Traits::PRIMITIVE).into()
+}
