@@ -1,6 +1,7 @@
 //! The `jitra` command: the launcher and its subcommands.
 #![forbid(unsafe_code)]
 
+mod cache;
 mod classes;
 mod cli;
 mod commands;

@@ -2,7 +2,7 @@
 
 use super::Takes::{Nothing, Suffix, Word};
 use super::hotspot_flags::{self, lacking, parse_size};
-use super::{Flag, Program, Request, Settings, flag};
+use super::{Flag, Program, Request, Settings, Sharing, flag};
 
 #[rustfmt::skip]
 pub const FLAGS: &[Flag<Settings>] = &[
@@ -77,14 +77,17 @@ pub const FLAGS: &[Flag<Settings>] = &[
     // These tune or log HotSpot, and change no program's results.
     flag!("-Xms" | "-Xmn" | "-ms", Suffix("SIZE"), "", |_, size| parse_size(size)?),
     flag!("-server" | "-client" | "-Xnoclassgc" | "-Xrs" | "-Xdebug" | "-Xfuture" | "-noverify"
-        | "-Xcheck:jni" | "-Xshare:auto" | "-Xshare:off" | "-verbose:gc" | "-verbose:jni"
+        | "-Xcheck:jni" | "-verbose:gc" | "-verbose:jni"
         | "-verbose:module", Nothing, "", |_, _| {}),
     flag!("-Xlog" | "-Xverify" | "--illegal-access=", Suffix(""), "", |_, _| {}),
 
     flag!("-javaagent:" | "-agentlib:" | "-agentpath:" | "-Xrun", Suffix(""), "",
         |_, _| lacking("agents")?),
     flag!("-Xbootclasspath", Suffix(""), "", |_, _| lacking("changing the boot class path")?),
-    flag!("-Xshare:on" | "-Xshare:dump", Nothing, "", |_, _| lacking("shared class archives")?),
+    flag!("-Xshare:off", Nothing, "Boot without the boot image", |s, _| s.sharing = Sharing::Off),
+    flag!("-Xshare:on", Nothing, "Fail, with the reason, if the boot image cannot be used", |s, _| s.sharing = Sharing::On),
+    flag!("-Xshare:auto", Nothing, "", |s, _| s.sharing = Sharing::Auto),
+    flag!("-Xshare:dump", Nothing, "", |_, _| lacking("dumping an archive; run `jitra cache build`")?),
     flag!("-splash:", Suffix(""), "", |_, _| lacking("splash screens")?),
     flag!("--list-modules" | "--describe-module" | "--validate-modules" | "--dry-run"
         | "-XshowSettings", Suffix(""), "", |_, _| lacking("this report")?),

@@ -11,7 +11,7 @@ mod words;
 pub use jit_options::is_mode;
 pub(crate) use parser::flag;
 pub use parser::{Flag, Takes, choose, help, utf8};
-pub use settings::{CommandLine, LogFormat, Program, Request, Settings, Watching};
+pub use settings::{CommandLine, LogFormat, Program, Request, Settings, Sharing, Watching};
 
 use anyhow::{Result, bail};
 use std::ffi::OsString;

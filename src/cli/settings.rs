@@ -16,6 +16,7 @@ pub struct CommandLine<T> {
 /// The options that every command shares.
 #[derive(Clone, Default)]
 pub struct Settings {
+    pub sharing: Sharing,
     pub vm: jitra_vm::Options,
     pub jdk: Option<PathBuf>,
     pub class_path: Option<String>,
@@ -95,4 +96,14 @@ impl Settings {
         let index = keys.filter(|key| key.starts_with(prefix)).count();
         self.set_property(&format!("{prefix}.{index}"), value);
     }
+}
+
+/// Whether to start from the boot image.
+#[derive(Clone, Copy, Debug, Default, PartialEq, Eq)]
+pub enum Sharing {
+    Off,
+    /// If there is one that fits.
+    #[default]
+    Auto,
+    On,
 }

@@ -1,5 +1,6 @@
 //! The launcher and the subcommands, and the choice between them.
 
+mod cache;
 mod diff;
 mod fuzz;
 mod home;
@@ -30,6 +31,7 @@ const SUBCOMMANDS: &[Subcommand] = &[
     diff::COMMAND,
     fuzz::COMMAND,
     passes::COMMAND,
+    cache::COMMAND,
     home::COMMAND,
 ];
 

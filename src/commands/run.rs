@@ -37,6 +37,7 @@ pub fn run(arguments: Vec<OsString>, config: Option<jitra_opt::Config>) -> Resul
     }
     let launch = launch::resolve(&mut settings, &jdk, &line.operands)?;
     crate::watch::attach(&mut settings, config)?;
+    crate::cache::attach(&mut settings)?;
     match jitra_vm::run(settings.vm, launch)? {}
 }
 

@@ -95,6 +95,11 @@ fn by_default() {
 }
 
 #[test]
+fn without_the_boot_image() {
+    check_all(|| jitra(&["-Xshare:off"]));
+}
+
+#[test]
 fn interpreted() {
     check_all(|| jitra(&["-Xint"]));
 }

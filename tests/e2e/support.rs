@@ -17,12 +17,35 @@ pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)
 }
 
+/// A folder that holds a boot image, so that tests start as users' runs do.
+pub static CACHE: LazyLock<PathBuf> = LazyLock::new(|| {
+    let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
+    let run = |action| {
+        cold_command(JITRA)
+            .env("JITRA_CACHE", &folder)
+            .args(["cache", action])
+            .succeeds()
+    };
+    if run("info").stdout.contains("No image") {
+        run("build");
+    }
+    folder
+});
+
 /// A command that cannot hang the tests, in an environment that does not vary.
 pub fn command(executable: impl AsRef<OsStr>) -> Command {
+    let mut command = cold_command(executable);
+    command.env("JITRA_CACHE", &*CACHE);
+    command
+}
+
+fn cold_command(executable: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new("/usr/bin/timeout");
     command.args(["--signal=KILL", "300"]).arg(executable);
     command.env("LC_ALL", "C.UTF-8").env("TZ", "UTC");
-    command.env("JAVA_HOME", &*JDK);
+    command
+        .env("JAVA_HOME", &*JDK)
+        .env("JITRA_NO_CACHE_BUILD", "1");
     for name in [
         "CLASSPATH",
         "JAVA_TOOL_OPTIONS",

@@ -19,6 +19,8 @@ pub enum Error {
     Heap { mebibytes: usize, cause: io::Error },
     #[error("cannot start the main thread: {0}")]
     Thread(io::Error),
+    #[error("no boot image: {0}")]
+    Image(io::Error),
     #[error("the JDK failed to boot: {0}")]
     Boot(String),
 }

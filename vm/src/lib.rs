@@ -12,10 +12,12 @@
 //! | [`runtime`] | Calls into Java, exceptions, boot and exit. |
 //! | [`interpreter`] | Runs bytecode and profiles it. |
 //! | [`jit`] | Decides what to compile, and runs the result. |
+//! | [`image`] | Saves a booted JDK, and maps it back. |
 //! | `natives`, `jni` | What the class library asks of a VM, from Java and from C. |
 
 mod error;
 pub mod heap;
+pub mod image;
 pub mod interpreter;
 pub mod jit;
 mod jni;

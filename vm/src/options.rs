@@ -1,7 +1,9 @@
 //! What the launcher tells the VM.
 
 use std::ffi::OsString;
+use std::fs::File;
 use std::path::PathBuf;
+use std::sync::Arc;
 
 use crate::jit::JitOptions;
 
@@ -38,6 +40,10 @@ pub struct Options {
     pub repeatable: bool,
     /// Where to write statistics at exit. `%p` stands for the process id.
     pub stats: Option<PathBuf>,
+    /// A boot image to start from. See [`crate::image::obstacle`] for the options that rule one out.
+    pub image: Option<Arc<File>>,
+    /// Whether an image that does not fit is an error, and not a reason to boot cold.
+    pub requires_image: bool,
     pub jit: JitOptions,
 }
 

@@ -75,6 +75,11 @@ pub(super) fn record_object(object: Range<usize>) {
     }
 }
 
+/// The addresses at which [`record_object`] keeps its records of `space`.
+pub fn starts_of(space: &Range<usize>) -> Range<usize> {
+    CARD_STARTS + space.start / CARD * 4..CARD_STARTS + space.end.div_ceil(CARD) * 4
+}
+
 /// The old or pinned objects that overlap `range`, which starts at a card and is in use.
 pub(super) fn objects_in(range: Range<usize>) -> impl Iterator<Item = Object> {
     let mut next = range.end;

@@ -19,5 +19,5 @@ pub use allocate::{
 pub use collector::{Collection, Pauses, collect, pending_references, statistics};
 pub use handle::{FieldOffset, Handle, LocalHandles};
 pub use object::{Object, Primitive, Slot};
-pub use roots::{GLOBALS, Root, Visitor, WEAK_GLOBALS};
-pub use spaces::{Usage, generation_usage, reserve, reset_peak_usage, usage, used_ranges};
+pub use roots::{GLOBALS, Root, RootCell, Visitor, WEAK_GLOBALS};
+pub use spaces::{Usage, adopt, generation_usage, reserve, reset_peak_usage, usage, used_ranges};

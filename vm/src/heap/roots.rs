@@ -2,6 +2,7 @@
 
 use std::num::NonZeroU32;
 use std::ops::Range;
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
 
@@ -64,6 +65,36 @@ impl Root {
 
     pub fn set(self, value: impl Into<Option<Handle>>) {
         self.slot().store(value.into().map(Handle::object));
+    }
+}
+
+/// A root that is made when it is first set, which only one thread may do.
+#[repr(transparent)]
+pub struct RootCell(AtomicU32);
+// SAFETY: zero means that there is no root yet.
+unsafe impl crate::memory::Cell for RootCell {}
+
+impl RootCell {
+    pub fn root(&self) -> Option<Root> {
+        NonZeroU32::new(self.0.load(Ordering::Acquire)).map(Root)
+    }
+
+    pub fn object(&self) -> Option<Object> {
+        self.root()?.slot().load()
+    }
+
+    pub fn get(&self, thread: &Thread) -> Option<Handle> {
+        self.root()?.get(thread)
+    }
+
+    pub fn root_or_new(&self) -> Root {
+        let root = self.root().unwrap_or_else(|| Root::new(None));
+        self.0.store(root.address(), Ordering::Release);
+        root
+    }
+
+    pub fn set(&self, value: Handle) {
+        self.root_or_new().set(value);
     }
 }
 

@@ -126,6 +126,14 @@ pub fn reserve(max_heap: usize) -> Result<(), Error> {
     Ok(())
 }
 
+/// Takes the first `size` bytes of the old generation as filled by an image.
+pub fn adopt(size: usize) {
+    let mut heap = lock();
+    heap.old.top += size;
+    heap.old_untouched = heap.old.top;
+    heap.reset_eden();
+}
+
 /// Never held across a safepoint.
 pub(super) fn lock() -> parking_lot::MappedMutexGuard<'static, Spaces> {
     MutexGuard::map(HEAP.lock(), |spaces| {

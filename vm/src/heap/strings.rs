@@ -1,13 +1,15 @@
 //! Java strings, and the table of interned ones.
 
 use std::hash::BuildHasher;
-use std::sync::OnceLock;
+use std::sync::atomic::AtomicU32;
+use std::sync::atomic::Ordering::Relaxed;
 
 use jitra_bytecode::{BasicType, Text};
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
-use super::{FieldOffset, Handle, Object, Root, new_array, new_instance};
+use super::{FieldOffset, Handle, Object, RootCell, new_array, new_instance};
+use crate::memory::saved;
 use crate::runtime::{Result, arrays, known};
 use crate::thread::Thread;
 
@@ -87,20 +89,20 @@ pub fn to_rust(string: Handle) -> String {
     String::from_utf16_lossy(&units(string))
 }
 
-/// Two parallel Java arrays, probed linearly. A slot with a hash and no string has lost that
-/// string to the collector, and stays taken until the table is rebuilt.
-struct InternTable {
-    strings: Root,
-    hashes: Root,
+// The table is two parallel Java arrays, probed linearly. A slot with a hash and no string has lost
+// that string to the collector, and stays taken until the table is rebuilt.
+saved! {
+    static STRINGS: RootCell;
+    static HASHES: RootCell;
     /// The slots that have a hash.
-    taken: Mutex<usize>,
+    static TAKEN: AtomicU32;
 }
-
-static INTERNED: OnceLock<InternTable> = OnceLock::new();
+/// Never held across a safepoint.
+static INTERNING: Mutex<()> = Mutex::new(());
 
 /// The array of interned strings, whose entries a full collection treats as weak.
 pub(super) fn interned_table() -> Option<Object> {
-    INTERNED.get()?.strings.slot().load()
+    STRINGS.object()
 }
 
 pub fn intern_text(thread: &Thread, text: Text) -> Result<Handle> {
@@ -108,22 +110,18 @@ pub fn intern_text(thread: &Thread, text: Text) -> Result<Handle> {
 }
 
 pub fn intern(thread: &Thread, string: Handle) -> Result<Handle> {
-    let table = INTERNED.get_or_init(|| InternTable {
-        strings: Root::new(None),
-        hashes: Root::new(None),
-        taken: Mutex::new(0),
-    });
     let contents = |string| with_contents(string, |coder, bytes| (coder, bytes.to_vec()));
     let wanted = contents(string);
     let hash = FxBuildHasher.hash_one(&wanted) as u32 | 1 << 31;
     loop {
-        let mut taken = table.taken.lock();
-        let arrays = table.strings.get(thread).zip(table.hashes.get(thread));
-        let Some((strings, hashes)) = arrays.filter(|(strings, _)| *taken * 2 < strings.length())
+        let interning = INTERNING.lock();
+        let taken = TAKEN.load(Relaxed) as usize;
+        let arrays = STRINGS.get(thread).zip(HASHES.get(thread));
+        let Some((strings, hashes)) = arrays.filter(|(strings, _)| taken * 2 < strings.length())
         else {
             // Allocation may collect, or run Java code that interns.
-            drop(taken);
-            thread.scope(|| table.rebuild(thread))?;
+            drop(interning);
+            thread.scope(|| rebuild(thread))?;
             continue;
         };
         for index in probe(hash, strings.length()) {
@@ -131,7 +129,7 @@ pub fn intern(thread: &Thread, string: Handle) -> Result<Handle> {
                 0 => {
                     hashes.with_elements(|hashes| hashes[index] = hash);
                     strings.set_element(index, string);
-                    *taken += 1;
+                    TAKEN.fetch_add(1, Relaxed);
                     return Ok(string);
                 }
                 other if other != hash => {}
@@ -148,33 +146,31 @@ fn probe(hash: u32, capacity: usize) -> impl Iterator<Item = usize> {
     (0..capacity).map(move |step| (hash as usize + step) & (capacity - 1))
 }
 
-impl InternTable {
-    fn rebuild(&self, thread: &Thread) -> Result<()> {
-        let old = self.strings.get(thread);
-        let live = old.map_or(0, |old| old.elements(thread).flatten().count());
-        let capacity = (live * 3).next_power_of_two().max(FIRST_CAPACITY);
-        let strings = arrays::of_class(thread, known::STRING.loaded(), capacity)?;
-        let hashes = new_array(thread, arrays::primitive_class(BasicType::Int), capacity)?;
+fn rebuild(thread: &Thread) -> Result<()> {
+    let old = STRINGS.get(thread);
+    let live = old.map_or(0, |old| old.elements(thread).flatten().count());
+    let capacity = (live * 3).next_power_of_two().max(FIRST_CAPACITY);
+    let strings = arrays::of_class(thread, known::STRING.loaded(), capacity)?;
+    let hashes = new_array(thread, arrays::primitive_class(BasicType::Int), capacity)?;
 
-        let mut taken = self.taken.lock();
-        if !Handle::is_same(old, self.strings.get(thread)) {
-            return Ok(());
-        }
-        *taken = 0;
-        let mut new_hashes = vec![0; capacity];
-        if let Some((old, old_hashes)) = old.zip(self.hashes.get(thread)) {
-            for (string, hash) in old.elements(thread).zip(old_hashes.to_vec::<u32>()) {
-                let free = probe(hash, capacity).find(|&index| new_hashes[index] == 0);
-                if let Some((string, index)) = string.zip(free) {
-                    new_hashes[index] = hash;
-                    strings.set_element(index, string);
-                    *taken += 1;
-                }
+    let _interning = INTERNING.lock();
+    if !Handle::is_same(old, STRINGS.get(thread)) {
+        return Ok(());
+    }
+    TAKEN.store(0, Relaxed);
+    let mut new_hashes = vec![0; capacity];
+    if let Some((old, old_hashes)) = old.zip(HASHES.get(thread)) {
+        for (string, hash) in old.elements(thread).zip(old_hashes.to_vec::<u32>()) {
+            let free = probe(hash, capacity).find(|&index| new_hashes[index] == 0);
+            if let Some((string, index)) = string.zip(free) {
+                new_hashes[index] = hash;
+                strings.set_element(index, string);
+                TAKEN.fetch_add(1, Relaxed);
             }
         }
-        hashes.with_elements(|hashes| hashes.copy_from_slice(&new_hashes));
-        self.strings.set(strings);
-        self.hashes.set(hashes);
-        Ok(())
     }
+    hashes.with_elements(|hashes| hashes.copy_from_slice(&new_hashes));
+    STRINGS.set(strings);
+    HASHES.set(hashes);
+    Ok(())
 }

@@ -11,6 +11,7 @@ use super::cache::CodeRef;
 use super::frames::Run;
 use super::{events, policy};
 use crate::link;
+use crate::memory::{METADATA, MetaCell, saved};
 use crate::metadata::{ClassRef, MethodRef};
 use crate::thread::stack::{self, Segment};
 use crate::thread::{Thread, stop_the_world};
@@ -31,6 +32,35 @@ type Dependents = FxHashMap<ClassRef, Vec<(Assumption, CodeRef)>>;
 /// By receiver class. A class joins the hierarchy before it takes this lock, and code is checked
 /// and published under it, so each sees the other or is seen by it.
 static DEPENDENTS: Mutex<Dependents> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
+
+saved! {
+    /// Those of the boot image's code, by the address of the receiver class.
+    static SAVED: MetaCell<&'static [(Assumption, CodeRef)]>;
+}
+
+/// Moves every assumption to where an image holds it.
+pub(super) fn save() {
+    let mut all: Vec<_> = DEPENDENTS
+        .lock()
+        .drain()
+        .flat_map(|(_, made)| made)
+        .collect();
+    all.sort_by_key(|(assumption, code)| (assumption.receiver.address(), code.address()));
+    SAVED.set(METADATA.put(METADATA.copy(&all)));
+}
+
+pub(super) fn forget_saved() {
+    SAVED.set(METADATA.put(&[]));
+}
+
+fn saved_about(receiver: ClassRef) -> impl Iterator<Item = (Assumption, CodeRef)> {
+    let all = SAVED.get().map_or(&[][..], |all| *all);
+    let first = all.partition_point(|(made, _)| made.receiver.address() < receiver.address());
+    all[first..]
+        .iter()
+        .copied()
+        .take_while(move |(made, _)| made.receiver == receiver)
+}
 
 fn has_instances(class: ClassRef) -> bool {
     !class.has(access::ABSTRACT | access::INTERFACE)
@@ -90,6 +120,7 @@ pub fn class_loaded(thread: &Thread, class: ClassRef) {
     let mut broken = Vec::new();
     let mut dependents = DEPENDENTS.lock();
     for ancestor in class.ancestry().skip(1) {
+        broken.extend(saved_about(ancestor).filter(|(made, _)| !made.holds_for(class)));
         if let Some(made) = dependents.get_mut(&ancestor) {
             broken.extend(made.extract_if(.., |(assumption, _)| !assumption.holds_for(class)));
         }

@@ -5,7 +5,7 @@
 
 use std::io;
 use std::ops::Range;
-use std::sync::atomic::{AtomicBool, AtomicU32};
+use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use jitra_codegen::MachineCode;
 use jitra_codegen::tables::Site;
@@ -69,6 +69,15 @@ impl Code {
         owner(return_address as usize - 1).get()
     }
 
+    /// The code that calls of a method run.
+    pub fn entered_by(method: MethodRef) -> Option<CodeRef> {
+        let entry = method
+            .has_code
+            .load(Ordering::Acquire)
+            .then(|| method.entry.load(Ordering::Acquire))?;
+        owner(entry as usize).get()
+    }
+
     pub fn site(&self, return_address: u32) -> Site<'static> {
         Site::find(self.tables, return_address - self.start).expect("every call is a site")
     }
@@ -88,6 +97,19 @@ pub(super) fn open() -> io::Result<()> {
     map_fixed(OWNERS)?;
     WRITER.lock().0 = map_for_code(TEXT)?;
     Ok(())
+}
+
+/// Opens the cache with its first `size` bytes left for an image to fill.
+pub fn adopt(size: usize) -> io::Result<()> {
+    WRITER.lock().1 = size.next_multiple_of(crate::memory::PAGE);
+    open()
+}
+
+/// The addresses in use, of the text and of its owners.
+pub fn regions() -> [Range<usize>; 2] {
+    let text = used_range();
+    let owners = OWNERS.start..OWNERS.start + text.len() / CODE_ALIGNMENT * size_of::<CodeRef>();
+    [text, owners]
 }
 
 /// Copies code into the cache, unless that is full, and returns its address.

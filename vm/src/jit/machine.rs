@@ -4,7 +4,6 @@
 
 use std::mem::offset_of;
 use std::sync::LazyLock;
-use std::sync::atomic::{AtomicU64, Ordering};
 
 use jitra_codegen::machine::{ClassLayout, Machine, RuntimeFunction, StubAddresses, ThreadLayout};
 use jitra_codegen::stubs;
@@ -12,11 +11,21 @@ use jitra_codegen::x64::Features;
 
 use super::{cache, calls, deoptimize, events, leaves, options, policy, stress, traps};
 use crate::error::fatal;
-use crate::memory::{COUNTERS, layout};
+use crate::memory::{METADATA, MetaCell, PAGE, layout, map_fixed, saved};
 use crate::metadata::{Class, Method, State};
 use crate::thread::Thread;
 
+saved! {
+    static STUBS: MetaCell<StubAddresses>;
+}
+
 pub(super) static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
+    if let Some(stubs) = STUBS.get() {
+        return Machine {
+            stubs: *stubs,
+            ..describe()
+        };
+    }
     if let Err(cause) = cache::open() {
         fatal(format_args!(
             "cannot map memory for compiled code: {cause}; try -Xint"
@@ -26,6 +35,7 @@ pub(super) static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
     let (code, stubs) = stubs::generate(&machine, initial_entry(), leaves::addresses().count());
     assert_eq!(cache::place(&code), Some(stubs.interpret));
     events::name_for_perf(stubs.interpret, code.size(), format_args!("jitra stubs"));
+    STUBS.set(METADATA.put(stubs));
     Machine { stubs, ..machine }
 });
 
@@ -70,7 +80,7 @@ fn describe() -> Machine {
     }
 }
 
-/// The one place in the low regions that points into the executable.
+/// The one place at a fixed address that points into the executable. No image holds it.
 fn function_table() -> u32 {
     let built_in = RuntimeFunction::ALL.map(|function| match function {
         RuntimeFunction::Interpret => calls::interpret as *const (),
@@ -83,9 +93,14 @@ fn function_table() -> u32 {
         RuntimeFunction::CopyReferences => leaves::copy_references as *const (),
     });
     let functions: Vec<_> = built_in.into_iter().chain(leaves::addresses()).collect();
-    let table = COUNTERS.cells::<AtomicU64>(functions.len());
-    for (cell, function) in table.iter().zip(functions) {
-        cell.store(function as u64, Ordering::Relaxed);
+    let table = layout::RUNTIME_FUNCTIONS;
+    if let Err(cause) = map_fixed(table..table + PAGE) {
+        fatal(format_args!(
+            "cannot map memory for compiled code: {cause}; try -Xint"
+        ));
     }
-    table.as_ptr() as u32
+    assert!(size_of_val(&functions[..]) <= PAGE);
+    // SAFETY: the page was just mapped, and has room.
+    unsafe { (table as *mut *const ()).copy_from(functions.as_ptr(), functions.len()) };
+    table as u32
 }

@@ -20,6 +20,7 @@ mod machine;
 mod options;
 mod passing;
 mod policy;
+mod saved;
 mod stress;
 mod traps;
 mod unwind;
@@ -27,6 +28,7 @@ mod view;
 
 pub use assumptions::class_loaded;
 pub use cache::used_range as code_range;
+pub use cache::{adopt as adopt_code, regions as code_regions};
 pub use calls::call_compiled;
 pub use commands::CompileCommand;
 pub use compiler::stop;
@@ -36,6 +38,7 @@ pub use machine::initial_entry;
 pub use options::{Director, JitOptions, Job, LoadedMethod, Mode, Output, Run, Thresholds, Tier};
 pub use passing::Passing;
 pub use policy::{initial_limits, loop_is_hot, method_is_hot};
+pub use saved::{compile_for_image, resume};
 
 fn options() -> &'static JitOptions {
     &crate::runtime::boot::options().jit

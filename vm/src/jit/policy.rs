@@ -10,10 +10,10 @@ use std::sync::atomic::Ordering::{Relaxed, Release};
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::cache::CodeRef;
+use super::cache::{Code, CodeRef};
 use super::compiler::{self, Task};
 use super::frames::CompiledFrame;
-use super::{Mode, Thresholds, Tier, calls, initial_entry, options, stress};
+use super::{JitOptions, Mode, Thresholds, Tier, calls, initial_entry, options, stress};
 use crate::interpreter::Frame;
 use crate::metadata::MethodRef;
 use crate::metadata::profile::Profile;
@@ -67,7 +67,8 @@ fn with_record<R>(method: MethodRef, work: impl FnOnce(&mut Record) -> R) -> R {
         Record {
             method,
             thresholds,
-            quick: Status::Missing,
+            // Code that it has already comes from the boot image.
+            quick: Code::entered_by(method).map_or(Status::Missing, Status::Ready),
             full: Status::Missing,
             loops: FxHashMap::default(),
             full_due: (thresholds.full, thresholds.osr),
@@ -153,7 +154,10 @@ impl Record {
 
 /// The counts of calls and of back edges beyond which the interpreter first asks about a method.
 pub fn initial_limits() -> (u32, u32) {
-    let options = options();
+    limits_under(options())
+}
+
+pub(super) fn limits_under(options: &JitOptions) -> (u32, u32) {
     let warm = options.thresholds.quick.saturating_mul(ITERATIONS_PER_CALL);
     match options.mode {
         Mode::Interpreted => (u32::MAX, u32::MAX),

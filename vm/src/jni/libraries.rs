@@ -9,7 +9,7 @@ use jitra_bytecode::Text;
 
 use crate::error::Error;
 use crate::heap::strings;
-use crate::metadata::MethodRef;
+use crate::metadata::{Method, MethodRef};
 use crate::runtime::exceptions::UNSATISFIED_LINK;
 use crate::runtime::{Result, faults, known};
 use crate::thread::Thread;
@@ -51,9 +51,8 @@ pub fn java_library_symbol(name: &str) -> Option<usize> {
     Some(symbol(*JAVA_LIBRARY.get()?, name.as_bytes())).filter(|&address| address != 0)
 }
 
-/// Looks for the short name and then the long one, in the libraries of the method's loader.
-pub fn find_function(thread: &Thread, method: MethodRef) -> Result<usize> {
-    let loader = method.class.loader;
+/// The short name of a method's function, and then the long one.
+fn function_names(method: &Method) -> [String; 2] {
     let short = format!("Java_{}_{}", mangle(method.class.name), mangle(method.name));
     let long = format!(
         "{short}__{}",
@@ -63,17 +62,26 @@ pub fn find_function(thread: &Thread, method: MethodRef) -> Result<usize> {
             .map(mangle)
             .collect::<String>()
     );
-    let names = [short, long];
-    let own = JAVA_LIBRARY.get().filter(|_| loader.is_boot());
-    let mut found = own.into_iter().flat_map(|&library| {
-        names
-            .iter()
-            .map(move |name| symbol(library, name.as_bytes()))
-    });
-    if let Some(address) = found.find(|&address| address != 0) {
+    [short, long]
+}
+
+pub fn find_in_java_library(method: &Method) -> Option<usize> {
+    let library = *JAVA_LIBRARY
+        .get()
+        .filter(|_| method.class.loader.is_boot())?;
+    function_names(method)
+        .iter()
+        .map(|name| symbol(library, name.as_bytes()))
+        .find(|&address| address != 0)
+}
+
+/// Looks in the libraries of the method's loader.
+pub fn find_function(thread: &Thread, method: MethodRef) -> Result<usize> {
+    if let Some(address) = find_in_java_library(&method) {
         return Ok(address);
     }
-    for name in &names {
+    let loader = method.class.loader;
+    for name in &function_names(&method) {
         let arguments = [
             loader.object.and_then(|root| root.get(thread)).into(),
             strings::new(thread, name)?.into(),

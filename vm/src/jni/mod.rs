@@ -18,6 +18,6 @@ mod strings;
 mod table;
 mod types;
 
-pub use libraries::{find_function, java_library_symbol, open_java_library};
+pub use libraries::{find_function, find_in_java_library, java_library_symbol, open_java_library};
 pub use native_call::call_function;
 pub use table::function_table;

@@ -1,19 +1,19 @@
 //! Which module each class belongs to. Who reads and exports what stays in the library's tables.
 
-use std::sync::OnceLock;
-
 use jitra_bytecode::Text;
 
 use super::{hierarchy, loader_of, synthetic};
-use crate::heap::{FieldOffset, Handle, Object, Root, strings};
-use crate::memory::METADATA;
+use crate::heap::{FieldOffset, Handle, Object, Root, RootCell, strings};
+use crate::memory::{METADATA, saved};
 use crate::metadata::{ClassRef, Loader, Package, Traits};
 use crate::runtime::{Result, Value, known};
 use crate::thread::Thread;
 
 const BASE: &str = "java.base";
 
-static BOOT_UNNAMED: OnceLock<Root> = OnceLock::new();
+saved! {
+    static BOOT_UNNAMED: RootCell;
+}
 
 fn is_base_defined() -> bool {
     Loader::boot().packages.get("java/lang".into()).is_some()
@@ -56,7 +56,7 @@ pub(super) fn place(class: ClassRef) {
     let module = match (package_of(class), loader) {
         (Some(package), _) => package.module.slot().load(),
         (None, Some(loader)) => loader.slot(known::LOADER_UNNAMED_MODULE.offset()).load(),
-        (None, None) => BOOT_UNNAMED.get().and_then(|root| root.slot().load()),
+        (None, None) => BOOT_UNNAMED.object(),
     };
     let mirror = Object::mirror(class);
     mirror.slot(known::CLASS_LOADER.offset()).store(loader);
@@ -64,7 +64,7 @@ pub(super) fn place(class: ClassRef) {
 }
 
 pub fn set_boot_unnamed(module: Handle) {
-    BOOT_UNNAMED.get_or_init(|| Root::new(module));
+    BOOT_UNNAMED.set(module);
 }
 
 /// Registers a named module's packages with its loader.

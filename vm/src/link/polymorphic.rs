@@ -7,15 +7,17 @@ use jitra_bytecode::{Member, MethodDescriptor, Text, access};
 
 use super::{dynamic, resolve};
 use crate::heap::{FieldOffset, Object, strings};
-use crate::memory::{METADATA, Meta, MetaCell, NameTable};
+use crate::memory::{METADATA, Meta, MetaCell, NameTable, saved};
 use crate::metadata::{Body, CallSite, ClassRef, Method, MethodRef, Resolved};
 use crate::runtime::{Result, known};
 use crate::thread::Thread;
 
 const INVOKE_VIRTUAL: i32 = 5;
 
-static PRIMITIVES: std::sync::LazyLock<Meta<NameTable<MethodRef>>> =
-    std::sync::LazyLock::new(|| METADATA.put(NameTable::default()));
+saved! {
+    /// By name and descriptor.
+    static PRIMITIVES: MetaCell<NameTable<MethodRef>>;
+}
 
 /// Whether calls of this method take any descriptor.
 pub fn is_polymorphic(class: ClassRef, name: Text) -> bool {
@@ -35,8 +37,11 @@ pub fn primitive(name: Text, descriptor: Text) -> Result<Option<MethodRef>> {
         b"linkToVirtual" | b"linkToInterface" => (Body::LinkToSelected, access::STATIC),
         _ => return Ok(None),
     };
+    let primitives = PRIMITIVES
+        .get_or_fill(|| METADATA.put(NameTable::default()))
+        .get();
     let key = [name.0, descriptor.0].concat();
-    if let Some(&method) = PRIMITIVES.get().get(Text(&key)) {
+    if let Some(&method) = primitives.get(Text(&key)) {
         return Ok(Some(method));
     }
     let key = METADATA.copy(&key);
@@ -50,9 +55,7 @@ pub fn primitive(name: Text, descriptor: Text) -> Result<Option<MethodRef>> {
     let class = known::METHOD_HANDLE.loaded();
     let mut method = Method::new(class, class.resolved, &member, &[])?;
     method.body = body;
-    Ok(Some(
-        *PRIMITIVES.get().insert(Text(key), METADATA.put(method)),
-    ))
+    Ok(Some(*primitives.insert(Text(key), METADATA.put(method))))
 }
 
 /// Links a call if it is signature-polymorphic. Unless the site has an appendix, its adapter is a

@@ -9,15 +9,17 @@ use parking_lot::Mutex;
 use super::{modules, vtable};
 use crate::heap::object::{STATICS_OFFSET, size_of_type};
 use crate::heap::{self, FieldOffset, Object};
-use crate::memory::{METADATA, MetaCell};
+use crate::memory::{METADATA, MetaCell, saved};
 use crate::metadata::{
     Class, ClassRef, DISPLAY_SIZE, Loader, LoaderRef, PoolCache, Shape, State, Traits,
     next_selector,
 };
 use crate::runtime::known;
 
-/// By [`BasicType`], with `void` in the place of references.
-static PRIMITIVES: [MetaCell<Class>; 9] = [const { MetaCell::empty() }; 9];
+saved! {
+    /// By [`BasicType`], with `void` in the place of references.
+    static PRIMITIVES: [MetaCell<Class>; 9];
+}
 static CREATING: Mutex<()> = Mutex::new(());
 
 /// A class with no members or supertypes, and its mirror.

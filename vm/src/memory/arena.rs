@@ -120,6 +120,8 @@ unsafe impl Cell for AtomicU32 {}
 unsafe impl Cell for std::sync::atomic::AtomicU64 {}
 // SAFETY: zero means empty.
 unsafe impl<T> Cell for MetaCell<T> {}
+// SAFETY: as its elements.
+unsafe impl<T: Cell, const N: usize> Cell for [T; N] {}
 
 /// A pointer to a `T` in an arena. Two are equal when they point to the same one.
 #[repr(transparent)]
@@ -221,6 +223,12 @@ impl<T> MetaCell<T> {
     #[inline]
     pub fn set(&self, value: Meta<T>) {
         self.0.store(value.address(), Ordering::Release);
+    }
+
+    /// Of threads that race to fill the cell, the first wins.
+    #[inline]
+    pub fn get_or_fill(&self, make: impl FnOnce() -> Meta<T>) -> Meta<T> {
+        self.get().unwrap_or_else(|| self.fill(make()))
     }
 
     /// Fills the cell if it is empty, and returns what it then holds.

@@ -15,6 +15,8 @@ pub const PINNED: Range<usize> = 0x5000_0000..0x6000_0000;
 pub const CODE: Range<usize> = 0x6000_0000..0x7000_0000;
 /// One byte for each card of the address space.
 pub const CARD_TABLE: usize = 0x7000_0000;
+/// The addresses of the functions that compiled code calls. Each run fills this page afresh.
+pub const RUNTIME_FUNCTIONS: usize = 0x7f00_0000;
 /// The old generation, then the young one. Compressed references end at 32 GiB.
 pub const HEAP: Range<usize> = 0x8000_0000..0x8_0000_0000;
 /// The JDK's `lib/modules`, which metadata points into.

@@ -51,6 +51,49 @@ pub fn map_file(file: &File, preferred: usize) -> io::Result<&'static [u8]> {
     Ok(unsafe { std::slice::from_raw_parts(start as *const u8, size) })
 }
 
+/// Puts a private view of part of a file in the place of memory that is already reserved.
+///
+/// # Safety
+/// Nothing may still need the range's contents.
+pub unsafe fn overlay(
+    range: Range<usize>,
+    file: &File,
+    offset: usize,
+    is_code: bool,
+) -> io::Result<()> {
+    let protection = PROT_READ | if is_code { libc::PROT_EXEC } else { PROT_WRITE };
+    let (flags, file) = (MAP_PRIVATE | libc::MAP_FIXED, file.as_raw_fd());
+    // SAFETY: the caller's promise.
+    let start = unsafe {
+        libc::mmap(
+            range.start as _,
+            range.len(),
+            protection,
+            flags,
+            file,
+            offset as _,
+        )
+    };
+    if start == libc::MAP_FAILED {
+        Err(io::Error::last_os_error())
+    } else {
+        Ok(())
+    }
+}
+
+/// Fails if code in the file could not run, as on a `noexec` mount.
+pub fn check_executable(file: &File) -> io::Result<()> {
+    let start = map(
+        0,
+        PAGE,
+        PROT_READ | libc::PROT_EXEC,
+        MAP_PRIVATE,
+        file.as_raw_fd(),
+    )?;
+    drop(Mapping(start..start + PAGE));
+    Ok(())
+}
+
 /// Gives the kernel advice on the whole pages within `range`. Advice may go unheeded.
 ///
 /// # Safety

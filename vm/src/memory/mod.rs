@@ -3,8 +3,12 @@
 mod arena;
 pub mod layout;
 mod mapping;
+mod saved;
 mod table;
 
+pub use arena::Cell;
 pub use arena::{Arena, COUNTERS, METADATA, Meta, MetaCell, PINNED};
 pub use mapping::{Mapping, PAGE, advise, map_file, map_fixed, map_for_code};
+pub use mapping::{check_executable, overlay};
+pub(crate) use saved::{saved, saved_statics, zeroed};
 pub use table::NameTable;

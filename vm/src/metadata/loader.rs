@@ -1,17 +1,18 @@
 //! Class loaders and their packages.
 
-use std::sync::LazyLock;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use jitra_bytecode::Text;
 
 use super::ClassRef;
 use crate::heap::Root;
-use crate::memory::{METADATA, Meta, NameTable};
+use crate::memory::{METADATA, Meta, MetaCell, NameTable, saved};
 
 pub type LoaderRef = Meta<Loader>;
 
-static BOOT: LazyLock<LoaderRef> = LazyLock::new(|| Loader::create(None, LoaderKind::Boot));
+saved! {
+    static BOOT: MetaCell<Loader>;
+}
 
 /// Whose loader it is, most trusted first.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord)]
@@ -57,7 +58,7 @@ impl Loader {
     }
 
     pub fn boot() -> LoaderRef {
-        *BOOT
+        BOOT.get_or_fill(|| Self::create(None, LoaderKind::Boot))
     }
 
     pub fn is_boot(&self) -> bool {

@@ -114,6 +114,14 @@ impl PoolCache {
         self.0[usize::from(index)].fetch_or(bits, Ordering::Release);
     }
 
+    /// Undoes every [`PoolCache::allow`] of an entry.
+    pub fn disallow(self, index: u16) {
+        self.0[usize::from(index)].fetch_and(
+            !(u64::from(Use::all().bits()) << USES_SHIFT),
+            Ordering::Release,
+        );
+    }
+
     #[inline]
     fn allowed<T>(self, index: u16, usage: Use) -> Option<Meta<T>> {
         let word = self.word(index);

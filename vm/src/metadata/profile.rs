@@ -45,6 +45,27 @@ impl Default for Counters {
     }
 }
 
+impl Counters {
+    pub fn set_limits(&self, (invocations, back_edges): (u32, u32)) {
+        self.invocation_limit.store(invocations, Relaxed);
+        self.back_edge_limit.store(back_edges, Relaxed);
+    }
+
+    /// Forgets all that has been counted, in the profile too.
+    pub fn reset(&self, limits: (u32, u32)) {
+        let cells = self
+            .profile
+            .get()
+            .map(|profile| profile.cells)
+            .unwrap_or_default();
+        cells
+            .iter()
+            .chain([&self.invocations, &self.back_edges])
+            .for_each(|cell| cell.store(0, Relaxed));
+        self.set_limits(limits);
+    }
+}
+
 /// Adds one, and returns the new count.
 #[inline]
 pub fn bump(cell: &AtomicU32) -> u32 {

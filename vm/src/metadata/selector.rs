@@ -9,13 +9,15 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
-use crate::memory::METADATA;
+use crate::memory::{METADATA, saved};
 
 /// Past this many entries, a collision replaces the older one.
 const MAX_ENTRIES: usize = 1024;
 
 static WRITER: Mutex<()> = Mutex::new(());
-static SELECTORS: AtomicU32 = AtomicU32::new(0);
+saved! {
+    static SELECTORS: AtomicU32;
+}
 /// One entry that never matches, which all classes share until their first miss.
 static EMPTY: LazyLock<u32> = LazyLock::new(|| METADATA.cells::<AtomicU64>(2).as_ptr() as u32);
 

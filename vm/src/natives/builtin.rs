@@ -3,6 +3,7 @@
 use crate::heap::{Handle, Object};
 use crate::interpreter::Frame;
 use crate::metadata::ClassRef;
+use crate::runtime::exceptions::UNSUPPORTED_OPERATION;
 use crate::runtime::{Result, Value, faults};
 use crate::thread::Thread;
 
@@ -21,6 +22,15 @@ macro_rules! natives {
 
 /// For a method that has nothing to do here, or whose answer is zero, false or null.
 pub fn nothing(_: &Thread) {}
+
+/// For a method whose feature Jitra lacks.
+pub fn unsupported(thread: &Thread) -> Result<()> {
+    let method = thread.native_frame().method();
+    Err(UNSUPPORTED_OPERATION.with(format_args!(
+        "Jitra does not support {}.{}",
+        method.class, method.name
+    )))
+}
 
 /// A parameter type. `Handle` and `ClassRef` throw on null.
 pub trait Argument: Sized {

@@ -4,7 +4,7 @@ use std::sync::atomic::{Ordering, fence};
 
 use jitra_bytecode::{BasicType, Text};
 
-use super::builtin::nothing;
+use super::builtin::{nothing, unsupported};
 use super::members::{FIELD_MODIFIERS, METHOD_MODIFIERS};
 use super::{field_of, method_of};
 use crate::heap::{Handle, strings};
@@ -33,6 +33,7 @@ const INVOKE_INTERFACE: i32 = 9;
 natives! {
     "java/lang/invoke/MethodHandleNatives" {
         "registerNatives" | "clearCallSiteContext" | "getNamedCon" => nothing,
+        "getMembers" | "copyOutBootstrapArguments" => unsupported,
         "init" => bind_reflected,
         "expand" => expand,
         "resolve" => resolve_or_speculate,

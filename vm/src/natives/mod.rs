@@ -72,6 +72,18 @@ pub fn call(thread: &Thread, frame: Frame) -> Result<u64> {
     })
 }
 
+/// Forgets a method's C function, whose address holds for one run.
+pub fn unbind_function(method: &Method) {
+    if method.binding.load(Relaxed) & BUILTIN == 0 {
+        method.binding.store(0, Relaxed);
+    }
+}
+
+/// Whether a native method can be bound without any Java code loading a library for it.
+pub fn is_always_at_hand(method: &Method) -> bool {
+    find_builtin(method).is_some() || jni::find_in_java_library(method).is_some()
+}
+
 fn find_builtin(method: &Method) -> Option<usize> {
     if !method.class.loader.is_boot() {
         return None;

@@ -5,7 +5,7 @@ use crate::heap::{self, Collection, FieldOffset, Handle, pending_references as p
 use crate::runtime::boot::{self, options};
 use crate::runtime::exceptions::CLONE_NOT_SUPPORTED;
 use crate::runtime::known::KnownField;
-use crate::runtime::{Result, Value, arrays, exit, known, machine, signals};
+use crate::runtime::{Result, arrays, exit, known, machine, signals};
 use crate::thread::Thread;
 
 const NANOSECONDS_IN_SECOND: i64 = 1_000_000_000;
@@ -158,9 +158,10 @@ fn handle_signal(_: &Thread, signal: i32, handler: i64) -> i64 {
     signals::handle(signal, handler as usize).map_or(-1, |old| old as i64)
 }
 
-/// The library's performance counters live in plain memory, since no tool can attach to read them.
-fn new_counter(thread: &Thread) -> Result<Value> {
-    known::ALLOCATE_DIRECT.call(thread, &[(size_of::<i64>() as i32).into()])
+/// No tool can attach to read the library's performance counters, so they lie with our own.
+fn new_counter(thread: &Thread) -> Result<Handle> {
+    let address = crate::memory::COUNTERS.allocate(size_of::<i64>()) as i64;
+    known::NEW_DIRECT_BUFFER.construct(thread, &[address.into(), (size_of::<i64>() as i32).into()])
 }
 
 /// Keys and values in turn.

@@ -2,11 +2,11 @@
 
 use std::time::{Duration, Instant};
 
-use super::builtin::{Unused, nothing};
+use super::builtin::{Unused, nothing, unsupported};
 use crate::heap::Handle;
-use crate::runtime::exceptions::{ILLEGAL_ARGUMENT, UNSUPPORTED_OPERATION};
+use crate::runtime::exceptions::ILLEGAL_ARGUMENT;
 use crate::runtime::{Result, arrays, backtrace, known, machine};
-use crate::thread::{Thread, lifecycle, monitor, stop_the_world, waiting};
+use crate::thread::{Thread, monitor, stop_the_world, waiting};
 
 natives! {
     "java/lang/Object" {
@@ -17,14 +17,14 @@ natives! {
     "java/lang/Thread" {
         "registerNatives" | "setPriority0" | "clearInterruptEvent" | "setNativeName" => nothing,
         "currentThread" => Thread::java_thread,
-        "start0" => lifecycle::start,
+        "start0" => crate::image::start_or_defer,
         "yield" => |thread: &Thread| thread.blocking(std::thread::yield_now),
         "sleep" => |thread: &Thread, millis| waiting::sleep(thread, after_millis(millis)?),
         "interrupt0" => |_: &Thread, this| waiting::interrupt(this),
         "holdsLock" => |thread: &Thread, object: Handle| monitor::is_held(thread, object.object()),
         "getThreads" => all_threads,
         "dumpThreads" => stack_traces,
-        "stop0" | "suspend0" | "resume0" => refuse_to_stop,
+        "stop0" | "suspend0" | "resume0" => unsupported,
     }
     "jdk/internal/misc/Unsafe" {
         "park" => park,
@@ -56,10 +56,6 @@ fn park(thread: &Thread, _: Unused, is_absolute: bool, time: i64) {
             .checked_add(delay)
             .filter(|_| is_absolute || time != 0),
     );
-}
-
-fn refuse_to_stop(_: &Thread) -> Result<()> {
-    Err(UNSUPPORTED_OPERATION.with("Jitra does not support Thread.stop, suspend or resume"))
 }
 
 fn java_threads(thread: &Thread) -> Vec<Handle> {

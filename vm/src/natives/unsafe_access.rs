@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{Ordering, fence};
 
-use super::builtin::{Bits, Unused, nothing};
+use super::builtin::{Bits, Unused, nothing, unsupported};
 use super::field_of;
 use super::raw_memory::Location;
 use crate::heap::object::ELEMENTS_OFFSET;
@@ -87,6 +87,8 @@ natives! {
         "throwException" => |thread: &Thread, _: Unused, exception| -> Result<()> {
             Err(Throw::object(thread, exception))
         },
+        "getUncompressedObject" => unsupported,
+        "writeback0" | "writebackPreSync0" | "writebackPostSync0" => unsupported,
         "getLoadAverage0" => load_average,
     }
     "jdk/internal/misc/ScopedMemoryAccess" {

@@ -8,14 +8,18 @@ use std::time::{Duration, Instant};
 use super::exceptions::{self, NO_SUCH_METHOD};
 use super::{Result, Value, arrays, call_selected, exit, known, machine, signals};
 use crate::error::Error;
-use crate::heap::{self, Handle, Root, strings};
+use crate::heap::{self, Handle, RootCell, strings};
+use crate::image::{self, Image};
+use crate::memory::saved;
 use crate::thread::{Thread, lifecycle};
-use crate::{Entry, Launch, Options, jni, link, memory};
+use crate::{Entry, Launch, Options, jit, jni, link, memory};
 
 static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
 static OPTIONS: OnceLock<Options> = OnceLock::new();
-/// The `system` and `main` thread groups.
-static GROUPS: OnceLock<[Root; 2]> = OnceLock::new();
+saved! {
+    static SYSTEM_GROUP: RootCell;
+    static MAIN_GROUP: RootCell;
+}
 
 pub fn options() -> &'static Options {
     OPTIONS.get().expect("the VM has been started")
@@ -40,7 +44,7 @@ fn max_heap(options: &Options) -> usize {
 
 /// Whether boot has come far enough to run an exception's constructor.
 pub(super) fn can_throw() -> bool {
-    GROUPS.get().is_some()
+    MAIN_GROUP.root().is_some()
 }
 
 /// Gives an attached thread a `java.lang.Thread`, by default in the `main` group.
@@ -50,7 +54,7 @@ pub fn join_group(
     name: &str,
     is_daemon: bool,
 ) -> Result<()> {
-    let main = || GROUPS.get().and_then(|[_, main]| main.get(thread));
+    let main = || MAIN_GROUP.get(thread);
     let group = Value::from(group.or_else(main)).handle()?;
     lifecycle::become_java_thread(thread, group, name, is_daemon)?;
     known::GROUP_ADD
@@ -60,7 +64,7 @@ pub fn join_group(
 
 /// The group of the VM's own threads.
 pub fn system_group(thread: &Thread) -> Option<Handle> {
-    GROUPS.get().and_then(|[system, _]| system.get(thread))
+    SYSTEM_GROUP.get(thread)
 }
 
 /// Boots the JDK, runs the program, and ends the process with its exit status.
@@ -95,11 +99,30 @@ pub fn boot(options: Options) -> std::result::Result<&'static Thread, Error> {
     heap::reserve(max_heap(options))?;
     jni::open_java_library(&options.java_home)?;
     signals::install();
+    let is_mapped = map_image(options)?;
     let thread = lifecycle::attach().map_err(Error::Thread)?;
+    let start = if is_mapped { image::resume } else { start_jdk };
     thread
-        .scope(|| start_jdk(thread))
+        .scope(|| start(thread))
         .map_err(|throw| Error::Boot(throw.describe(thread)))?;
     Ok(thread)
+}
+
+/// Maps the image if there is one that fits, and says whether there was.
+fn map_image(options: &Options) -> std::result::Result<bool, Error> {
+    let image = match options
+        .image
+        .as_deref()
+        .map(|file| Image::open(file, &options.java_home))
+    {
+        Some(Ok(image)) => image,
+        Some(Err(cause)) if options.requires_image => return Err(Error::Image(cause)),
+        _ => return Ok(false),
+    };
+    image.map().map_err(Error::Image)?;
+    heap::pending_references();
+    jit::resume();
+    Ok(true)
 }
 
 fn start_jdk(thread: &Thread) -> Result<()> {
@@ -111,7 +134,8 @@ fn start_jdk(thread: &Thread) -> Result<()> {
     let system = known::NEW_SYSTEM_GROUP.construct(thread, &[])?;
     let name = strings::new(thread, "main")?;
     let main = known::NEW_GROUP.construct(thread, &[None.into(), system.into(), name.into()])?;
-    GROUPS.get_or_init(|| [Root::new(system), Root::new(main)]);
+    SYSTEM_GROUP.set(system);
+    MAIN_GROUP.set(main);
     // `initPhase1` adds this thread to its group.
     lifecycle::become_java_thread(thread, main, "main", false)?;
     known::MODULE.initialized(thread)?;
@@ -131,7 +155,9 @@ fn start_jdk(thread: &Thread) -> Result<()> {
     {
         exit::halt(thread, 1);
     }
-    known::INIT_PHASE_3.call(thread, &[]).map(drop)
+    known::INIT_PHASE_3.call(thread, &[])?;
+    // Every run has the cleaner's thread, as one from an image does.
+    known::CLEANER_FACTORY.initialized(thread).map(drop)
 }
 
 fn run_main(thread: &Thread, launch: &Launch) -> Result<()> {

@@ -2,14 +2,14 @@
 
 use std::fmt::Display;
 use std::io::{self, Write};
-use std::sync::OnceLock;
 
 use jitra_bytecode::Text;
 
 use super::{Value, backtrace, construct, known};
 use crate::error::fatal;
-use crate::heap::{self, Handle, Root, strings};
+use crate::heap::{self, Handle, RootCell, strings};
 use crate::link;
+use crate::memory::saved;
 use crate::metadata::{ClassRef, Loader};
 use crate::thread::Thread;
 
@@ -188,8 +188,10 @@ pub fn describe(thread: &Thread, exception: Handle) -> String {
     }
 }
 
-/// The error to throw when there is no room even for a fresh one.
-static LAST_OUT_OF_MEMORY: OnceLock<Root> = OnceLock::new();
+saved! {
+    /// The error to throw when there is no room even for a fresh one.
+    static LAST_OUT_OF_MEMORY: RootCell;
+}
 
 /// Readies the errors that are thrown when no Java code can run.
 pub(super) fn prepare(thread: &Thread) -> Result<()> {
@@ -197,7 +199,7 @@ pub(super) fn prepare(thread: &Thread) -> Result<()> {
         link::initialize(thread, class.class(thread)?)?;
     }
     let error = without_constructor(thread, OUT_OF_MEMORY, Some("Java heap space"))?;
-    LAST_OUT_OF_MEMORY.get_or_init(|| Root::new(error));
+    LAST_OUT_OF_MEMORY.set(error);
     Ok(())
 }
 
@@ -222,7 +224,7 @@ pub fn stack_overflow(thread: &Thread) -> Throw {
 
 #[cold]
 pub fn out_of_memory(thread: &Thread) -> Throw {
-    let Some(last) = LAST_OUT_OF_MEMORY.get() else {
+    let Some(last) = LAST_OUT_OF_MEMORY.root() else {
         fatal(format_args!(
             "the heap is too small for the JDK to boot; raise -Xmx"
         ));

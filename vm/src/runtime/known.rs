@@ -93,6 +93,8 @@ known! {
         THREAD_STACK_SIZE: "stackSize",
         THREAD_STATUS: "threadStatus",
         THREAD_ID: "tid",
+        THREAD_GROUP_OF: "group",
+        THREAD_LOCALS: "threadLocals",
         THREAD_PARK_BLOCKER: "parkBlocker",
         THREAD_INHERITED_CONTEXT: "inheritedAccessControlContext",
         [THREAD_CONSTRUCTOR]: "<init>" "(Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
@@ -103,6 +105,7 @@ known! {
     THREAD_GROUP = "java/lang/ThreadGroup" {
         [NEW_SYSTEM_GROUP]: "<init>" "()V",
         [NEW_GROUP]: "<init>" "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
+        [GROUP_REMOVE]: "remove" "(Ljava/lang/Thread;)V",
         [GROUP_ADD]: "add" "(Ljava/lang/Thread;)V",
     }
     THROWABLE = "java/lang/Throwable" {
@@ -133,6 +136,7 @@ known! {
         REFERENCE_REFERENT: "referent",
         REFERENCE_NEXT: "next",
         REFERENCE_DISCOVERED: "discovered",
+        [PROCESS_REFERENCES]: "processPendingReferences" "()V",
     }
     FINALIZER = "java/lang/ref/Finalizer" {
         [REGISTER_FINALIZER]: "register" "(Ljava/lang/Object;)V",
@@ -230,10 +234,8 @@ known! {
     DIRECT_BYTE_BUFFER = "java/nio/DirectByteBuffer" {
         [NEW_DIRECT_BUFFER]: "<init>" "(JI)V",
     }
-    BYTE_BUFFER = "java/nio/ByteBuffer" {
-        [ALLOCATE_DIRECT]: "allocateDirect" "(I)Ljava/nio/ByteBuffer;",
-    }
     NATIVE_LIBRARIES = "jdk/internal/loader/NativeLibraries" {
+        LIBRARIES: "libraries",
         [LIBRARY_CLASS]: "getFromClass" "()Ljava/lang/Class;",
     }
     ACCESS_CONTEXT = "java/security/AccessControlContext" {
@@ -270,4 +272,84 @@ known! {
         [NEW_THREAD_INFO]: "<init>"
             "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;)V",
     }
+    CLEANER_FACTORY = "jdk/internal/ref/CleanerFactory" {}
+    BUILT_IN_LOADER = "jdk/internal/loader/BuiltinClassLoader" {
+        [SET_CLASS_PATH]: "setClassPath" "(Ljdk/internal/loader/URLClassPath;)V",
+    }
+    CLASS_PATH = "jdk/internal/loader/URLClassPath" {
+        [NEW_CLASS_PATH]: "<init>" "(Ljava/lang/String;Z)V",
+    }
+    DESCRIPTOR = "java/io/FileDescriptor" {
+        [NEW_DESCRIPTOR]: "<init>" "(I)V",
+    }
+    FILE_SYSTEM = "java/io/UnixFileSystem" {
+        [NEW_FILE_SYSTEM]: "<init>" "()V",
+    }
+    LOCALE = "java/util/Locale" {
+        [INITIAL_LOCALE]: "initDefault" "()Ljava/util/Locale;",
+    }
+}
+
+/// Where the library keeps what belongs to one run. Static fields are (class, name).
+pub mod image {
+    type Static = (&'static str, &'static str);
+
+    pub const APPLICATION_LOADER: Static = ("jdk/internal/loader/ClassLoaders", "APP_LOADER");
+    pub const BOOT_LIBRARIES: Static = ("jdk/internal/loader/BootLoader", "NATIVE_LIBS");
+    pub const LIBRARY_NAMES: Static = ("jdk/internal/loader/NativeLibraries", "loadedLibraryNames");
+    pub const BOOT_LEVEL: Static = ("jdk/internal/misc/VM", "initLevel");
+    pub const DEFAULT_LOCALE: Static = ("java/util/Locale", "defaultLocale");
+    pub const FILE_SYSTEM: Static = ("java/io/File", "fs");
+    pub const PROCESSORS: Static = ("java/util/concurrent/ConcurrentHashMap", "NCPU");
+    pub const STANDARD_STREAMS: [Static; 3] = [
+        ("java/io/FileDescriptor", "in"),
+        ("java/io/FileDescriptor", "out"),
+        ("java/io/FileDescriptor", "err"),
+    ];
+
+    /// Null or zero in an image.
+    pub const CLEARED: [Static; 14] = [
+        BOOT_LEVEL,
+        DEFAULT_LOCALE,
+        ("java/util/Locale", "defaultDisplayLocale"),
+        ("java/util/Locale", "defaultFormatLocale"),
+        ("java/util/TimeZone", "defaultTimeZone"),
+        ("java/nio/charset/Charset", "defaultCharset"),
+        ("java/lang/System", "props"),
+        ("java/lang/System", "in"),
+        ("java/lang/System", "out"),
+        ("java/lang/System", "err"),
+        ("java/lang/System", "initialErrStream"),
+        ("java/lang/ClassLoader", "scl"),
+        ("java/lang/Thread", "threadInitNumber"),
+        ("jdk/internal/misc/VM", "savedProps"),
+    ];
+
+    /// The classes whose names start so are initialized anew in each run. They keep properties,
+    /// seeds, signal handlers, native libraries or services from the class path.
+    pub const UNINITIALIZED: [&str; 15] = [
+        "java/io/FilePermission",
+        "java/io/File$TempDirectory",
+        "java/lang/Math$RandomNumberGeneratorHolder",
+        "java/lang/Terminator",
+        "java/nio/Bits",
+        "java/nio/file/FileSystems",
+        "java/time/zone/ZoneRulesProvider",
+        "java/util/ResourceBundle$ResourceBundleControlProviderHolder",
+        "java/util/concurrent/ThreadLocalRandom",
+        "java/util/concurrent/atomic/Striped64",
+        "jdk/internal/jimage/NativeImageBuffer",
+        "jdk/internal/loader/LibraryPaths",
+        "jdk/internal/misc/Signal",
+        "jdk/internal/util/StaticProperty",
+        "sun/nio/fs/",
+    ];
+
+    /// These classes' `initIDs` leave JNI ids in C statics.
+    pub const WITH_IDS: [&str; 4] = [
+        "java/io/FileDescriptor",
+        "java/io/FileInputStream",
+        "java/io/FileOutputStream",
+        "java/io/UnixFileSystem",
+    ];
 }

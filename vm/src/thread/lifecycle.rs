@@ -177,10 +177,13 @@ pub fn become_java_thread(
     bind(thread, object);
     let name = strings::new(thread, name)?;
     known::THREAD_CONSTRUCTOR.call(thread, &[object.into(), group.into(), name.into()])?;
+    // The constructor's field initializers have cleared it.
+    object.set(&known::THREAD_DAEMON, u8::from(is_daemon));
     Ok(())
 }
 
-fn bind(thread: &Thread, object: Handle) {
+/// Makes `object` the `java.lang.Thread` of `thread`.
+pub fn bind(thread: &Thread, object: Handle) {
     let mut census = CENSUS.lock();
     census.started = census.started.wrapping_add(1);
     census.live += 1;

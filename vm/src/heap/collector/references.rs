@@ -3,7 +3,8 @@
 use std::sync::LazyLock;
 
 use super::Tracer;
-use crate::heap::{FieldOffset, Handle, Object, Root, Slot};
+use crate::heap::{FieldOffset, Handle, Object, Root, RootCell, Slot};
+use crate::memory::saved;
 use crate::metadata::Shape;
 use crate::runtime::known;
 use crate::thread::{Event, Thread};
@@ -14,9 +15,13 @@ pub struct PendingReferences {
     arrived: Event,
 }
 
+saved! {
+    static HEAD: RootCell;
+}
+
 pub fn pending_references() -> &'static PendingReferences {
     static PENDING: LazyLock<PendingReferences> = LazyLock::new(|| PendingReferences {
-        head: Root::new(None),
+        head: HEAD.root_or_new(),
         arrived: Event::default(),
     });
     &PENDING

@@ -1,0 +1,136 @@
+//! The image file: a page with its identity and a table of regions, then the pages of each region.
+
+use std::fs::File;
+use std::io::{self, Write};
+use std::ops::Range;
+use std::os::unix::fs::FileExt;
+use std::path::Path;
+use std::sync::atomic::Ordering::Relaxed;
+
+use crate::memory::{self, COUNTERS, METADATA, PAGE, PINNED, layout, saved_statics};
+use crate::{heap, jit, link};
+
+const HEADER_SIZE: usize = 2 * PAGE;
+const WORD: usize = size_of::<usize>();
+const REGIONS: usize = 8;
+
+/// The addresses in use. The first four are arenas and the old generation.
+fn regions() -> [Range<usize>; REGIONS] {
+    let [pinned, old, ..] = heap::used_ranges();
+    let [pinned_starts, old_starts] = [&pinned, &old].map(heap::cards::starts_of);
+    let [code, owners] = jit::code_regions();
+    [
+        METADATA.used(),
+        COUNTERS.used(),
+        pinned,
+        old,
+        pinned_starts,
+        old_starts,
+        owners,
+        code,
+    ]
+}
+
+fn pages(region: &Range<usize>) -> Range<usize> {
+    region.start..region.end.next_multiple_of(PAGE)
+}
+
+/// The world must be still, and all objects old.
+pub(super) fn write(identity: &str, output: &mut File) -> io::Result<()> {
+    let regions = regions();
+    let bounds = regions.iter().flat_map(|region| [region.start, region.end]);
+    let mut header: Vec<u8> = bounds.flat_map(usize::to_le_bytes).collect();
+    header.extend(saved_statics().iter().map(|byte| byte.load(Relaxed)));
+    header.extend(identity.as_bytes());
+    if header.len() >= HEADER_SIZE {
+        return Err(io::Error::other("the JDK's path is too long"));
+    }
+    header.resize(HEADER_SIZE, 0);
+    output.write_all(&header)?;
+    for region in &regions {
+        // SAFETY: these addresses are mapped, and no thread is changing them.
+        output.write_all(unsafe {
+            std::slice::from_raw_parts(region.start as *const u8, region.len())
+        })?;
+        output.write_all(&[0; PAGE][..pages(region).len() - region.len()])?;
+    }
+    Ok(())
+}
+
+fn read_header(file: &File) -> io::Result<([Range<usize>; REGIONS], Vec<u8>)> {
+    let mut header = vec![0; HEADER_SIZE];
+    let is_read = file.read_exact_at(&mut header, 0).is_ok();
+    let bound = |index: usize| usize::from_le_bytes(header.as_chunks().0[index]);
+    let regions = std::array::from_fn(|index| bound(2 * index)..bound(2 * index + 1));
+    let size = regions
+        .iter()
+        .try_fold(HEADER_SIZE, |size, region: &Range<usize>| {
+            size.checked_add(region.len().checked_next_multiple_of(PAGE)?)
+        });
+    if !is_read || size != Some(file.metadata()?.len() as usize) {
+        return Err(io::Error::other("it is cut short or damaged"));
+    }
+    Ok((regions, header.split_off(2 * REGIONS * WORD)))
+}
+
+/// Fails unless the file is a whole image.
+pub fn check(file: &File) -> io::Result<()> {
+    read_header(file).map(drop)
+}
+
+/// An image that fits this process.
+pub struct Image<'a> {
+    file: &'a File,
+    regions: [Range<usize>; REGIONS],
+    statics: Vec<u8>,
+}
+
+impl<'a> Image<'a> {
+    /// Checks the file, and changes nothing.
+    pub fn open(file: &'a File, java_home: &Path) -> io::Result<Self> {
+        let unfit = |reason: &str| Err(io::Error::other(reason));
+        let (regions, rest) = read_header(file)?;
+        let (statics, identity) = rest.split_at(saved_statics().len());
+        if identity.split(|&byte| byte == 0).next() != Some(super::identity(java_home)?.as_bytes())
+        {
+            return unfit("it was made for another JDK, processor or build of Jitra");
+        }
+        if link::module_image().bytes.as_ptr() as usize != layout::MODULE_IMAGE {
+            return unfit("the address that it needs for the JDK's modules is taken");
+        }
+        if regions[3].len() > heap::usage().max / 2 {
+            return unfit("the heap is too small for it");
+        }
+        memory::check_executable(file)?;
+        Ok(Self {
+            file,
+            regions,
+            statics: statics.to_vec(),
+        })
+    }
+
+    /// Maps the regions into a VM that has reserved its heap and loaded nothing.
+    pub fn map(self) -> io::Result<()> {
+        let [metadata, counters, pinned, old, .., code] = &self.regions;
+        for (arena, region) in [
+            (&METADATA, metadata),
+            (&COUNTERS, counters),
+            (&PINNED, pinned),
+        ] {
+            assert_eq!(arena.allocate(region.len()), region.start);
+        }
+        heap::adopt(old.len());
+        jit::adopt_code(code.len())?;
+        let mut offset = HEADER_SIZE;
+        for region in &self.regions {
+            // SAFETY: each region has just been reserved, and holds nothing.
+            unsafe { memory::overlay(pages(region), self.file, offset, region == code)? };
+            offset += pages(region).len();
+        }
+        saved_statics()
+            .iter()
+            .zip(self.statics)
+            .for_each(|(cell, byte)| cell.store(byte, Relaxed));
+        Ok(())
+    }
+}

@@ -1,0 +1,123 @@
+//! The boot image: a booted JDK that has done what most programs do, saved for mapping back.
+//!
+//! [`build`] boots, runs a training program, forgets what belongs to that one run, compiles the
+//! library methods that ran and writes the regions out. A later run maps them, and repeats only
+//! the parts of boot that look at its own surroundings.
+
+mod file;
+mod run_state;
+mod training;
+
+use std::fs::File;
+use std::io;
+use std::os::unix::fs::MetadataExt;
+use std::path::Path;
+use std::sync::atomic::{AtomicBool, Ordering};
+
+pub(crate) use file::Image;
+pub use file::check;
+pub(crate) use run_state::{resume, start_or_defer};
+
+use crate::error::Error;
+use crate::jit::{self, JitOptions, Mode};
+use crate::runtime::boot;
+use crate::{Options, heap};
+
+/// Properties with these prefixes may have been read by a class that the image has initialized.
+const JDK_PREFIXES: [&str; 11] = [
+    "java.", "javax.", "jdk.", "sun.", "com.sun.", "user.", "os.", "file.", "line.", "path.",
+    "native.",
+];
+/// Except for these, which are read afresh in every run.
+const FRESH_PROPERTIES: [&str; 14] = [
+    "sun.java.launcher",
+    "java.class.path",
+    "java.library.path",
+    "java.io.tmpdir",
+    "java.awt.headless",
+    "sun.java.command",
+    "sun.nio.MaxDirectMemorySize",
+    "file.encoding",
+    "user.dir",
+    "user.home",
+    "user.name",
+    "user.language",
+    "user.country",
+    "user.timezone",
+];
+
+static IS_BUILDING: AtomicBool = AtomicBool::new(false);
+
+/// Names all that an image depends on: this executable, the JDK and the processor's features.
+pub fn identity(java_home: &Path) -> io::Result<String> {
+    let stamp = |path: &Path| {
+        path.metadata()
+            .map(|file| (file.size(), file.mtime(), file.mtime_nsec()))
+    };
+    let executable = stamp(Path::new("/proc/self/exe"))?;
+    let modules = stamp(&java_home.join("lib/modules"))?;
+    let zones = stamp(&java_home.join("lib/tzdb.dat")).ok();
+    let features = jitra_codegen::x64::Features::detect();
+    Ok(format!(
+        "{java_home:?} {modules:?} {zones:?} {executable:?} {features:?}"
+    ))
+}
+
+/// The option that no image can honour, if there is one.
+pub fn obstacle(options: &Options) -> Option<String> {
+    let is_of_jdk = |name: &str| JDK_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
+    let mut keys = options.properties.iter().map(|(key, _)| key.as_str());
+    if let Some(key) = keys.find(|key| is_of_jdk(key) && !FRESH_PROPERTIES.contains(key)) {
+        return Some(format!("the property {key} is set"));
+    }
+    let reasons = [
+        (
+            options.system_assertions || options.assertions.iter().any(|(rule, _)| is_of_jdk(rule)),
+            "assertions are set for the JDK's classes",
+        ),
+        (
+            options.verbose_class,
+            "-verbose:class lists classes as they load",
+        ),
+        (
+            options.repeatable || options.jit.stress.is_some(),
+            "the run must repeat exactly, with or without an image",
+        ),
+    ];
+    reasons
+        .into_iter()
+        .find(|(applies, _)| *applies)
+        .map(|(_, reason)| reason.to_owned())
+}
+
+/// Boots the JDK in this process, which must do nothing else with the VM, and writes an image.
+pub fn build(java_home: &Path, output: &mut File) -> Result<(), Error> {
+    let identity = identity(java_home).map_err(Error::Image)?;
+    IS_BUILDING.store(true, Ordering::Relaxed);
+    let neutral = [
+        ("user.dir", "/"),
+        ("user.home", "/"),
+        ("user.name", "?"),
+        ("java.library.path", ""),
+    ];
+    let thread = boot::boot(Options {
+        java_home: java_home.to_owned(),
+        properties: neutral
+            .map(|(key, value)| (key.into(), value.into()))
+            .into(),
+        max_heap: Some(256 << 20),
+        repeatable: true,
+        jit: JitOptions {
+            mode: Mode::Interpreted,
+            batch: true,
+            ..JitOptions::default()
+        },
+        ..Options::default()
+    })?;
+    let prepared = thread.scope(|| training::run(thread).and_then(|()| run_state::forget(thread)));
+    prepared.map_err(|throw| Error::Boot(throw.describe(thread)))?;
+    jit::compile_for_image(thread);
+    heap::collect(thread, heap::Collection::Full);
+    run_state::check().map_err(|reason| Error::Image(io::Error::other(reason)))?;
+    file::write(&identity, output).map_err(Error::Image)
+}

@@ -1,0 +1,88 @@
+//! The code in a boot image: `quick` code for the library methods that training ran.
+//!
+//! It is saved with empty profiles and goes on profiling, so each program's own behaviour decides
+//! what gets `full` code, and how.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use super::compiler::{self, Task};
+use super::{
+    JitOptions, Mode, Thresholds, Tier, assumptions, initial_entry, machine, options, policy,
+};
+use crate::link;
+use crate::memory::Meta;
+use crate::metadata::profile::Profile;
+use crate::metadata::{Body, MethodRef};
+use crate::thread::Thread;
+
+/// A method that training ran less than this, counting calls and iterations, stays interpreted.
+const LEAST_USE: u32 = 3;
+
+fn all_methods() -> impl Iterator<Item = MethodRef> {
+    link::all_classes()
+        .flat_map(|class| class.get().methods)
+        .map(Meta::of)
+}
+
+pub fn compile_for_image(thread: &Thread) {
+    let is_used = |method: &MethodRef| {
+        let uses = method
+            .counters
+            .invocations
+            .load(Relaxed)
+            .saturating_add(method.counters.back_edges.load(Relaxed));
+        method.body == Body::Bytecode
+            && uses >= LEAST_USE
+            && method.name != "<clinit>"
+            && !method.class.name.0.starts_with(b"jitra/")
+    };
+    for method in all_methods().filter(is_used).collect::<Vec<_>>() {
+        Profile::of(&method);
+        compiler::submit(
+            thread,
+            Some(Task {
+                method,
+                tier: Tier::Quick,
+                osr_bci: None,
+            }),
+        );
+    }
+    assumptions::save();
+    let limits = policy::limits_under(&JitOptions::default());
+    all_methods().for_each(|method| method.counters.reset(limits));
+}
+
+/// Readies the image's code, or drops it if the options would have compiled something else.
+pub fn resume() {
+    let JitOptions {
+        mode,
+        verify,
+        stress,
+        thresholds,
+        perf_map,
+        baseline_cpu,
+        commands,
+        director,
+        ..
+    } = options();
+    let is_as_usual = *mode == Mode::Mixed
+        && *thresholds == Thresholds::default()
+        && !(*verify || *perf_map || *baseline_cpu)
+        && stress.is_none()
+        && commands.is_empty()
+        && director.is_none();
+    if is_as_usual {
+        std::sync::LazyLock::force(&machine::MACHINE);
+        return;
+    }
+    assumptions::forget_saved();
+    let limits = policy::initial_limits();
+    for method in all_methods() {
+        method.counters.set_limits(limits);
+        // Writing only where needed leaves most pages shared.
+        if method.has_code.load(Relaxed) {
+            method.has_code.store(false, Relaxed);
+            method.entry.store(initial_entry(), Relaxed);
+        }
+    }
+}
