@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use jitra_bytecode::{Code, Pool};
 
-use crate::ir::{Dispatch, Reason, Type, Width};
+use crate::ir::{Dispatch, Reach, Reason, Type, Width};
 
 /// A loaded class. At run time it is what an object's header holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -30,8 +30,8 @@ pub struct ObjectId(pub u32);
 pub struct Layout {
     /// Where an array's elements start.
     pub array_elements: i32,
-    /// Where a class holds the u32 address of its mirror, which is not compressed.
-    pub class_mirror: i32,
+    /// The bit of an object's first word at which its identity hash starts. Zero is no hash yet.
+    pub hash_shift: u32,
     /// Whether the back end can count bits, and leading and trailing zeros.
     pub bit_counts: bool,
     /// Whether the back end has [`Type::Vector`].
@@ -42,7 +42,7 @@ impl Default for Layout {
     fn default() -> Self {
         Layout {
             array_elements: 16,
-            class_mirror: 0,
+            hash_shift: 7,
             bit_counts: true,
             vectors: false,
         }
@@ -245,9 +245,9 @@ pub trait Vm {
         None
     }
 
-    /// The number of a C function that does the work of `method`, for
-    /// [`Op::Leaf`](crate::ir::Op), and whether it is pure.
-    fn leaf(&self, _method: MethodId) -> Option<(u32, bool)> {
+    /// The number of a C function that does the work of `method`, for [`Op::Leaf`](crate::ir::Op),
+    /// and what it does to memory.
+    fn leaf(&self, _method: MethodId) -> Option<(u32, Reach)> {
         None
     }
 

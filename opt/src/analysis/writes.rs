@@ -6,7 +6,7 @@
 use rustc_hash::FxHashMap;
 
 use super::Loops;
-use crate::ir::{Alias, Graph, Op};
+use crate::ir::{Alias, Graph, Op, Reach};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum Write {
@@ -33,7 +33,10 @@ impl Write {
             | MonitorEnter
             | MonitorExit
             | Fence { .. }
-            | Leaf { pure: false, .. } => Write::Default,
+            | Leaf {
+                reach: Reach::Writes,
+                ..
+            } => Write::Default,
             _ => Write::Nothing,
         }
     }

@@ -206,7 +206,7 @@ impl Machine<'_, '_> {
             }
             Op::Leaf {
                 function,
-                pure: true,
+                reach: crate::ir::Reach::Pure,
             } => self.world.invent((function, &args), inst.ty, None),
             Op::Guard { .. }
             | Op::Anchor

@@ -29,7 +29,8 @@ pub use clone::Copies;
 pub use graph::{Arena, BlockData, Edge, Form, Graph, Inst, Phi, SwitchCase, VarData};
 pub use ids::{Block, Id, ScopeId, ShapeId, StateId, SwitchId, Table, Temp, Var};
 pub use op::{
-    Access, Alias, BinaryOp, Cond, Dispatch, Fault, Helper, Op, Reason, Test, UnaryOp, VectorOp,
+    Access, Alias, BinaryOp, Cond, Dispatch, Fault, Helper, Op, Reach, Reason, Test, UnaryOp,
+    VectorOp,
 };
 pub use state::{Frame, Link, Position, Resume, Scope, Shape, State};
 pub use substitute::Substitution;

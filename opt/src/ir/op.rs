@@ -128,11 +128,10 @@ pub enum Op {
 
     // Other effects.
     /// `[arguments]`: calls the C function that [`Vm::leaf`](crate::vm::Vm::leaf) gave this number.
-    /// References are passed decoded. It is not a safepoint and does not throw. A `pure` one
-    /// touches no memory.
+    /// References are passed decoded. It is not a safepoint and does not throw.
     Leaf {
         function: u32,
-        pure: bool,
+        reach: Reach,
     },
     /// Adds 1 to the u32 at this address.
     Count(u32),
@@ -338,6 +337,15 @@ pub enum Alias {
     Raw,
 }
 
+/// What a leaf function does to memory that can change.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString)]
+#[strum(serialize_all = "lowercase")]
+pub enum Reach {
+    Pure,
+    Reads,
+    Writes,
+}
+
 /// How a call finds its target.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Dispatch {
@@ -440,7 +448,7 @@ impl Op {
                 true
             }
             Load(access) => access.alias == Alias::Immutable,
-            Leaf { pure, .. } => pure,
+            Leaf { reach, .. } => reach == Reach::Pure,
             _ => false,
         }
     }

@@ -164,7 +164,7 @@ impl Parser<'_> {
             "runtime" => return Err(line.expected("`initialize`, `multiarray` or `exception`")),
             "leaf" => Op::Leaf {
                 function: line.parse("a number")?,
-                pure: line.eat("pure"),
+                reach: line.parse("`pure`, `reads` or `writes`")?,
             },
             "guard" => {
                 let (expect, test) = (!line.eat("not"), self.test(line)?);

@@ -407,7 +407,7 @@ impl Printer<'_, '_> {
                 format!("multiarray {}", self.class(class))
             }
             Op::Runtime(Helper::NewException(fault)) => format!("exception {fault}"),
-            Op::Leaf { function, pure } => format!("{function}{}", flag(pure, "pure")),
+            Op::Leaf { function, reach } => format!("{function} {reach}"),
             Op::Guard {
                 test,
                 expect,

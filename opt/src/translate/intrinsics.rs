@@ -27,12 +27,11 @@ impl Invoker<'_, '_, '_> {
             Ok(self.builder.op(Op::Blackhole, Type::Void, &site.args))
         } else if !info.is_trusted || !self.settings.has_intrinsics {
             Err(Miss::Declined)
-        } else if let Some((function, pure)) = vm.leaf(site.method) {
-            Ok(self
-                .builder
-                .op(Op::Leaf { function, pure }, site.result, &site.args))
         } else {
-            self.intrinsic(site, &vm.class(info.class).name, &info.name)
+            match self.intrinsic(site, &vm.class(info.class).name, &info.name) {
+                Err(Miss::Declined) => self.call_leaf(site),
+                outcome => outcome,
+            }
         };
         match outcome {
             Ok(value) => {
@@ -55,6 +54,39 @@ impl Invoker<'_, '_, '_> {
         }
     }
 
+    fn call_leaf(&mut self, site: &Site) -> Outcome {
+        let (function, reach) = self.builder.vm.leaf(site.method).ok_or(Miss::Declined)?;
+        Ok(self
+            .builder
+            .op(Op::Leaf { function, reach }, site.result, &site.args))
+    }
+
+    /// Reads the hash from the header, once the object has one.
+    fn identity_hash(&mut self, site: &Site) -> Outcome {
+        self.builder.vm.leaf(site.method).ok_or(Miss::Declined)?;
+        let nonnull = self.builder.nonnull(site.args[0]);
+        let proof = self.require(site, nonnull)?;
+        let builder = &mut *self.builder;
+        let header = Access {
+            width: Width::I32,
+            scale: 1,
+            volatile: false,
+            offset: 0,
+            alias: Alias::Raw,
+        };
+        let zero = builder.graph.int(0);
+        let mark = builder.proven(Op::Load(header), Type::Int, &[site.args[0], zero], proof);
+        let hash = builder.binary_with(BinaryOp::Ushr, mark, builder.vm.layout().hash_shift.into());
+        let is_set = builder.compare_with(hash, Cond::Ne, 0);
+        let [set, unset] = builder.branch(is_set, 0.95);
+        let mut hashes: Vec<_> = set.map(|block| (block, hash)).into_iter().collect();
+        if let Some(unset) = unset {
+            self.builder.block = unset;
+            hashes.push((unset, self.call_leaf(site)?));
+        }
+        self.builder.join_values(&hashes).ok_or(Miss::Ended)
+    }
+
     fn intrinsic(&mut self, site: &Site, class: &str, name: &str) -> Outcome {
         match (class, name) {
             ("java/lang/Math" | "java/lang/StrictMath", _) => self.math(site, name),
@@ -67,6 +99,15 @@ impl Invoker<'_, '_, '_> {
                 Ok(self.builder.op(Op::CurrentThread, Type::Ref, &[]))
             }
             ("java/lang/Object", "getClass") => self.get_class(site.args[0]),
+            ("java/lang/Object", "hashCode") | ("java/lang/System", "identityHashCode") => {
+                self.identity_hash(site)
+            }
+            ("java/lang/Object", "clone") => self.copy_of(site, None),
+            ("java/util/Arrays", "copyOf") if site.args.len() == 2 => {
+                self.copy_of(site, Some(site.args[1]))
+            }
+            ("jdk/internal/misc/Unsafe", "allocateInstance") => self.allocate_instance(site),
+            ("java/lang/invoke/MethodHandleImpl", "profileBoolean") => Ok(site.args[0]),
             ("java/lang/Class", _) => self.class_query(site, name),
             ("java/lang/ref/Reference", "reachabilityFence") => {
                 Ok(self.builder.op(Op::Blackhole, Type::Void, &site.args))

@@ -1,5 +1,6 @@
-//! The intrinsics that read and write memory: `arraycopy`, and the accessors of `Unsafe`.
+//! The intrinsics that allocate, read and write memory: copies of arrays, and the accessors of `Unsafe`.
 
+use super::calls::state_before;
 use super::intrinsics::{Miss, Outcome};
 use super::{Invoker, Site};
 use crate::build::Condition;
@@ -75,6 +76,63 @@ impl Invoker<'_, '_, '_> {
             Type::Void,
             &[source, from, target, to, count],
         ))
+    }
+
+    /// `clone` of an array, or with a `length`, `Arrays.copyOf`. The array must be of just its
+    /// declared class.
+    pub(super) fn copy_of(&mut self, site: &Site, length: Option<Temp>) -> Outcome {
+        let array = self.builder.refined(site.args[0]);
+        let class = self
+            .builder
+            .ref_fact(array)
+            .class
+            .filter(|_| site.operands.is_some())
+            .ok_or(Miss::Declined)?;
+        let element = self.builder.vm.class(class).element.ok_or(Miss::Declined)?;
+        let nonnull = self.builder.nonnull(array);
+        let nonnull = self.require(site, nonnull)?;
+        let is_exact = self.builder.has_class(array, class, nonnull);
+        self.require(site, is_exact)?;
+        let old_length = self
+            .builder
+            .proven(Op::Length, Type::Int, &[array], nonnull);
+        let length = length.unwrap_or(old_length);
+        let is_size = self.builder.compare_with(length, Cond::Ge, 0);
+        self.require(site, is_size)?;
+        let builder = &mut *self.builder;
+        let state = state_before(builder, site);
+        let copy = builder.stateful(Op::NewArray { class, element }, Type::Ref, &[length], state);
+        let (zero, count) = (
+            builder.graph.int(0),
+            builder.binary(BinaryOp::Min, old_length, length),
+        );
+        let width = if element == Width::U8 {
+            Width::I8
+        } else {
+            element
+        };
+        builder.op(
+            Op::Copy(width),
+            Type::Void,
+            &[array, zero, copy, zero, count],
+        );
+        Ok(copy)
+    }
+
+    /// How method handles, and so lambdas, make objects.
+    pub(super) fn allocate_instance(&mut self, site: &Site) -> Outcome {
+        let class = self.constant_class(site.args[1])?;
+        let info = self.builder.vm.class(class);
+        if !info.is_initialized
+            || info.is_abstract
+            || info.is_special
+            || info.element.is_some()
+            || site.operands.is_none()
+        {
+            return Err(Miss::Declined);
+        }
+        let state = state_before(self.builder, site);
+        Ok(self.builder.stateful(Op::New(class), Type::Ref, &[], state))
     }
 
     pub(super) fn unsafe_access(&mut self, site: &Site, name: &str) -> Outcome {

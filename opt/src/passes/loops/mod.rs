@@ -1,12 +1,14 @@
 //! The actions that work on natural loops.
 
 mod hoist;
+mod induction;
 mod peel;
 mod rangecheck;
 mod unroll;
 mod unswitch;
 
 pub use hoist::HOIST;
+pub use induction::INDUCTION;
 pub use peel::PEEL;
 pub use rangecheck::RANGECHECK;
 pub use unroll::UNROLL;

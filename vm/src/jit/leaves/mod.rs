@@ -19,6 +19,8 @@ use crate::thread::lifecycle;
 pub(super) enum Effect {
     /// Its result depends on its arguments alone.
     Pure,
+    /// It changes nothing that a load could see.
+    Reads,
     Impure,
     /// The optimizer can often do without the call, so the leaf serves only as an entry.
     Folded,
@@ -36,10 +38,10 @@ macro_rules! leaves {
 
 leaves! {
     "java/lang/Object" {
-        Impure "hashCode" "()I" => identity_hash,
+        Reads "hashCode" "()I" => identity_hash,
     }
     "java/lang/System" {
-        Impure "identityHashCode" "(Ljava/lang/Object;)I" => identity_hash,
+        Reads "identityHashCode" "(Ljava/lang/Object;)I" => identity_hash,
         Impure "nanoTime" "()J" => nano_time,
         Impure "currentTimeMillis" "()J" => current_time_millis,
     }
@@ -66,20 +68,20 @@ leaves! {
         Pure "tanh" "(D)D" => numbers::tanh,
     }
     "java/lang/StringLatin1" {
-        Impure "equals" "([B[B)Z" => arrays::equals,
-        Impure "compareTo" "([B[B)I" => arrays::compare_latin1,
-        Impure "hashCode" "([B)I" => arrays::hash_latin1,
-        Impure "indexOfChar" "([BIII)I" => arrays::index_of_char,
-        Impure "indexOf" "([BI[BII)I" => arrays::index_of_latin1,
+        Reads "equals" "([B[B)Z" => arrays::equals,
+        Reads "compareTo" "([B[B)I" => arrays::compare_latin1,
+        Reads "hashCode" "([B)I" => arrays::hash_latin1,
+        Reads "indexOfChar" "([BIII)I" => arrays::index_of_char,
+        Reads "indexOf" "([BI[BII)I" => arrays::index_of_latin1,
     }
     "java/lang/StringUTF16" {
-        Impure "equals" "([B[B)Z" => arrays::equals,
+        Reads "equals" "([B[B)Z" => arrays::equals,
     }
     "java/lang/StringCoding" {
-        Impure "hasNegatives" "([BII)Z" => arrays::has_negatives,
+        Reads "hasNegatives" "([BII)Z" => arrays::has_negatives,
     }
     "jdk/internal/util/ArraysSupport" {
-        Impure "vectorizedMismatch" "(Ljava/lang/Object;JLjava/lang/Object;JII)I" => arrays::mismatch,
+        Reads "vectorizedMismatch" "(Ljava/lang/Object;JLjava/lang/Object;JII)I" => arrays::mismatch,
     }
 }
 

@@ -10,7 +10,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jitra_bytecode::{BasicType, Code, Pool, Text, access};
 use jitra_codegen::machine::{Host, Machine, ObjectPlace, RuntimeFunction, SubtypeTest};
-use jitra_opt::ir::{Reason, Width};
+use jitra_opt::ir::{Reach, Reason, Width};
 use jitra_opt::vm::{
     CallTarget, ClassId, ClassInfo, Constant, FieldId, FieldInfo, InlineHint, Layout,
     MethodCounters, MethodId, MethodInfo, ObjectId, Vm,
@@ -130,7 +130,7 @@ impl Vm for View<'_> {
             array_elements: ELEMENTS_OFFSET as i32,
             bit_counts: MACHINE.features.bmi,
             vectors: MACHINE.features.avx2,
-            ..Layout::default()
+            hash_shift: crate::heap::object::mark::HASH_SHIFT,
         }
     }
 
@@ -293,9 +293,15 @@ impl Vm for View<'_> {
         self.link_handle(method_of(linker.0), object)
     }
 
-    fn leaf(&self, method: MethodId) -> Option<(u32, bool)> {
+    fn leaf(&self, method: MethodId) -> Option<(u32, Reach)> {
         let (index, effect) = leaves::find(method_of(method.0))?;
-        (effect != Effect::Folded).then_some((RuntimeFunction::leaf(index), effect == Effect::Pure))
+        let reach = match effect {
+            Effect::Pure => Reach::Pure,
+            Effect::Reads => Reach::Reads,
+            Effect::Impure => Reach::Writes,
+            Effect::Folded => return None,
+        };
+        Some((RuntimeFunction::leaf(index), reach))
     }
 
     fn counters(&self, method: MethodId) -> Option<MethodCounters> {
