@@ -1,5 +1,6 @@
 //! Tests of the `jitra` executable, in one binary because linking is slow.
 
+mod boot_image;
 mod differential;
 mod launcher;
 mod loading;

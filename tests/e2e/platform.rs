@@ -11,7 +11,7 @@ static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
     built(&sources, |classes| javac(&sources, classes))
 });
 
-fn probe(options: &[&str], action: &str) -> Command {
+pub fn probe(options: &[&str], action: &str) -> Command {
     let mut command = jitra(options);
     command.arg("-cp").arg(&*CLASSES).args(["Probe", action]);
     command

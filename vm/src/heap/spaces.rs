@@ -15,6 +15,8 @@ use crate::memory::{PINNED, advise, layout, map_fixed};
 
 const MIB: usize = 1 << 20;
 const HUGE_PAGE: usize = 2 * MIB;
+/// So much of each space is in small pages, which spares the smallest programs a huge one.
+const SMALL_PAGES: usize = 256 << 10;
 /// The limits on `-Xmx`. The largest leaves room for the young generation below 32 GiB.
 const HEAP_LIMITS: Range<usize> = 8 * MIB..28 * 1024 * MIB;
 /// Eden starts within the cache, and grows only while collecting it costs too much.
@@ -85,8 +87,8 @@ pub fn reserve(max_heap: usize) -> Result<(), Error> {
     let max_heap = max_heap
         .clamp(HEAP_LIMITS.start, HEAP_LIMITS.end)
         .next_multiple_of(HUGE_PAGE);
-    let max_eden = (max_heap / 8).min(MAX_EDEN);
-    let survivor_size = max_eden / 2;
+    let max_eden = 1 << (max_heap / 8).min(MAX_EDEN).ilog2();
+    let survivor_size = max_eden / 2 - SMALL_PAGES;
     let capacity = max_heap - max_eden;
     let old = Space::new(
         layout::HEAP.start,
@@ -102,8 +104,8 @@ pub fn reserve(max_heap: usize) -> Result<(), Error> {
             cause,
         })?;
     for space in [old, survivors, eden, spare] {
-        // SAFETY: this advice changes no contents. Small programs never reach a huge page.
-        unsafe { advise(space.start + HUGE_PAGE..space.end, libc::MADV_HUGEPAGE) };
+        // SAFETY: this advice changes no contents.
+        unsafe { advise(space.start + SMALL_PAGES..space.end, libc::MADV_HUGEPAGE) };
     }
     let mut spaces = Spaces {
         old,

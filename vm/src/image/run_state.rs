@@ -211,5 +211,5 @@ pub fn resume(thread: &Thread) -> Result<()> {
     SERVICE_THREADS
         .iter()
         .filter_map(|cell| cell.get(thread))
-        .try_for_each(|object| lifecycle::start(thread, object))
+        .try_for_each(|object| lifecycle::start_dormant(thread, object))
 }

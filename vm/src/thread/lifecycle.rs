@@ -13,7 +13,8 @@ use crate::heap::{self, Handle, strings};
 use crate::jni;
 use crate::memory::Mapping;
 use crate::runtime::exceptions::OUT_OF_MEMORY;
-use crate::runtime::{Result, known};
+use crate::runtime::{Result, Throw, known};
+use crate::error::fatal;
 
 /// Native stack below the limit, for the runtime, C code and deoptimization.
 const NATIVE_RESERVE: usize = 256 << 10;
@@ -25,6 +26,7 @@ const NORMAL_PRIORITY: i32 = 5;
 
 static DEFAULT_STACK_SIZE: AtomicUsize = AtomicUsize::new(1 << 20);
 static IDLE: Mutex<Vec<Shared>> = Mutex::new(Vec::new());
+static DORMANT: Mutex<Vec<Unstarted>> = Mutex::new(Vec::new());
 static CENSUS: Mutex<Census> = Mutex::new(Census {
     started: 0,
     live: 0,
@@ -212,29 +214,63 @@ pub fn is_daemon(java_thread: Handle) -> bool {
     java_thread.get::<u8>(&known::THREAD_DAEMON) != 0
 }
 
+/// A thread that is alive to Java code, and has no OS thread yet.
+struct Unstarted {
+    thread: Shared,
+    builder: std::thread::Builder,
+}
+
+impl Unstarted {
+    fn new(parent: &Thread, object: Handle) -> Result<Self> {
+        let stack_size = object.get::<i64>(&known::THREAD_STACK_SIZE).max(0) as usize;
+        let thread = create(Some(parent), stack_size_or_default(stack_size)).map_err(cannot_start)?;
+        bind(thread.0, object);
+        let name = object.reference(parent, &known::THREAD_NAME).map(strings::to_rust);
+        let builder = os_thread(stack_size).name(name.unwrap_or_default().replace('\0', " "));
+        Ok(Self { thread, builder })
+    }
+
+    fn spawn(self) -> io::Result<()> {
+        self.builder.spawn(move || run(self.thread)).map(drop)
+    }
+}
+
+fn cannot_start(cause: io::Error) -> Throw {
+    OUT_OF_MEMORY.with(format_args!("unable to create native thread: {cause}"))
+}
+
 /// `Thread.start`.
 pub fn start(parent: &Thread, object: Handle) -> Result<()> {
-    let failed =
-        |cause| OUT_OF_MEMORY.with(format_args!("unable to create native thread: {cause}"));
-    let stack_size = object.get::<i64>(&known::THREAD_STACK_SIZE).max(0) as usize;
-    let child = create(Some(parent), stack_size_or_default(stack_size)).map_err(failed)?;
-    bind(child.0, object);
-    let name = object
-        .reference(parent, &known::THREAD_NAME)
-        .map(strings::to_rust);
-    let builder = os_thread(stack_size).name(name.unwrap_or_default().replace('\0', " "));
-    builder
-        .spawn(move || run(child))
-        .map(drop)
-        .map_err(|cause| {
-            unbind(child.0, object);
-            parent.blocking(|| retire(child.0));
-            failed(cause)
-        })
+    let unstarted = Unstarted::new(parent, object)?;
+    let child = unstarted.thread;
+    unstarted.spawn().map_err(|cause| {
+        unbind(child.0, object);
+        parent.blocking(|| retire(child.0));
+        cannot_start(cause)
+    })
+}
+
+/// Starts a thread that has nothing to do until a collection clears a reference. Most short
+/// programs end before that, and so never pay for its OS thread.
+pub fn start_dormant(parent: &Thread, object: Handle) -> Result<()> {
+    let unstarted = Unstarted::new(parent, object)?;
+    set_status(unstarted.thread.0, Status::Wait);
+    DORMANT.lock().push(unstarted);
+    Ok(())
+}
+
+/// Lets the dormant threads run.
+pub fn wake_dormant() {
+    for unstarted in DORMANT.lock().drain(..) {
+        if let Err(cause) = unstarted.spawn() {
+            fatal(format_args!("cannot start the threads that process references: {cause}"));
+        }
+    }
 }
 
 fn run(Shared(thread): Shared) {
     occupy(thread);
+    set_status(thread, Status::Runnable);
     if let Err(throw) = known::THREAD_RUN.call(thread, &[thread.java_thread().into()]) {
         throw.raise(thread);
     }

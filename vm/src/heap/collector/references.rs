@@ -7,7 +7,7 @@ use crate::heap::{FieldOffset, Handle, Object, Root, RootCell, Slot};
 use crate::memory::saved;
 use crate::metadata::Shape;
 use crate::runtime::known;
-use crate::thread::{Event, Thread};
+use crate::thread::{Event, Thread, lifecycle};
 
 /// The references that wait for the JDK's handler thread, linked through `discovered`.
 pub struct PendingReferences {
@@ -47,6 +47,7 @@ impl PendingReferences {
     pub(super) fn announce(&self) {
         if !self.is_empty() {
             self.arrived.signal();
+            lifecycle::wake_dormant();
         }
     }
 
