@@ -41,6 +41,9 @@ pub struct ThreadLayout {
 pub struct ClassLayout {
     /// The class's first superclasses, `Object` first, as u32s.
     pub display: i32,
+    pub display_size: i32,
+    /// Its own index in displays, or `display_size` if it has none.
+    pub depth: i32,
     /// The class of an array's elements.
     pub element: i32,
     /// The u32 address of its `java.lang.Class`.
@@ -80,7 +83,7 @@ impl StubAddresses {
     }
 }
 
-pub(crate) const LEAF_STUB_BYTES: u32 = 8;
+pub(crate) const LEAF_STUB_BYTES: u32 = 16;
 
 /// The first entries in the table of runtime functions. The VM's own leaves follow them.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

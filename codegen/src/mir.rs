@@ -5,7 +5,7 @@
 //! slow paths, which name those operands. So an allocation or a type check is written once, as one
 //! instruction, and no move can land inside it.
 //!
-//! Flags may pass from an instruction to the next one: moves leave them alone.
+//! Flags may pass from an instruction to the next one: moves then leave them alone.
 
 use std::ops::Range;
 
@@ -222,6 +222,8 @@ pub(crate) struct Inst {
     pub clobbers: RegSet,
     /// Whether it only copies its first operand to its second.
     pub is_copy: bool,
+    /// Whether it takes the flags from the instruction before.
+    pub reads_flags: bool,
     /// Whether the collector may run during it.
     pub is_safepoint: bool,
     /// The instruction that it came from.

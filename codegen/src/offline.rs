@@ -31,6 +31,8 @@ impl<'a> OfflineHost<'a> {
             },
             class: ClassLayout {
                 display: 4,
+                display_size: 8,
+                depth: 52,
                 element: 36,
                 mirror: 0,
                 state: 40,

@@ -9,7 +9,7 @@ use iced_x86::Code;
 use crate::emit::{load_code, store_code};
 use crate::machine::{LEAF_STUB_BYTES, Machine, RuntimeFunction, StubAddresses, object};
 use crate::mir::Repr;
-use crate::x64::assembler::{Assembler, Memory, Physical};
+use crate::x64::assembler::{Assembler, Label, Mark, Memory, Physical};
 use crate::x64::{Cond, Reg, RegClass, RegSet, Relocatable, Size, abi};
 
 /// The low 64 bits of each register.
@@ -164,12 +164,49 @@ impl Generator<'_> {
         self.finish();
     }
 
-    fn leaves(&mut self, count: usize) {
-        for index in 0..count {
+    /// Calls the function in the cell at `r11`, which returns a result and whether it finished.
+    /// If it did not, the call goes on to `fallback` as it came.
+    fn attempt(&mut self, fallback: Label) {
+        let kept = [&abi::GENERAL_ARGUMENTS[..5], &[abi::METHOD]].concat();
+        self.open_frame();
+        kept.iter()
+            .for_each(|&register| self.code.emit(Code::Push_r64, &[qword(register)]));
+        self.code
+            .emit(Code::Call_rm64, &[Physical::at(Reg::R11, 0)]);
+        let unfinished = self.code.label();
+        self.code.emit(Code::Test_rm64_r64, &[qword(Reg::RDX); 2]);
+        self.code.jump(Some(Cond::Equal), unfinished);
+        self.code.emit(Code::Leaveq, &[]);
+        self.finish();
+        self.code.bind(unfinished);
+        for &register in kept.iter().rev().chain(&[Reg::RBP]) {
+            self.code.emit(Code::Pop_r64, &[qword(register)]);
+        }
+        self.code.jump(None, fallback);
+    }
+
+    /// Returns where the entries start, one for each leaf.
+    fn leaves(&mut self, are_attempts: &[bool], fallback: Label) -> Mark {
+        let attempt = self.code.label();
+        self.code.bind(attempt);
+        self.attempt(fallback);
+        self.code.align(LEAF_STUB_BYTES);
+        let first = self.code.mark();
+        for (index, &is_attempt) in are_attempts.iter().enumerate() {
             let cell = self.machine.function_cell(RuntimeFunction::leaf(index));
-            self.code.emit(Code::Jmp_rm64, &[Physical::absolute(cell)]);
+            if is_attempt {
+                let r11 = Physical::Register(Reg::R11, Size::Dword);
+                self.code.emit(
+                    Code::Mov_r32_imm32,
+                    &[r11, Physical::Immediate(cell.into())],
+                );
+                self.code.jump(None, attempt);
+            } else {
+                self.code.emit(Code::Jmp_rm64, &[Physical::absolute(cell)]);
+            }
             self.code.align(LEAF_STUB_BYTES);
         }
+        first
     }
 
     /// Takes the place of a return address, so it first makes room for one again.
@@ -281,7 +318,12 @@ impl Generator<'_> {
 }
 
 /// The stubs of `machine`, to be placed at `address`. `interpret` comes first.
-pub fn generate(machine: &Machine, address: u32, leaves: usize) -> (Relocatable, StubAddresses) {
+/// `are_attempts` says of each of the VM's leaves whether it may pass its call on.
+pub fn generate(
+    machine: &Machine,
+    address: u32,
+    are_attempts: &[bool],
+) -> (Relocatable, StubAddresses) {
     type Routine = fn(&mut Generator);
     let routines: [Routine; 9] = [
         |g| g.serve_call(RuntimeFunction::Interpret),
@@ -298,14 +340,14 @@ pub fn generate(machine: &Machine, address: u32, leaves: usize) -> (Relocatable,
         code: Assembler::new(Vec::new()),
         machine,
     };
+    let fallback = generator.code.label();
+    generator.code.bind(fallback);
     let starts = routines.map(|routine| {
         let start = generator.code.mark();
         routine(&mut generator);
         start
     });
-    generator.code.align(LEAF_STUB_BYTES);
-    let first_leaf = generator.code.mark();
-    generator.leaves(leaves);
+    let first_leaf = generator.leaves(are_attempts, fallback);
     let (code, offsets) = generator
         .code
         .finish()
@@ -334,4 +376,56 @@ pub fn generate(machine: &Machine, address: u32, leaves: usize) -> (Relocatable,
         leaves: address + offsets.of_mark(first_leaf),
     };
     (code, addresses)
+}
+
+/// How a method-handle linker finds the method that it calls.
+pub struct Linker {
+    /// The argument to start from.
+    pub start: Reg,
+    /// The offsets of the reference fields to follow.
+    pub references: Vec<usize>,
+    /// The offset of the method in the last object.
+    pub method: usize,
+    pub has_receiver: bool,
+}
+
+/// An entry that jumps to a linker's target. On any null it leaves the call to the runtime.
+pub fn linker(machine: &Machine, linker: &Linker) -> Relocatable {
+    let mut code = Assembler::new(Vec::new());
+    let check = |code: &mut Assembler, register| {
+        code.emit(Code::Test_rm64_r64, &[qword(register); 2]);
+        code.branch_out(Cond::Equal.jump(false), machine.stubs.interpret);
+    };
+    let dword = |register| Physical::Register(register, Size::Dword);
+    if linker.has_receiver {
+        check(&mut code, abi::GENERAL_ARGUMENTS[0]);
+    }
+    check(&mut code, linker.start);
+    let mut holder = Memory {
+        base: Some(linker.start),
+        ..Memory::default()
+    };
+    for &offset in linker.references.iter().chain([&linker.method]) {
+        let field = Physical::Memory(Memory {
+            displacement: offset as i32,
+            ..holder
+        });
+        code.emit(Code::Mov_r32_rm32, &[dword(Reg::R11), field]);
+        check(&mut code, Reg::R11);
+        holder = Memory {
+            index: Some(Reg::R11),
+            shift: object::REFERENCE_SHIFT,
+            ..Memory::default()
+        };
+    }
+    code.emit(Code::Mov_r32_rm32, &[dword(abi::METHOD), dword(Reg::R11)]);
+    code.emit(
+        Code::Mov_r32_rm32,
+        &[
+            dword(Reg::R11),
+            Physical::at(abi::METHOD, machine.method_entry),
+        ],
+    );
+    code.emit(Code::Jmp_rm64, &[qword(Reg::R11)]);
+    code.finish().expect("the stub is valid instructions").0
 }

@@ -12,6 +12,8 @@ pub(super) struct Layout {
     pub order: Vec<u32>,
     /// For each block, the block at which a jump to it really arrives.
     pub destinations: Vec<u32>,
+    /// For each block, whether it starts a chain, so that nothing falls into it.
+    pub is_head: Vec<bool>,
 }
 
 /// Skips the blocks that have no code. An endless loop of them keeps one.
@@ -73,12 +75,12 @@ pub(super) fn arrange(
         }
     }
     let chain = |head| std::iter::successors(Some(head), |&block| next[block as usize]);
-    let order = kept
-        .filter(|&block| is_head[block as usize])
-        .flat_map(chain)
-        .collect();
+    let mut heads: Vec<u32> = kept.filter(|&block| is_head[block as usize]).collect();
+    heads.sort_by_cached_key(|&head| chain(head).min());
+    let order = heads.into_iter().flat_map(chain).collect();
     Layout {
         order,
         destinations,
+        is_head,
     }
 }

@@ -41,6 +41,7 @@ struct Emitter<'a> {
     code: Assembler,
     frame_bytes: u32,
     uses_vectors: bool,
+    flags_are_live: bool,
     block_labels: Vec<Label>,
     local_labels: Vec<Label>,
     /// The block, instruction and first step of each run of steps that goes out of line.
@@ -54,6 +55,7 @@ impl Emitter<'_> {
         Mover {
             code: &mut self.code,
             features: self.machine.features,
+            keeps_flags: self.flags_are_live,
         }
     }
 
@@ -146,6 +148,7 @@ impl Emitter<'_> {
         self.code.bind(self.block_labels[id as usize]);
         for inst in block.insts.clone() {
             self.note_origin(Some(inst));
+            self.flags_are_live = function.insts[inst as usize].reads_flags;
             for moved in allocation.moves.of(inst) {
                 let transfer = self.transfer(moved);
                 self.mover().transfer(transfer);
@@ -182,21 +185,17 @@ impl Emitter<'_> {
         }
     }
 
-    /// The blocks that a hot jump goes back to.
+    /// The blocks that a hot jump from later in their own chain goes back to.
     fn loop_tops(&self, layout: &Layout) -> Vec<bool> {
-        let mut placed = vec![false; self.function.blocks.len()];
-        let mut tops = placed.clone();
+        let mut chains = vec![None; self.function.blocks.len()];
+        let mut tops = vec![false; chains.len()];
+        let mut chain = None;
         for &id in &layout.order {
-            placed[id as usize] = true;
-            let block = &self.function.blocks[id as usize];
-            for edge in block
-                .successors
-                .iter()
-                .filter(|edge| edge.frequency >= ALIGNED_FREQUENCY)
-            {
+            chain = layout.is_head[id as usize].then_some(id).or(chain);
+            chains[id as usize] = chain;
+            for edge in &self.function.blocks[id as usize].successors {
                 let target = layout.destinations[edge.target as usize] as usize;
-                let is_usual = 2.0 * edge.frequency > self.function.blocks[target].frequency;
-                tops[target] |= placed[target] && is_usual && block.coldness == 0;
+                tops[target] |= chains[target] == chain && edge.frequency >= ALIGNED_FREQUENCY;
             }
         }
         tops
@@ -221,6 +220,7 @@ pub(crate) fn emit(
         block_labels: function.blocks.iter().map(|_| code.label()).collect(),
         local_labels: (0..function.local_labels).map(|_| code.label()).collect(),
         code,
+        flags_are_live: false,
         cold: Vec::new(),
         returns: Vec::new(),
         origins: options.listing.then(Vec::new),

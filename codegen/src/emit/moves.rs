@@ -94,10 +94,11 @@ fn order(mut transfers: Vec<Transfer>, mut emit: impl FnMut(Ordered)) {
     }
 }
 
-/// Emits moves. None of them changes the flags.
+/// Emits moves.
 pub(super) struct Mover<'a> {
     pub code: &'a mut Assembler,
     pub features: Features,
+    pub keeps_flags: bool,
 }
 
 impl Mover<'_> {
@@ -162,6 +163,12 @@ impl Mover<'_> {
                 true => self.code.emit(Code::VEX_Vxorps_xmm_xmm_xmmm128, &[to; 3]),
                 false => self.code.emit(Code::Xorps_xmm_xmmm128, &[to; 2]),
             };
+        }
+        if bits == 0 && !self.keeps_flags {
+            return self.code.emit(
+                Code::Xor_r32_rm32,
+                &[Physical::Register(register, Size::Dword); 2],
+            );
         }
         let (code, size) = if repr.size() == Size::Dword || u32::try_from(bits).is_ok() {
             (Code::Mov_r32_imm32, Size::Dword)

@@ -63,12 +63,12 @@ impl Arg {
         })
     }
 
-    pub(super) fn indexed(self, index: Arg, displacement: i32) -> Self {
+    pub(super) fn indexed(self, index: Arg, shift: u8, displacement: i32) -> Self {
         let (base, index) = (Some(self.base()), Some(index.base()));
         Self::Memory(Address {
             base,
             index,
-            shift: 0,
+            shift,
             displacement,
         })
     }
@@ -120,6 +120,7 @@ impl Builder {
                 steps: 0..0,
                 clobbers: RegSet::EMPTY,
                 is_copy: false,
+                reads_flags: false,
                 is_safepoint: false,
                 origin,
             },
@@ -135,7 +136,8 @@ impl Builder {
         (open.operands.end, open.steps.end) = (operands, steps);
         self.function.insts.push(open.clone());
         (open.operands.start, open.steps.start) = (operands, steps);
-        (open.clobbers, open.is_copy, open.is_safepoint) = (RegSet::EMPTY, false, false);
+        open.clobbers = RegSet::EMPTY;
+        (open.is_copy, open.reads_flags, open.is_safepoint) = (false, false, false);
     }
 
     pub fn vreg(&mut self, repr: Repr) -> VReg {

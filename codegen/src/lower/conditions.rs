@@ -28,11 +28,13 @@ fn integer_condition(relation: ir::Cond) -> Cond {
 impl Lowerer<'_> {
     /// Returns the condition that holds if the test does.
     pub fn test(&mut self, test: Test, args: &[Temp]) -> Cond {
-        match test {
+        let condition = match test {
             Test::Compare(relation) => self.compare(relation, args[0], args[1]),
             Test::Instance { class, null } => self.instance_test(args[0], class, null),
             Test::Storable => self.storable_test(args[0], args[1]),
-        }
+        };
+        self.b.open.reads_flags = true;
+        condition
     }
 
     fn compare(&mut self, relation: ir::Cond, left: Temp, right: Temp) -> Cond {
@@ -187,6 +189,7 @@ impl Lowerer<'_> {
             self.b.scratch(Repr::I32).sized(Size::Byte),
         );
         let low = to.sized(Size::Byte);
+        self.b.open.reads_flags = true;
         self.b.x86(greater.set(), &[low]);
         self.b.x86(less.set(), &[other]);
         self.b.x86(Sub_r8_rm8, &[low, other]);
@@ -205,7 +208,7 @@ impl Lowerer<'_> {
 
     pub fn select(&mut self, temp: Temp, relation: ir::Cond, args: &[Temp]) {
         let (mut yes, mut no, to) = (self.value(args[2]), self.value(args[3]), self.result(temp));
-        let mut condition = self.compare(relation, args[0], args[1]);
+        let mut condition = self.test(Test::Compare(relation), args);
         // What is moved first needs no register of its own, and may give its own to the result.
         let yes_op = self.graph[args[2]].op;
         if yes_op.is_constant() || matches!(yes_op, Op::LdVar(_)) {

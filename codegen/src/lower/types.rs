@@ -58,7 +58,7 @@ impl Lowerer<'_> {
         };
         self.b.x86(and, &[entry.dword(), selector]);
         self.b
-            .x86(Mov_r64_rm64, &[entry, class.indexed(entry, ENTRIES)]);
+            .x86(Mov_r64_rm64, &[entry, class.indexed(entry, 0, ENTRIES)]);
     }
 
     /// After a probe whose key was compared: sets "equal" if the answer is yes.
@@ -116,11 +116,19 @@ impl Lowerer<'_> {
         self.b
             .x86(Mov_r32_rm32, &[wanted, wanted.at(layout.element)]);
         self.b.x86(Mov_r32_rm32, &[actual, class_field]);
-        // Most arrays hold `Object`, which is first in every display, or exactly this class.
-        for usual in [actual.at(layout.display), actual] {
-            self.b.x86(Cmp_r32_rm32, &[wanted, usual]);
-            self.b.jump_if(Cond::Equal, end);
-        }
+        self.b.x86(Cmp_r32_rm32, &[wanted, actual]);
+        self.b.jump_if(Cond::Equal, end);
+        self.b
+            .x86(Mov_r32_rm32, &[entry.dword(), wanted.at(layout.depth)]);
+        self.b
+            .x86(Cmp_rm32_imm8, &[entry.dword(), imm(layout.display_size)]);
+        let undisplayed = self.b.branch(Cond::AboveOrEqual);
+        self.b.x86(
+            Cmp_r32_rm32,
+            &[wanted, actual.indexed(entry, 2, layout.display)],
+        );
+        self.b.jump(end);
+        self.b.bind(undisplayed);
         self.probe_cache(actual, entry, wanted.at(layout.selector));
         self.b.x86(Cmp_r32_rm32, &[entry.dword(), wanted]);
         self.cached_answer(entry, object, wanted, end);

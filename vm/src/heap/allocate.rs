@@ -49,16 +49,36 @@ pub fn new_array(thread: &Thread, class: ClassRef, length: usize) -> Result<Hand
     allocate_array(thread, class, length).map(|array| thread.handle(array))
 }
 
+fn copy_contents(original: Object, copy: Object, size: usize) {
+    let (from, to) = (
+        original.address() + HEADER_SIZE,
+        copy.address() + HEADER_SIZE,
+    );
+    // SAFETY: they are two objects of this size.
+    unsafe { std::ptr::copy_nonoverlapping(from as *const u8, to as *mut u8, size - HEADER_SIZE) };
+}
+
+/// As [`clone_object`], if that takes no collection and no Java code.
+pub fn try_clone(thread: &Thread, original: Object) -> Option<Object> {
+    let class = Some(original.class()).filter(|class| !class.is(Traits::FINALIZABLE))?;
+    let size = original.size();
+    try_allocate(thread, class, size).inspect(|&copy| copy_contents(original, copy, size))
+}
+
+/// A zeroed young object, if the thread's buffer has room for it.
+#[inline]
+pub fn try_allocate(thread: &Thread, class: ClassRef, size: usize) -> Option<Object> {
+    let has_room = size <= thread.tlab_end.get() - thread.tlab_top.get();
+    has_room.then(|| allocate(thread, class, size).ok())?
+}
+
 /// A shallow copy, with an identity of its own.
 pub fn clone_object(thread: &Thread, original: Handle) -> Result<Handle> {
     let (class, size) = (original.class(), original.object().size());
     let copy = allocate(thread, class, size)?;
-    let from = (original.object().address() + HEADER_SIZE) as *const u8;
-    let to = copy.address() + HEADER_SIZE;
-    // SAFETY: they are two objects of this size.
-    unsafe { std::ptr::copy_nonoverlapping(from, to as *mut u8, size - HEADER_SIZE) };
+    copy_contents(original.object(), copy, size);
     // A large copy is old from the start.
-    cards::mark_range(to..copy.address() + size);
+    cards::mark_range(copy.address()..copy.address() + size);
     if class.is(Traits::FINALIZABLE) {
         return register_finalizer(thread, copy).map(|copy| thread.handle(copy));
     }

@@ -12,11 +12,10 @@ use super::frames::{Run, Stub};
 use super::machine::MACHINE;
 use super::passing::{Argument, arguments, result_register, to_register};
 use super::view::method_of;
-use super::{events, leaves, unwind};
+use super::{entries, events, unwind};
 use crate::heap::Object;
 use crate::interpreter::{self, Frame};
 use crate::link;
-use crate::metadata::profile::bump;
 use crate::metadata::{Body, MethodRef};
 use crate::runtime::{Result, Throw, Value, exceptions};
 use crate::thread::Thread;
@@ -119,9 +118,7 @@ fn call_from_compiled(thread: &Thread, stub: Stub, mut method: MethodRef) -> Res
     for argument in arguments(method) {
         slots[usize::from(argument.slot)] = *stub.argument(argument.place);
     }
-    if method.body == Body::Native {
-        bind_leaf(method);
-    }
+    entries::improve(method);
 
     if matches!(
         method.body,
@@ -138,16 +135,6 @@ fn call_from_compiled(thread: &Thread, stub: Stub, mut method: MethodRef) -> Res
     let result = interpreter::execute(thread, method, &slots)?;
     stub.set_result(to_register(method.result_kind(), result));
     Ok(())
-}
-
-/// At its first call from compiled code, gives a native method a leaf as its entry, if it has one.
-#[inline]
-fn bind_leaf(method: MethodRef) {
-    if bump(&method.counters.invocations) == 1
-        && let Some((index, _)) = leaves::find(method)
-    {
-        method.entry.store(MACHINE.stubs.leaf(index), Relaxed);
-    }
 }
 
 /// The poll of code that has no loops: stopping the world raises the call limit.

@@ -12,7 +12,7 @@ use jitra_codegen::x64::Features;
 use super::{cache, calls, deoptimize, events, leaves, options, policy, stress, traps};
 use crate::error::fatal;
 use crate::memory::{METADATA, MetaCell, PAGE, layout, map_fixed, saved};
-use crate::metadata::{Class, Method, State};
+use crate::metadata::{Class, DISPLAY_SIZE, Method, State};
 use crate::thread::Thread;
 
 saved! {
@@ -32,7 +32,7 @@ pub(super) static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
         ));
     }
     let machine = describe();
-    let (code, stubs) = stubs::generate(&machine, initial_entry(), leaves::addresses().count());
+    let (code, stubs) = stubs::generate(&machine, initial_entry(), &leaves::attempts());
     assert_eq!(cache::place(&code), Some(stubs.interpret));
     events::name_for_perf(stubs.interpret, code.size(), format_args!("jitra stubs"));
     STUBS.set(METADATA.put(stubs));
@@ -63,6 +63,8 @@ fn describe() -> Machine {
         },
         class: ClassLayout {
             display: offset_of!(Class, display) as i32,
+            display_size: DISPLAY_SIZE as i32,
+            depth: offset_of!(Class, depth) as i32,
             element: offset_of!(Class, element) as i32,
             mirror: offset_of!(Class, mirror) as i32,
             state: offset_of!(Class, state) as i32,

@@ -12,6 +12,7 @@ mod calls;
 mod commands;
 mod compiler;
 mod deoptimize;
+mod entries;
 mod events;
 mod failures;
 mod frames;

@@ -16,6 +16,18 @@ pub unsafe extern "C" fn copy_references(to: *mut u8, from: *const u8, bytes: us
     cards::mark_range(to as usize..to as usize + bytes);
 }
 
+/// # Safety
+/// The array's elements must be at least as large as `T`, and the view must end with the leaf.
+pub unsafe fn elements<'a, T>(array: Object) -> &'a mut [T] {
+    // SAFETY: the caller's promise. Nothing moves during a leaf.
+    unsafe {
+        std::slice::from_raw_parts_mut(
+            (array.address() + ELEMENTS_OFFSET) as *mut T,
+            array.length(),
+        )
+    }
+}
+
 fn bytes<'a>(array: Object) -> &'a [u8] {
     // SAFETY: an array has at least as many bytes as elements, and none moves during a leaf.
     unsafe {
@@ -26,7 +38,7 @@ fn bytes<'a>(array: Object) -> &'a [u8] {
     }
 }
 
-fn part<'a>(array: Object, from: i32, to: i32) -> &'a [u8] {
+pub fn part<'a>(array: Object, from: i32, to: i32) -> &'a [u8] {
     let all = bytes(array);
     all.get(from as usize..all.len().min(to.max(0) as usize))
         .unwrap_or_default()

@@ -4,16 +4,19 @@
 //! method's entry. An `int` or a `boolean` comes back as a zero-extended `u64`.
 
 mod arrays;
+mod attempts;
+mod big_integers;
+mod digests;
 mod numbers;
 
 pub(super) use self::arrays::copy_references;
 pub(super) use self::numbers::{double_remainder, float_remainder};
 use jitra_bytecode::access;
 
-use crate::heap::Object;
+use crate::heap::{FieldOffset, Object};
 use crate::metadata::{Body, MethodRef, Traits};
-use crate::runtime::machine;
-use crate::thread::lifecycle;
+use crate::runtime::{known, machine};
+use crate::thread::{Thread, lifecycle};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effect {
@@ -24,6 +27,8 @@ pub(super) enum Effect {
     Impure,
     /// The optimizer can often do without the call, so the leaf serves only as an entry.
     Folded,
+    /// The leaf serves only as an entry, and may pass the call on.
+    Attempt,
 }
 
 /// A method's name and descriptor, and the function that does its work.
@@ -38,14 +43,44 @@ macro_rules! leaves {
 
 leaves! {
     "java/lang/Object" {
+        Attempt "clone" "()Ljava/lang/Object;" => attempts::clone,
         Reads "hashCode" "()I" => identity_hash,
     }
     "java/lang/System" {
+        Attempt "arraycopy" "(Ljava/lang/Object;ILjava/lang/Object;II)V" => attempts::copy_array,
         Reads "identityHashCode" "(Ljava/lang/Object;)I" => identity_hash,
         Impure "nanoTime" "()J" => nano_time,
         Impure "currentTimeMillis" "()J" => current_time_millis,
     }
+    "java/lang/reflect/Array" {
+        Attempt "newArray" "(Ljava/lang/Class;I)Ljava/lang/Object;" => attempts::new_array,
+    }
+    "jdk/internal/misc/Unsafe" {
+        Attempt "allocateInstance" "(Ljava/lang/Class;)Ljava/lang/Object;" => attempts::allocate_instance,
+    }
+    "java/lang/ref/Reference" {
+        Folded "refersTo0" "(Ljava/lang/Object;)Z" => refers_to,
+    }
+    "sun/security/provider/SHA" {
+        Impure "implCompress0" "([BI)V" => digests::sha1,
+    }
+    "sun/security/provider/SHA2" {
+        Impure "implCompress0" "([BI)V" => digests::sha256,
+    }
+    "sun/security/provider/SHA5" {
+        Impure "implCompress0" "([BI)V" => digests::sha512,
+    }
+    "java/util/zip/CRC32C" {
+        Impure "updateBytes" "(I[BII)I" => digests::crc32c,
+    }
+    "java/math/BigInteger" {
+        Impure "implSquareToLen" "([II[II)[I" => big_integers::square,
+        Impure "implMontgomeryMultiply" "([I[I[IIJ[I)[I" => big_integers::montgomery_multiply,
+        Impure "implMontgomerySquare" "([I[IIJ[I)[I" => big_integers::montgomery_square,
+    }
     "java/lang/Class" {
+        Attempt "isAssignableFrom" "(Ljava/lang/Class;)Z" => attempts::is_assignable_from,
+        Folded "getSuperclass" "()Ljava/lang/Class;" => superclass,
         Folded "isInstance" "(Ljava/lang/Object;)Z" => is_instance,
         Folded "isArray" "()Z" => is_array,
         Folded "isInterface" "()Z" => is_interface,
@@ -91,6 +126,12 @@ pub(super) fn addresses() -> impl Iterator<Item = *const ()> {
         .flat_map(|(_, leaves)| leaves.iter().map(|leaf| leaf.3))
 }
 
+/// For each of the [`addresses`], whether it is an attempt.
+pub(super) fn attempts() -> Vec<bool> {
+    let leaves = LEAVES.iter().flat_map(|(_, leaves)| leaves.iter());
+    leaves.map(|leaf| leaf.2 == Effect::Attempt).collect()
+}
+
 /// The place among [`addresses`] of the function for `method`.
 pub(super) fn find(method: MethodRef) -> Option<(usize, Effect)> {
     let class = LEAVES
@@ -110,9 +151,12 @@ fn int(value: i32) -> u64 {
     u64::from(value as u32)
 }
 
+fn current_thread() -> &'static Thread {
+    lifecycle::current().expect("compiled code runs on attached threads")
+}
+
 extern "C" fn identity_hash(object: Option<Object>) -> u64 {
-    let thread = lifecycle::current().expect("compiled code runs on attached threads");
-    object.map_or(0, |object| int(thread.identity_hash(object)))
+    object.map_or(0, |object| int(current_thread().identity_hash(object)))
 }
 
 extern "C" fn nano_time() -> i64 {
@@ -139,4 +183,16 @@ extern "C" fn is_interface(mirror: Object) -> u64 {
 
 extern "C" fn is_primitive(mirror: Object) -> u64 {
     mirror.mirrored().is(Traits::PRIMITIVE).into()
+}
+
+extern "C" fn superclass(mirror: Object) -> Option<Object> {
+    let class = mirror.mirrored();
+    class
+        .superclass
+        .filter(|_| !class.is_interface())
+        .map(Object::mirror)
+}
+
+extern "C" fn refers_to(reference: Object, object: Option<Object>) -> u64 {
+    (reference.slot(known::REFERENCE_REFERENT.offset()).load() == object).into()
 }

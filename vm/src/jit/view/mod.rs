@@ -299,7 +299,7 @@ impl Vm for View<'_> {
             Effect::Pure => Reach::Pure,
             Effect::Reads => Reach::Reads,
             Effect::Impure => Reach::Writes,
-            Effect::Folded => return None,
+            Effect::Folded | Effect::Attempt => return None,
         };
         Some((RuntimeFunction::leaf(index), reach))
     }

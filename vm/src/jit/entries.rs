@@ -1,0 +1,50 @@
+//! Entries that spare compiled code the trip through the interpreter, for methods with no bytecode.
+
+use std::sync::atomic::Ordering::Relaxed;
+
+use jitra_codegen::stubs::{self, Linker};
+use jitra_codegen::x64::abi::ArgumentPlace;
+
+use super::machine::MACHINE;
+use super::passing::arguments;
+use super::{cache, events, leaves};
+use crate::heap::FieldOffset;
+use crate::metadata::profile::bump;
+use crate::metadata::{Body, MethodRef};
+use crate::runtime::known;
+
+/// Gives a method a better entry at its first call from compiled code, if there is one.
+#[inline]
+pub(super) fn improve(method: MethodRef) {
+    if method.body != Body::Bytecode
+        && bump(&method.counters.invocations) == 1
+        && let Some(entry) = better_entry(method)
+    {
+        method.entry.store(entry, Relaxed);
+    }
+}
+
+#[cold]
+fn better_entry(method: MethodRef) -> Option<u32> {
+    let (start, references) = match method.body {
+        Body::Native => return leaves::find(method).map(|(index, _)| MACHINE.stubs.leaf(index)),
+        Body::InvokeBasic => (
+            arguments(method).first()?,
+            vec![known::HANDLE_FORM.offset(), known::FORM_ENTRY.offset()],
+        ),
+        Body::LinkToDirect => (arguments(method).last()?, Vec::new()),
+        _ => return None,
+    };
+    let ArgumentPlace::Register(start) = start.place else {
+        return None;
+    };
+    let linker = Linker {
+        start,
+        references,
+        method: known::MEMBER_METHOD.offset(),
+        has_receiver: method.name != "linkToStatic",
+    };
+    let code = stubs::linker(&MACHINE, &linker);
+    cache::place(&code)
+        .inspect(|&entry| events::name_for_perf(entry, code.size(), format_args!("{method}")))
+}
