@@ -25,6 +25,8 @@ pub const COMPILING: &[Flag<Settings>] = &[
         |s, glob| s.watching.compile.push(glob.into())),
     flag!("--limit", Word("PIPELINE=N"), "Stop a pipeline after N passes",
         |s, limit| s.watching.limits.push(parse_limit(limit)?)),
+    flag!("--withhold-registers", Word("N"), "Allocate with up to 6 registers fewer",
+        |s, count| s.watching.withheld_registers = Some(count.parse()?)),
     flag!("--verify-ir", Nothing, "Check the IR after every pass; any bailout ends the run",
         |s, _| s.watching.verify = true),
     flag!("--evaluate", Nothing, "Run the IR after every pass, and compare what it does",

@@ -34,6 +34,7 @@ pub struct Watching {
     pub compile: Vec<String>,
     /// A pipeline's name, and how many of its steps to run.
     pub limits: Vec<(String, usize)>,
+    pub withheld_registers: Option<usize>,
     pub verify: bool,
     pub evaluate: bool,
     pub log: Vec<String>,

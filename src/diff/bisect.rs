@@ -13,8 +13,8 @@ use std::collections::HashSet;
 use std::fmt;
 use tempfile::NamedTempFile;
 
-/// The stages that run however short the pipeline is.
-const ALWAYS_RUN: &str = "instruction selection or emission";
+/// The stages of the back end that cannot be skipped, and that have no checker.
+const UNCHECKED: &str = "select or emit";
 
 #[derive(Serialize)]
 pub struct Blame {
@@ -192,6 +192,11 @@ impl Search<'_> {
             }
         }
         blame.command = self.subject.command_line(&self.with(&limits));
+        if self.depends_on_registers(&limits)? {
+            blame.stage = Some(UNCHECKED.into());
+            blame.evidence = "the same IR gives other results with --withhold-registers".into();
+            return Ok(());
+        }
         if let Some(stage) = self.guilty_back_end_stage(&limits)? {
             blame.stage = Some(stage.into());
             blame.evidence = "the result is right when the back end skips this stage".into();
@@ -211,6 +216,18 @@ impl Search<'_> {
         Ok(())
     }
 
+    /// Wrong IR is wrong in the same way whichever registers it gets. Wrong machine code rarely is.
+    fn depends_on_registers(&self, limits: &[String]) -> Result<bool> {
+        let run = |count: usize| {
+            self.subject
+                .run(&self.with(&[limits, &[format!("--withhold-registers={count}")]].concat()))
+        };
+        let (first, others) = (run(0)?, [run(2)?, run(4)?, run(6)?]);
+        let differs = |other| compare(&first, other, Strictness::WithStackTraces).is_some();
+        // The first is run again, since a result that never repeats proves nothing.
+        Ok(others.iter().any(differs) && !differs(&run(0)?))
+    }
+
     /// A pass may only expose a fault further on, so the back end's optional stages are tried too.
     fn guilty_back_end_stage(&self, limits: &[String]) -> Result<Option<&'static str>> {
         let stages = jitra_codegen::Options::OPTIONAL_STAGES;
@@ -225,7 +242,7 @@ impl Search<'_> {
         let literal = ["--passes=textbook".to_owned(), limit("textbook", 0)];
         let (stage, evidence) = if self.fails(&self.with(&literal))? {
             (
-                ALWAYS_RUN,
+                UNCHECKED,
                 "it shows with no pass and no folding, and the checkers see nothing",
             )
         } else {

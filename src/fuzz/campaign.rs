@@ -82,7 +82,7 @@ impl Campaign {
                 .filter(|_| failures.load(Ordering::Relaxed) < self.max_failures)
         };
         let job = || -> Result<()> {
-            let mut sides = self.sides()?;
+            let mut sides = self.sides(&[])?;
             while let Some(seed) = next_seed() {
                 let program = generate(seed);
                 let classes = program.assemble();
@@ -118,7 +118,8 @@ impl Campaign {
         [&usual[..], &self.mode].concat()
     }
 
-    pub fn sides(&self) -> Result<Sides> {
+    /// `more` are further options for the compiled side.
+    pub fn sides(&self, more: &[String]) -> Result<Sides> {
         let jitra = |mode: &[String]| -> Result<Vec<OsString>> {
             let options = self.options.iter().chain(mode).map(OsString::from);
             Ok([std::env::current_exe()?.into()]
@@ -129,7 +130,7 @@ impl Campaign {
         let other = |java: &String| Worker::new(vec![java.into(), "-Xint".into()], false);
         Ok(Sides {
             interpreted: Worker::new(jitra(&["-Xint".into()])?, false)?,
-            compiled: Worker::new(jitra(&self.compiled_mode())?, true)?,
+            compiled: Worker::new(jitra(&[&self.compiled_mode(), more].concat())?, true)?,
             other: self.against.as_ref().map(other).transpose()?,
         })
     }
@@ -137,7 +138,7 @@ impl Campaign {
     /// A VM that cannot boot is trouble, not a finding.
     fn check_workers(&self) -> Result<()> {
         let classes = Program::empty().assemble();
-        match self.sides()?.interpreted.run(&classes, TIMEOUT)? {
+        match self.sides(&[])?.interpreted.run(&classes, TIMEOUT)? {
             Answer::Checksum(_) => Ok(()),
             other => bail!("a worker cannot run even an empty program: {other}"),
         }

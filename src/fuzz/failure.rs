@@ -1,9 +1,10 @@
 //! What follows a disagreement: the program is shrunk, saved, and traced to a pass.
 
 use super::campaign::{Campaign, Disagreement};
+use super::generate::generate;
 use super::program::{ClassFile, MAIN, Program};
 use super::shrink::shrink;
-use crate::diff::{Subject, bisect};
+use crate::diff::{Outcome, Strictness, Subject, bisect, compare};
 use crate::text::printable;
 use anyhow::{Context, Result};
 use std::fs;
@@ -17,6 +18,11 @@ const SHRINK_TIME: Duration = Duration::from_secs(30);
 const TIMEOUT: Duration = Duration::from_secs(2);
 /// The same for a run that has to boot first.
 const TIMEOUT_WITH_BOOT: Duration = Duration::from_secs(5);
+/// How many programs are tried with no passes.
+const WITNESSES: u64 = 300;
+/// Under stress a failure may not repeat, so each step of shrinking gets this many tries.
+const STRESS_TRIES: usize = 3;
+const STRESS_SEEDS: u64 = 50;
 
 pub struct Failure {
     pub seed: u64,
@@ -30,22 +36,13 @@ pub fn investigate(
     program: Program,
     found: Disagreement,
 ) -> Result<Failure> {
-    let before = ClassFile::count_instructions(&program.assemble());
-    let mut sides = campaign.sides()?;
-    let start = Instant::now();
-    // A smaller program must fail in the same way, or it may be showing another fault.
-    let is_alike = |other: &Disagreement| {
-        discriminant(&other.actual) == discriminant(&found.actual)
-            && other.with_other == found.with_other
+    let without_passes = ["--limit=quick=0".to_owned(), "--limit=full=0".to_owned()];
+    let (seed, program, found, limits) = match witness(campaign, seed, &without_passes)? {
+        Some((seed, found)) => (seed, generate(seed), found, &without_passes[..]),
+        None => (seed, program, found, &[][..]),
     };
-    let mut last = None;
-    let program = shrink(program, |candidate| {
-        let checked =
-            (start.elapsed() < SHRINK_TIME).then(|| sides.check(&candidate.assemble(), TIMEOUT));
-        let again = checked.and_then(|checked| checked.ok()?).filter(is_alike);
-        again.map(|again| last = Some(again)).is_some()
-    });
-    let found = last.unwrap_or(found);
+    let before = ClassFile::count_instructions(&program.assemble());
+    let (program, found) = minimize(campaign, limits, program, found)?;
 
     let classes = program.assemble();
     let folder = campaign.output.join(format!("seed-{seed}"));
@@ -71,15 +68,81 @@ pub fn investigate(
             subject.command_line(&interpreted)
         )
     } else {
-        bisect(
-            &subject,
-            &campaign.compiled_mode(),
-            &subject.run(&interpreted)?,
-        )?
-        .to_string()
+        let expected = subject.run(&interpreted)?;
+        let mode = failing_mode(&subject, campaign.compiled_mode(), &expected)?;
+        bisect(&subject, &mode, &expected)?.to_string()
     };
     fs::write(folder.join("report.txt"), &report)?;
     Ok(Failure { seed, report })
+}
+
+/// A nearby seed that fails under these limits. A pass may only expose a fault of the translator
+/// or the back end, and a program that fails with no pass at all shows that it does.
+fn witness(
+    campaign: &Campaign,
+    first: u64,
+    limits: &[String],
+) -> Result<Option<(u64, Disagreement)>> {
+    let mut sides = campaign.sides(limits)?;
+    for seed in first..first.saturating_add(WITNESSES) {
+        if let Some(found) = sides.check(&generate(seed).assemble(), TIMEOUT)? {
+            return Ok(Some((seed, found)));
+        }
+    }
+    Ok(None)
+}
+
+fn minimize(
+    campaign: &Campaign,
+    limits: &[String],
+    program: Program,
+    mut found: Disagreement,
+) -> Result<(Program, Disagreement)> {
+    let mut sides = campaign.sides(limits)?;
+    let start = Instant::now();
+    let tries = if campaign.mode.iter().any(|option| is_stress(option)) {
+        STRESS_TRIES
+    } else {
+        1
+    };
+    let program = shrink(program, |candidate| {
+        // A smaller program must fail in the same way, or it may be showing another fault.
+        let is_alike = |other: &Disagreement| {
+            discriminant(&other.actual) == discriminant(&found.actual)
+                && other.with_other == found.with_other
+        };
+        let classes = candidate.assemble();
+        let mut attempts = (0..tries).take_while(|_| start.elapsed() < SHRINK_TIME);
+        let again = attempts.find_map(|_| sides.check(&classes, TIMEOUT).ok()?.filter(is_alike));
+        again.map(|again| found = again).is_some()
+    });
+    Ok((program, found))
+}
+
+fn is_stress(option: &str) -> bool {
+    option.starts_with("--stress=")
+}
+
+/// In a worker, what stress does to a program depends on the programs before it. On its own, the
+/// program may need another seed.
+fn failing_mode(subject: &Subject, mode: Vec<String>, expected: &Outcome) -> Result<Vec<String>> {
+    let Some(place) = mode.iter().rposition(|option| is_stress(option)) else {
+        return Ok(mode);
+    };
+    let mut reseeded = mode.clone();
+    for seed in 1..=STRESS_SEEDS {
+        if compare(
+            expected,
+            &subject.run(&reseeded)?,
+            Strictness::WithStackTraces,
+        )
+        .is_some()
+        {
+            return Ok(reseeded);
+        }
+        reseeded[place] = format!("--stress={seed}");
+    }
+    Ok(mode)
 }
 
 fn save(classes: &[ClassFile], folder: &Path) -> std::io::Result<()> {

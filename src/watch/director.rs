@@ -124,6 +124,9 @@ impl Director {
         };
         let mut back_end =
             limit(BACK_END).map_or(task.back_end, |count| task.back_end.with_stages(count));
+        if let Some(count) = self.watching.withheld_registers.filter(|_| is_chosen) {
+            back_end.withheld_registers = count;
+        }
         back_end.verify |= self.watching.verify;
         back_end.listing |= self.sources.is_some();
 

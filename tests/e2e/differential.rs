@@ -127,16 +127,18 @@ fn past_failures_stay_mended() {
         .collect();
     assert!(!folders.is_empty());
     for folder in folders {
-        let options = [
-            "diff",
-            "-Xbatch",
-            "--thresholds=2,6,400",
-            "--verify-ir",
-            "--compile=fuzz.*",
-        ];
-        jitra(&options)
-            .arg(folder.path().join("fuzz/Main.class"))
-            .succeeds();
+        for mode in ["-Xbatch", "--stress=7"] {
+            let options = [
+                "diff",
+                mode,
+                "--thresholds=2,6,400",
+                "--verify-ir",
+                "--compile=fuzz.*",
+            ];
+            jitra(&options)
+                .arg(folder.path().join("fuzz/Main.class"))
+                .succeeds();
+        }
     }
 }
 

@@ -57,6 +57,7 @@ impl Generator {
             ),
             17..19 => self.scope(2, |this| this.block(depth)),
             19..22 => self.jump(),
+            23..25 => self.aliasing(),
             22 if self.one_in(2) => void(
                 Op::Subroutine,
                 self.repeated(2, |this| [this.statement(depth), this.statement(0)]),
@@ -120,6 +121,41 @@ impl Generator {
             Some((_, codes)) => Node::plain(self.pick(codes), first.ty, [first, second]),
             None => second,
         }
+    }
+
+    /// Reads and writes one field or element through two references that may be the same.
+    fn aliasing(&mut self) -> Node {
+        let stored = self.element_type();
+        let ty = if self.one_in(2) {
+            Type::Cell
+        } else {
+            Type::Array(stored)
+        };
+        let vars = [self.new_var(ty), self.new_var(ty)];
+        let first = self.expression(ty, 1);
+        let mut arms = vec![Node::load(vars[0]), self.leaf(ty)];
+        let second = self.choice(1, |_| arms.remove(0));
+        let (name, descriptor) = self.pick(CELL_FIELDS);
+        let field = (CELL, name, descriptor);
+        let indices = [self.index(0), self.index(0)];
+        let access = |_| {
+            let (object, index) = (Node::load(self.pick(&vars)), self.pick(&indices));
+            match (ty, self.one_in(2)) {
+                (Type::Cell, true) => Node::member(
+                    PUTFIELD,
+                    field,
+                    [object, self.leaf(Type::named(descriptor))],
+                ),
+                (Type::Cell, false) => self.observe(Node::member(GETFIELD, field, [object])),
+                (_, true) => store(object, index, self.leaf(Type::of(stored))),
+                (_, false) => self.observe(element(stored, object, index)),
+            }
+        };
+        let accesses = void(Op::Sequence, (0..5).map(access).collect::<Vec<_>>());
+        void(
+            Op::Let(vars[0]),
+            [first, void(Op::Let(vars[1]), [second, accesses])],
+        )
     }
 
     fn bulk_operation(&mut self) -> Node {
