@@ -61,6 +61,8 @@ impl CountedLoop {
 #[derive(Clone, Debug, Default, PartialEq)]
 pub struct Linear {
     pub scale: i32,
+    /// An invariant by which the counter is multiplied instead. The scale is then 1.
+    pub stride: Option<Temp>,
     pub constant: i32,
     /// Sorted.
     pub terms: SmallVec<[(Temp, i32); 2]>,
@@ -224,17 +226,21 @@ impl Nest {
     /// An `Int` as a linear function of a loop's counter.
     pub fn linear(&self, graph: &Graph, counted: &CountedLoop, temp: Temp) -> Option<Linear> {
         const MOST_STEPS: usize = 24;
-        let mut linear = Linear::default();
+        let (mut linear, mut mentions) = (Linear::default(), 0);
         let mut pending: SmallVec<[(Temp, i32); 8]> = SmallVec::from_slice(&[(temp, 1)]);
         for _ in 0..MOST_STEPS {
             let Some((temp, factor)) = pending.pop() else {
                 linear.terms.sort_unstable();
-                return Some(linear);
+                return Some(linear).filter(|linear| {
+                    linear.stride.is_none() || linear.scale == 1 && mentions == 1
+                });
             };
             let inst = Some(&graph[temp]).filter(|inst| inst.ty == Type::Int)?;
             let constant = || graph.constant_bits(inst.args[1]).map(|bits| bits as i32);
             match inst.op {
-                _ if temp == counted.counter => linear.scale = linear.scale.wrapping_add(factor),
+                _ if temp == counted.counter => {
+                    (linear.scale, mentions) = (linear.scale.wrapping_add(factor), mentions + 1)
+                }
                 Op::Const(bits) => {
                     linear.constant = linear
                         .constant
@@ -248,6 +254,14 @@ impl Nest {
                     (inst.args[0], factor),
                     (inst.args[1], factor.wrapping_neg()),
                 ]),
+                Op::Binary(BinaryOp::Mul) if constant().is_none() => {
+                    let side = inst.args.iter().position(|&arg| arg == counted.counter)?;
+                    linear.stride = Some(
+                        Some(inst.args[1 - side])
+                            .filter(|&stride| self.is_invariant(stride, counted.id))?,
+                    );
+                    pending.push((counted.counter, factor));
+                }
                 Op::Binary(BinaryOp::Mul) => {
                     pending.push((inst.args[0], factor.wrapping_mul(constant()?)))
                 }

@@ -81,6 +81,13 @@ impl<'a> Builder<'_, 'a> {
         Some((inst.args[0], self.graph.constant_bits(inst.args[1])?))
     }
 
+    /// The `Int` that a `Long` was converted from.
+    pub(super) fn widened(&self, temp: Temp) -> Option<Temp> {
+        let inst = Some(&self.graph[temp])
+            .filter(|inst| inst.op == Op::Convert && inst.ty == Type::Long)?;
+        Some(inst.args[0]).filter(|&narrow| self.graph[narrow].ty == Type::Int)
+    }
+
     fn fold_unary(&mut self, op: UnaryOp, a: Temp) -> Option<Temp> {
         let operand = self.graph[a];
         let width = match op {
@@ -190,6 +197,10 @@ impl<'a> Builder<'_, 'a> {
                     .graph
                     .constant(ty, self.graph.constant_bits(first)?.wrapping_add(constant));
                 Some(self.binary(Sub, both, inner))
+            }
+            (And, 0..=0x7fff_ffff) if let Some(narrow) = self.widened(a) => {
+                let masked = self.binary_with(And, narrow, constant);
+                Some(self.convert(masked, ty))
             }
             (And, 1..) if constant & constant.wrapping_add(1) == 0 => self
                 .range(a)

@@ -17,7 +17,7 @@ pub const IFCONVERT: Action = Action::new(
     ActionOption::number(
         "size",
         "The most instructions and selects to run in place of a branch",
-        4,
+        6,
         100,
     ),
     ActionOption::number("percent", "How often the rarer way must be taken", 15, 50),
@@ -60,7 +60,8 @@ fn run(session: &mut Session) -> bool {
             .map(|edge| edge.probability)
             .fold(1.0, f32::min);
         let position = graph.exit_position(block);
-        if rarer < rarest && !only_counts(graph, &arms, &vars) {
+        // The more there is to run, the likelier a misprediction must be.
+        if rarer < rarest * (cost as f32 / 3.0).max(1.0) && !only_counts(graph, &arms, &vars) {
             decide!(
                 session,
                 position,

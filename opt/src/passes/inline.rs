@@ -32,7 +32,7 @@ pub const INLINE: Action = Action::new(
     ActionOption::number("depth", "How deeply inlined calls may nest", 15, 40),
     ActionOption::number(
         "recursion",
-        "How often a method may be inlined into itself",
+        "How often a method may be inlined into itself; twice that if small",
         1,
         8,
     ),

@@ -1,5 +1,6 @@
 //! The table of actions, and the built-in pipelines. Each action has a file of its own.
 
+mod combine;
 mod dce;
 mod escape;
 mod ifconvert;
@@ -50,6 +51,7 @@ pub const ACTIONS: &[Action] = &[
     loops::RANGECHECK,
     vectorize::VECTORIZE,
     loops::UNROLL,
+    combine::COMBINE,
     reduce::REDUCE,
     sink::SINK,
     lower::LOWER,
@@ -73,7 +75,8 @@ pub(crate) const PIPELINES: &[(&str, &str, &str)] = &[
          thread, fixupvars, simplify, fixupssa, purge, escape, fixupvars,
          reassociate, hoist, peel, fixupvars, unswitch, fixupvars, memopt, fixupssa, phiopt, hoist,
          induction, rangecheck, fixupssa, dce, purge, ifconvert, uce, fixupvars, simplify, fixupssa, dce, purge,
-         vectorize, fixupvars, unroll, fixupvars, fixupssa, memopt, reduce, fixupssa, dce, sink,
+         vectorize, fixupvars, unroll, fixupvars, fixupssa, memopt, combine,
+         reduce, fixupssa, dce, sink,
          splitssa, dessa, lower",
     ),
     (

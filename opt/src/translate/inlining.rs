@@ -163,7 +163,8 @@ impl<'b> Invoker<'_, 'b, '_> {
         {
             return Err(Refusal::TooDeep(depth));
         }
-        if chain().filter(|&method| method == site.method).count() > limits.recursion {
+        let recursion = limits.recursion * if size <= limits.size { 2 } else { 1 };
+        if chain().filter(|&method| method == site.method).count() > recursion {
             return Err(Refusal::Recursive);
         }
         if used > budget && size > TRIVIAL_SIZE {

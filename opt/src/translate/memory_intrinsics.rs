@@ -3,7 +3,7 @@
 use super::calls::state_before;
 use super::intrinsics::{Miss, Outcome};
 use super::{Invoker, Site};
-use crate::build::Condition;
+use crate::build::{Condition, RefFact};
 use crate::ir::{Access, Alias, BinaryOp, Cond, Op, Temp, Type, Width};
 
 /// The type names in the accessors of `Unsafe`.
@@ -27,14 +27,18 @@ impl Invoker<'_, '_, '_> {
         let vm = self.builder.vm;
         let arrays = [source, target].map(|array| self.builder.refined(array));
         let facts = arrays.map(|array| self.builder.ref_fact(array));
-        let width = facts
+        let is_array = |fact: &&RefFact| {
+            fact.class
+                .is_some_and(|class| vm.class(class).element.is_some())
+        };
+        let class = facts
             .iter()
-            .find_map(|fact| vm.class(fact.class?).element)
+            .find(is_array)
+            .and_then(|fact| fact.class)
             .ok_or(Miss::Declined)?;
+        let width = vm.class(class).element.ok_or(Miss::Declined)?;
 
-        let mut classes = [source; 2];
-        let mut lengths = [source; 2];
-        let mut proofs = [source; 2];
+        let (mut classes, mut proofs) = (arrays, arrays);
         for (side, array) in arrays.into_iter().enumerate() {
             let nonnull = self.builder.nonnull(array);
             proofs[side] = self.require(site, nonnull)?;
@@ -47,24 +51,26 @@ impl Invoker<'_, '_, '_> {
             && facts[1]
                 .class
                 .is_some_and(|class| facts[0].is_instance(class, vm) == Some(true));
-        if !fits {
-            let proof = self.require(site, Condition::compare(classes[0], Cond::Eq, classes[1]))?;
-            if facts.iter().any(|fact| {
-                fact.class
-                    .is_none_or(|class| vm.class(class).element.is_none())
-            }) {
-                proofs = [if proof == self.builder.graph.dead() {
-                    self.builder.op(Op::Anchor, Type::Proof, &[])
-                } else {
-                    proof
-                }; 2];
-            }
-        }
-        for (side, array) in arrays.into_iter().enumerate() {
-            lengths[side] = self
-                .builder
-                .proven(Op::Length, Type::Int, &[array], proofs[side]);
-        }
+        let same_class = match fits {
+            true => self.builder.graph.dead(),
+            false => self.require(site, Condition::compare(classes[0], Cond::Eq, classes[1]))?,
+        };
+        let lengths = [0, 1].map(|side| {
+            let array = match is_array(&&facts[side]) {
+                true => arrays[side],
+                false => self.builder.proven(
+                    Op::Cast {
+                        class,
+                        exact: false,
+                    },
+                    Type::Ref,
+                    &[arrays[side]],
+                    same_class,
+                ),
+            };
+            self.builder
+                .proven(Op::Length, Type::Int, &[array], proofs[side])
+        });
         for (start, length) in [(from, lengths[0]), (to, lengths[1])] {
             self.require(site, Condition::compare(start, Cond::ULe, length))?;
             let room = self.builder.binary(BinaryOp::Sub, length, start);

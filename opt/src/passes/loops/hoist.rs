@@ -1,11 +1,14 @@
 //! `hoist`: moves invariant computations, loads and guards out of loops.
 //!
-//! A load follows the guard that proves it safe. A hoisted guard may fail where the loop would not
+//! A load follows the guard that proves it safe. If its check was removed for what is known inside
+//! the loop, it gets new guards outside, which `simplify` can often remove again. A hoisted guard may fail where the loop would not
 //! have reached it; that is recorded, and the next compilation leaves it in place.
 
 use super::hoisting_failed;
 use crate::analysis::{LoopId, Nest, Slices, frequencies};
-use crate::ir::{Block, Inst, Op, Reason, StateId, Table, Test};
+use crate::ir::{
+    Access, Alias, Block, Cond, Graph, Inst, Op, Reason, StateId, Table, Temp, Test, Type,
+};
 use crate::{Action, Needs, Session, decide};
 
 pub const HOIST: Action = Action::new(
@@ -62,6 +65,14 @@ fn run(session: &mut Session) -> bool {
             if let Op::Guard { reason, .. } = &mut inst.op {
                 (*reason, inst.state) = (Reason::Hoisted, Some(state));
             }
+            if inst.proof.is_some_and(|proof| {
+                !hoister
+                    .nest
+                    .dominators
+                    .dominates(hoister.nest.homes[proof].unwrap_or(preheader), preheader)
+            }) {
+                inst.proof = Some(hoister.check_again(session, &inst, preheader, state));
+            }
             session.graph[temp] = inst;
             session.graph[preheader].body.push(temp);
             hoister.nest.homes[temp] = Some(preheader);
@@ -106,19 +117,90 @@ impl Hoister {
         let is_invariant = inst
             .args
             .iter()
-            .chain(&inst.proof)
             .all(|&used| self.nest.is_invariant(used, id));
         let frequency = self.frequencies[home];
+        let may_guard = || {
+            frequency >= GUARD_SHARE * self.frequencies[self.nest.loops.all[id].header]
+                && !hoisting_failed(session.graph, session.vm, inst.position)
+        };
+        let is_proven = || {
+            inst.proof.is_none_or(|proof| {
+                self.nest.is_invariant(proof, id)
+                    || can_check_again(session.graph, inst) && may_guard()
+            })
+        };
         let is_movable = || match inst.op {
-            Op::Guard { test, .. } => {
-                test != Test::Storable
-                    && frequency >= GUARD_SHARE * self.frequencies[self.nest.loops.all[id].header]
-                    && !hoisting_failed(session.graph, session.vm, inst.position)
-            }
+            Op::Guard { test, .. } => test != Test::Storable && may_guard(),
             op if op.is_pure() => true,
             Op::Load(access) => !access.volatile && !self.slices.loop_changes(id, access.alias),
             _ => false,
         };
-        is_invariant && frequency > 0.5 * self.frequencies[preheader] && is_movable()
+        is_invariant && frequency > 0.5 * self.frequencies[preheader] && is_movable() && is_proven()
     }
+
+    /// Guards an access anew at the end of a preheader, and returns the proof.
+    fn check_again(
+        &mut self,
+        session: &mut Session,
+        access: &Inst,
+        preheader: Block,
+        state: StateId,
+    ) -> Temp {
+        let graph = &mut *session.graph;
+        let (object, null) = (access.args[0], graph.null());
+        let mut emit = |op, ty, args: &[Temp], proof| {
+            let state = matches!(op, Op::Guard { .. }).then_some(state);
+            let temp = graph.append(
+                preheader,
+                Inst {
+                    proof,
+                    state,
+                    ..graph.inst(op, ty, args, access.position)
+                },
+            );
+            *self.nest.homes.entry(temp) = Some(preheader);
+            temp
+        };
+        let guard = |cond| Op::Guard {
+            test: Test::Compare(cond),
+            expect: true,
+            reason: Reason::Hoisted,
+        };
+        let nonnull = emit(guard(Cond::Ne), Type::Proof, &[object, null], None);
+        if !matches!(
+            access.op,
+            Op::Load(Access {
+                alias: Alias::Element(_),
+                ..
+            })
+        ) {
+            return nonnull;
+        }
+        let length = emit(Op::Length, Type::Int, &[object], Some(nonnull));
+        emit(
+            guard(Cond::ULt),
+            Type::Proof,
+            &[access.args[1], length],
+            None,
+        )
+    }
+}
+
+/// Whether an access rests on an anchor, and needs no more than a null check and a bounds check.
+fn can_check_again(graph: &Graph, inst: &Inst) -> bool {
+    let is_plain = match inst.op {
+        Op::Length | Op::ClassOf => true,
+        Op::Load(Access {
+            alias: Alias::Element(width),
+            scale,
+            ..
+        }) => scale == width.bytes() && graph[inst.args[1]].ty == Type::Int,
+        Op::Load(access) => matches!(access.alias, Alias::Field(_)),
+        _ => false,
+    };
+    is_plain
+        && graph[inst.args[0]].ty == Type::Ref
+        && inst
+            .proof
+            .is_some_and(|proof| graph[proof].op == Op::Anchor)
 }

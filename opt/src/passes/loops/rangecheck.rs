@@ -151,7 +151,7 @@ fn add_to_family(families: &mut Vec<Family>, length: Temp, index: &Linear, posit
     const MOST_SEARCHED: usize = 32;
     let is_kin = |family: &&mut Family| {
         family.length == length
-            && family.index.scale == index.scale
+            && (family.index.scale, family.index.stride) == (index.scale, index.stride)
             && family.index.terms == index.terms
     };
     match families.iter_mut().rev().take(MOST_SEARCHED).find(is_kin) {
@@ -292,6 +292,15 @@ impl Guards<'_, '_, '_> {
     ) {
         let extremes = self.extremes(counted);
         for family in families {
+            let mut extremes = extremes;
+            if let Some(stride) = family.index.stride.map(&resolve) {
+                let is_forward = self.builder.compare_with(stride, Cond::Ge, 0);
+                self.builder.position = family.positions[0];
+                self.require(is_forward);
+                let stride = self.builder.convert(stride, Type::Long);
+                extremes =
+                    extremes.map(|counter| self.builder.binary(BinaryOp::Mul, counter, stride));
+            }
             let builder = &mut *self.builder;
             let (offset, length) = (
                 builder.sum_of_terms(&family.index, &resolve),

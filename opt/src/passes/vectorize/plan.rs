@@ -168,7 +168,7 @@ impl Plan {
                     && nest.is_invariant(inst.args[0], id);
                 let index = nest
                     .linear(graph, &self.counted, inst.args[1])
-                    .filter(|index| is_plain && index.scale == 1);
+                    .filter(|index| is_plain && index.scale == 1 && index.stride.is_none());
                 self.indices.insert(
                     temp,
                     index.ok_or(
