@@ -1,8 +1,8 @@
 //! What the runtime knows of compiled code: a record for each return address in it.
 //!
 //! The tables are plain bytes with offsets and no pointers, so they can be saved with the code.
-//! They hold a count, that many pairs of a return offset and a record's offset, sorted, and then
-//! the records. Sites share their traces and frame states.
+//! They hold a count, that many entries sorted by return offset, and then the records. What every
+//! stack walk needs is in plain words, and the rest is packed. Sites share traces and frame states.
 
 use std::fmt;
 
@@ -67,7 +67,7 @@ pub enum Action {
 }
 
 /// What an exception does at a site.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum OnException {
     /// It leaves the frame.
     Unwind,
@@ -77,23 +77,26 @@ pub enum OnException {
     Deoptimize,
 }
 
-/// The part of a site's record that every stack walk needs.
+/// The start of a site's record. Three lists of locations follow.
 #[derive(Clone, Copy, Debug, Serialize, Deserialize)]
 pub(crate) struct SiteHead {
     pub action: Action,
-    pub on_exception: OnException,
     pub result: Option<Reg>,
-    pub trace: u32,
     pub state: Option<u32>,
 }
 
-/// A bytecode, and the offset of the same for the call that it was inlined at.
-#[derive(Clone, Copy, Serialize, Deserialize)]
-pub(crate) struct Trace {
-    pub method: u32,
-    pub bci: u32,
-    pub caller: Option<u32>,
+/// A site in the index.
+pub(crate) struct Entry {
+    pub return_offset: u32,
+    pub on_exception: OnException,
+    pub trace: u32,
+    pub record: u32,
 }
+
+const ENTRY_BYTES: usize = 16;
+/// Words that are no offset: the end of a trace, and the two ways not to land.
+const NONE: u32 = u32::MAX;
+const DEOPTIMIZE: u32 = u32::MAX - 1;
 
 /// What an interpreter slot or a field holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Serialize, Deserialize)]
@@ -160,15 +163,35 @@ impl Writer {
         offset
     }
 
-    /// `sites` pairs each return offset with its record.
-    pub fn finish(self, mut sites: Vec<(u32, u32)>) -> Vec<u8> {
-        sites.sort_unstable();
-        let index = sites.iter().flat_map(|&(offset, record)| [offset, record]);
-        let words = std::iter::once(sites.len() as u32).chain(index);
-        words
-            .flat_map(u32::to_le_bytes)
-            .chain(self.records)
-            .collect()
+    /// Appends a bytecode, with the trace of the call that it was inlined at.
+    pub fn add_trace(&mut self, method: u32, bci: u32, caller: Option<u32>) -> u32 {
+        let offset = self.records.len() as u32;
+        self.records.extend(
+            [method, bci, caller.unwrap_or(NONE)]
+                .map(u32::to_le_bytes)
+                .as_flattened(),
+        );
+        offset
+    }
+
+    pub fn finish(self, mut sites: Vec<Entry>) -> Vec<u8> {
+        sites.sort_unstable_by_key(|site| site.return_offset);
+        let mut bytes = Vec::with_capacity(4 + ENTRY_BYTES * sites.len() + self.records.len());
+        bytes.extend((sites.len() as u32).to_le_bytes());
+        for site in sites {
+            let landing = match site.on_exception {
+                OnException::Unwind => NONE,
+                OnException::Deoptimize => DEOPTIMIZE,
+                OnException::Land(offset) => offset,
+            };
+            bytes.extend(
+                [site.return_offset, landing, site.trace, site.record]
+                    .map(u32::to_le_bytes)
+                    .as_flattened(),
+            );
+        }
+        bytes.extend(self.records);
+        bytes
     }
 }
 
@@ -176,53 +199,67 @@ fn read<T: DeserializeOwned>(bytes: &[u8]) -> (T, &[u8]) {
     postcard::take_from_bytes(bytes).expect("the tables are as the back end wrote them")
 }
 
-/// One site's record: its head, and then three lists of locations.
+#[inline]
+fn word(bytes: &[u8], index: usize) -> u32 {
+    u32::from_le_bytes(bytes.as_chunks().0[index])
+}
+
+/// What the tables say of one return address.
 #[derive(Clone, Copy)]
 pub struct Site<'a> {
-    head: SiteHead,
-    lists: &'a [u8],
+    entry: &'a [u8; ENTRY_BYTES],
     records: &'a [u8],
 }
 
 impl<'a> Site<'a> {
     /// The site in `tables` whose call returns to this offset in the code.
+    #[inline]
     pub fn find(tables: &'a [u8], return_offset: u32) -> Option<Self> {
-        let (count, rest) = tables.split_first_chunk()?;
-        let (index, records) = rest.split_at(u32::from_le_bytes(*count) as usize * 8);
-        let entries = index.as_chunks::<8>().0;
-        let found = entries.binary_search_by_key(&return_offset, |&e| u64::from_le_bytes(e) as u32);
-        let record = u64::from_le_bytes(entries[found.ok()?]) >> 32;
-        let (head, lists) = read(&records[record as usize..]);
+        let (index, records) = tables[4..].split_at(word(tables, 0) as usize * ENTRY_BYTES);
+        let entries = index.as_chunks().0;
+        let found = entries.binary_search_by_key(&return_offset, |entry| word(entry, 0));
         Some(Self {
-            head,
-            lists,
+            entry: &entries[found.ok()?],
             records,
         })
     }
 
-    pub fn action(&self) -> Action {
-        self.head.action
+    #[inline]
+    fn head(&self) -> (SiteHead, &'a [u8]) {
+        read(&self.records[word(self.entry, 3) as usize..])
     }
 
+    pub fn action(&self) -> Action {
+        self.head().0.action
+    }
+
+    #[inline]
     pub fn on_exception(&self) -> OnException {
-        self.head.on_exception
+        match word(self.entry, 1) {
+            NONE => OnException::Unwind,
+            DEOPTIMIZE => OnException::Deoptimize,
+            offset => OnException::Land(offset),
+        }
     }
 
     /// The register that takes the action's result.
     pub fn result(&self) -> Option<Reg> {
-        self.head.result
+        self.head().0.result
     }
 
     /// The method and bytecode index of the site and of each call around it, innermost first.
+    #[inline]
     pub fn trace(&self) -> impl Iterator<Item = (u32, u32)> + use<'a> {
-        let records = self.records;
-        let at = move |offset: u32| read::<Trace>(&records[offset as usize..]).0;
-        std::iter::successors(Some(at(self.head.trace)), move |trace| trace.caller.map(at))
-            .map(|trace| (trace.method, trace.bci))
+        let (records, mut next) = (self.records, word(self.entry, 2));
+        std::iter::from_fn(move || {
+            let trace = records.get(next as usize..)?;
+            next = word(trace, 2);
+            Some((word(trace, 0), word(trace, 1)))
+        })
     }
 
     fn list(&self, skipped: usize) -> impl Iterator<Item = Location> + use<'a> {
-        let (mut length, mut rest) = read::<usize>(self.lists);
+        let (mut length, mut rest) = read::<usize>(self.head().1);
         for _ in 0..skipped {
             (0..length).for_each(|_| rest = read::<Location>(rest).1);
             (length, rest) = read(rest);
@@ -249,7 +286,8 @@ impl<'a> Site<'a> {
     }
 
     pub fn state(&self) -> Option<FrameState> {
-        self.head
+        self.head()
+            .0
             .state
             .map(|offset| read(&self.records[offset as usize..]).0)
     }

@@ -245,6 +245,12 @@ pub trait Vm {
         None
     }
 
+    /// The mirror that `Reflection.getCallerClass` gives in a method with these callers, innermost
+    /// first, if they are enough to tell.
+    fn caller_class(&self, _callers: &mut dyn Iterator<Item = MethodId>) -> Option<ObjectId> {
+        None
+    }
+
     /// The number of a C function that does the work of `method`, for [`Op::Leaf`](crate::ir::Op),
     /// and what it does to memory.
     fn leaf(&self, _method: MethodId) -> Option<(u32, Reach)> {

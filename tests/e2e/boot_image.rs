@@ -10,7 +10,9 @@ use std::time::Duration;
 
 fn hello(cache: &Path, options: &[&str]) -> Command {
     let mut command = jitra(options);
-    command.env("JITRA_CACHE", cache).args(["-cp", "classfiles", "Hello"]);
+    command
+        .env("JITRA_CACHE", cache)
+        .args(["-cp", "classfiles", "Hello"]);
     command
 }
 
@@ -23,7 +25,10 @@ fn cache(folder: &Path, action: &str) -> Command {
 /// The image that the other tests use.
 fn shared_image() -> PathBuf {
     let info = cache(&CACHE, "info").succeeds().stdout;
-    info.lines().find_map(|line| line.strip_prefix("Image: ")).unwrap().into()
+    info.lines()
+        .find_map(|line| line.strip_prefix("Image: "))
+        .unwrap()
+        .into()
 }
 
 fn copy_image_to(folder: &Path) -> PathBuf {
@@ -37,42 +42,84 @@ fn copy_image_to(folder: &Path) -> PathBuf {
 fn a_run_from_the_image_sees_its_own_surroundings() {
     let folder = tempfile::tempdir().unwrap();
     let options = [
-        "-Xmx48m", "-XX:ActiveProcessorCount=5", "-Duser.language=de", "-Duser.country=AT", "-Duser.home=/elsewhere",
-        "-Dmine=1", "-Djava.io.tmpdir=/var/tmp",
+        "-Xmx48m",
+        "-XX:ActiveProcessorCount=5",
+        "-Duser.language=de",
+        "-Duser.country=AT",
+        "-Duser.home=/elsewhere",
+        "-Dmine=1",
+        "-Djava.io.tmpdir=/var/tmp",
     ];
-    for (options, locale) in [(&options[..], "C"), (&["-Dfile.encoding=ISO-8859-1"], "C.UTF-8")] {
+    for (options, locale) in [
+        (&options[..], "C"),
+        (&["-Dfile.encoding=ISO-8859-1"], "C.UTF-8"),
+    ] {
         let run = |sharing: &str| {
             let path = folder.path().join("output");
             write(&path, "");
             let mut command = probe(&[&[sharing], options].concat(), "surroundings");
-            command.current_dir(&folder).env("LC_ALL", locale).env("TZ", "Asia/Tokyo").env("GREETING", "hi");
-            let seeds = command.stdout(File::options().append(true).open(&path).unwrap()).succeeds().stderr;
-            (String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned(), seeds)
+            command
+                .current_dir(&folder)
+                .env("LC_ALL", locale)
+                .env("TZ", "Asia/Tokyo")
+                .env("GREETING", "hi");
+            let seeds = command
+                .stdout(File::options().append(true).open(&path).unwrap())
+                .succeeds()
+                .stderr;
+            (
+                String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned(),
+                seeds,
+            )
         };
         let [cold, first, second] = ["-Xshare:off", "-Xshare:on", "-Xshare:on"].map(run);
         assert_contains(&cold.0, "Asia/Tokyo");
         assert_contains(&cold.0, "append 1");
         assert_eq!(first.0, cold.0);
-        assert!(first.1.split(' ').zip(second.1.split(' ')).all(|(one, other)| one != other), "{}", first.1);
+        assert!(
+            first
+                .1
+                .split(' ')
+                .zip(second.1.split(' '))
+                .all(|(one, other)| one != other),
+            "{}",
+            first.1
+        );
     }
 }
 
 #[test]
 fn nothing_of_the_builders_surroundings_is_saved() {
-    let folder = tempfile::Builder::new().prefix("telltale").tempdir().unwrap();
+    let folder = tempfile::Builder::new()
+        .prefix("telltale")
+        .tempdir()
+        .unwrap();
     let mut build = cache(folder.path(), "build");
-    build.current_dir(&folder).env("SECRET", "telltale").env("LD_LIBRARY_PATH", "/telltale").succeeds();
+    build
+        .current_dir(&folder)
+        .env("SECRET", "telltale")
+        .env("LD_LIBRARY_PATH", "/telltale")
+        .succeeds();
     let image = fs::read(&files_in(folder.path(), "image")[0]).unwrap();
     let holds = |text: &[u8]| image.windows(text.len()).any(|window| window == text);
     assert!(holds(b"java.base") && !holds(b"telltale"));
-    assert_contains(&cache(folder.path(), "clear").succeeds().stdout, "Removed 1");
+    assert_contains(
+        &cache(folder.path(), "clear").succeeds().stdout,
+        "Removed 1",
+    );
     hello(folder.path(), &["-Xshare:on"]).fails_saying("none has been built");
 }
 
 #[test]
 fn many_first_runs_work_at_once_and_leave_one_image() {
     let folder = tempfile::tempdir().unwrap();
-    let start = |_| hello(folder.path(), &[]).env_remove("JITRA_NO_CACHE_BUILD").stdout(Stdio::piped()).spawn().unwrap();
+    let start = |_| {
+        hello(folder.path(), &[])
+            .env_remove("JITRA_NO_CACHE_BUILD")
+            .stdout(Stdio::piped())
+            .spawn()
+            .unwrap()
+    };
     for run in (0..6).map(start).collect::<Vec<_>>() {
         assert!(run.wait_with_output().unwrap().stdout.starts_with(b"Hello"));
     }
@@ -100,7 +147,10 @@ fn an_image_that_cannot_be_trusted_is_left_alone() {
     fs::write(&image, &bytes[..bytes.len() - 4096]).unwrap();
     check("cut short");
     // The identity names the JDK, the executable and the processor's features.
-    let identity = bytes.windows(8).position(|window| window == b"Features").unwrap();
+    let identity = bytes
+        .windows(8)
+        .position(|window| window == b"Features")
+        .unwrap();
     bytes[identity] ^= 1;
     fs::write(&image, bytes).unwrap();
     check("another JDK, processor or build");
@@ -118,46 +168,79 @@ fn a_rebuilt_executable_or_an_upgraded_jdk_needs_a_new_image() {
     let run = |arguments: &[&str]| {
         let mut command = command(&executable);
         // With no home, the image beside the executable is the only one.
-        command.env("JAVA_HOME", &jdk).env_remove("HOME").env_remove("XDG_CACHE_HOME").env_remove("JITRA_CACHE");
+        command
+            .env("JAVA_HOME", &jdk)
+            .env_remove("HOME")
+            .env_remove("XDG_CACHE_HOME")
+            .env_remove("JITRA_CACHE");
         command.args(arguments).current_dir(project(""));
         command
     };
     for changed in [&executable, &modules] {
-        run(&["cache", "build"]).env("JITRA_CACHE", folder.path()).succeeds();
+        run(&["cache", "build"])
+            .env("JITRA_CACHE", folder.path())
+            .succeeds();
         run(&["-Xshare:on", "classfiles/Hello.class"]).succeeds();
         command("touch").arg(changed).succeeds();
         run(&["-Xshare:on", "classfiles/Hello.class"]).fails_saying("none has been built");
-        run(&["classfiles/Hello.class"]).env_remove("JITRA_NO_CACHE_BUILD").succeeds();
+        run(&["classfiles/Hello.class"])
+            .env_remove("JITRA_NO_CACHE_BUILD")
+            .succeeds();
     }
 }
 
 #[test]
 fn a_cache_that_cannot_be_written_costs_only_time() {
     let nowhere = Path::new("/proc/nowhere");
-    hello(nowhere, &[]).env_remove("JITRA_NO_CACHE_BUILD").succeeds();
+    hello(nowhere, &[])
+        .env_remove("JITRA_NO_CACHE_BUILD")
+        .succeeds();
     cache(nowhere, "build").fails_saying("cannot build an image in /proc/nowhere");
 
     // A limit on the size of files fails a write as a full disk does.
     let folder = tempfile::tempdir().unwrap();
     let mut limited = command("sh");
-    limited.args(["-c", "ulimit -f 100; exec \"$0\" cache build", JITRA]).env("JITRA_CACHE", folder.path());
+    limited
+        .args(["-c", "ulimit -f 100; exec \"$0\" cache build", JITRA])
+        .env("JITRA_CACHE", folder.path());
     limited.fails_saying("cannot build an image");
     assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
 }
 
 #[test]
 fn options_that_the_image_cannot_honour_boot_cold() {
-    for (option, reason) in [("-Dline.separator=!", "line.separator"), ("-esa", "assertions")] {
+    for (option, reason) in [
+        ("-Dline.separator=!", "line.separator"),
+        ("-esa", "assertions"),
+    ] {
         hello(&CACHE, &["-Xshare:on", option]).fails_saying(reason);
     }
-    assert!(hello(&CACHE, &["-Dline.separator=#"]).succeeds().stdout.ends_with('#'));
+    assert!(
+        hello(&CACHE, &["-Dline.separator=#"])
+            .succeeds()
+            .stdout
+            .ends_with('#')
+    );
 }
 
 #[test]
 fn the_training_classes_are_those_of_their_source() {
     let (saved, fresh) = (project("vm/training/jitra"), tempfile::tempdir().unwrap());
     let mut javac = jdk_tool("javac");
-    javac.args(["--release", "17", "-g:none", "-d"]).arg(fresh.path()).arg(saved.join("Training.java")).succeeds();
-    let listing = |folder: &Path| jdk_tool("javap").args(["-p", "-c"]).args(files_in(folder, "class")).succeeds().stdout;
-    assert!(listing(&saved) == listing(&fresh.path().join("jitra")), "compile Training.java again");
+    javac
+        .args(["--release", "17", "-g:none", "-d"])
+        .arg(fresh.path())
+        .arg(saved.join("Training.java"))
+        .succeeds();
+    let listing = |folder: &Path| {
+        jdk_tool("javap")
+            .args(["-p", "-c"])
+            .args(files_in(folder, "class"))
+            .succeeds()
+            .stdout
+    };
+    assert!(
+        listing(&saved) == listing(&fresh.path().join("jitra")),
+        "compile Training.java again"
+    );
 }

@@ -3,9 +3,13 @@ import java.lang.invoke.MethodHandles;
 import java.lang.invoke.MethodType;
 import java.lang.reflect.Array;
 import java.math.BigInteger;
+import java.nio.ByteBuffer;
+import java.nio.CharBuffer;
+import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.util.Arrays;
 import java.util.Random;
+import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
 
 /** Library methods that compiled code replaces with functions of the VM's, hot and at their edges. */
@@ -70,6 +74,23 @@ public class LibraryLeaves {
             CRC32C crc = new CRC32C();
             crc.update(bytes(random, 100), round % 9, round % 90);
             return crc.getValue();
+        });
+        check("CRC32", 2000, (random, round) -> {
+            CRC32 crc = new CRC32();
+            crc.update(bytes(random, 400), round % 9, round % 390);
+            crc.update(round);
+            return crc.getValue();
+        });
+        check("multiply", 1500, (random, round) ->
+                new BigInteger(round * 3, random).multiply(new BigInteger(random.nextInt(900), random)).hashCode());
+        check("fma", 3000, (random, round) -> {
+            double x = round % 97 == 0 ? Double.POSITIVE_INFINITY : random.nextDouble() - 0.5;
+            return Double.doubleToLongBits(Math.fma(x, x, -x * x)) + Float.floatToIntBits(Math.fma((float) x, 3f, -1f));
+        });
+        check("chars", 8000, (random, round) -> {
+            char[] letters = (text(random, round % 60) + (round % 3 == 0 ? "\u20ac" : "") + "z").toCharArray();
+            ByteBuffer encoded = StandardCharsets.UTF_8.encode(CharBuffer.wrap(letters));
+            return new String(letters).hashCode() + ByteBuffer.allocateDirect(200).put(encoded).flip().hashCode();
         });
         check("modPow", 150, (random, round) -> {
             BigInteger modulus = new BigInteger(2 + round * 7, random).setBit(0).setBit(1);

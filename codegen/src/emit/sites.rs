@@ -4,7 +4,7 @@ use super::Emitter;
 use super::moves::Storage;
 use crate::mir::{Constant, Repr, VReg};
 use crate::regalloc::Place;
-use crate::tables::{Location, OnException, SiteHead, Writer};
+use crate::tables::{Entry, Location, OnException, SiteHead, Writer};
 use crate::x64::assembler::Offsets;
 
 fn location((storage, repr): (Storage, Repr)) -> Location {
@@ -19,8 +19,7 @@ fn location((storage, repr): (Storage, Repr)) -> Location {
 }
 
 impl Emitter<'_> {
-    /// Returns each site's return offset, with the offset of its record.
-    pub(super) fn write_sites(&self, tables: &mut Writer, offsets: &Offsets) -> Vec<(u32, u32)> {
+    pub(super) fn write_sites(&self, tables: &mut Writer, offsets: &Offsets) -> Vec<Entry> {
         let root = |vreg: VReg, place| (self.storage(vreg, place), self.function.info(vreg).repr);
         let (mut arguments, mut roots, mut values) = (Vec::new(), Vec::new(), Vec::new());
         let mut index = Vec::with_capacity(self.returns.len());
@@ -34,9 +33,7 @@ impl Emitter<'_> {
             };
             let head = SiteHead {
                 action: site.action,
-                on_exception,
                 result: site.result.map(|result| self.register(result)),
-                trace: site.trace,
                 state: site.state,
             };
             arguments.extend(site.arguments.iter().map(|&id| location(self.operand(id))));
@@ -45,10 +42,12 @@ impl Emitter<'_> {
             let in_slots = self.allocation.slot_roots.of(site.inst).iter();
             roots.extend(in_slots.map(|&vreg| location(root(vreg, Place::Home))));
             values.extend(site.values.clone().map(|id| location(self.operand(id))));
-            index.push((
-                offsets.of_mark(mark),
-                tables.add(&(head, &arguments, &roots, &values)),
-            ));
+            index.push(Entry {
+                return_offset: offsets.of_mark(mark),
+                on_exception,
+                trace: site.trace,
+                record: tables.add(&(head, &arguments, &roots, &values)),
+            });
             for list in [&mut arguments, &mut roots, &mut values] {
                 list.clear();
             }

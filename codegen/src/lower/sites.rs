@@ -7,8 +7,7 @@ use jitra_opt::ir::{Link, Op, Position, Resume, StateId, Temp, Width};
 use super::Lowerer;
 use crate::mir::{Arg, Constant, Site, Step, indices};
 use crate::tables::{
-    Action, FrameState, InterpreterFrame, Location, OnException, Trace, Value, VirtualField,
-    VirtualObject,
+    Action, FrameState, InterpreterFrame, Location, OnException, Value, VirtualField, VirtualObject,
 };
 
 /// A frame state that has been written: its offset, and its temps among all such temps.
@@ -24,11 +23,7 @@ impl Lowerer<'_> {
         for at in unwritten.into_iter().rev() {
             let scope = scopes[at.scope];
             let caller = scope.caller.map(|caller| self.traces[&caller]);
-            let offset = self.tables.add(&Trace {
-                method: scope.method.0,
-                bci: at.bci,
-                caller,
-            });
+            let offset = self.tables.add_trace(scope.method.0, at.bci, caller);
             self.traces.insert(at, offset);
         }
         self.traces[&position]

@@ -54,6 +54,15 @@ impl Invoker<'_, '_, '_> {
         }
     }
 
+    fn caller_class(&mut self, site: &Site) -> Outcome {
+        let chain = self.builder.graph.inline_chain(site.position);
+        let mirror = self
+            .builder
+            .vm
+            .caller_class(&mut chain.skip(1).map(|(method, _)| method));
+        Ok(self.builder.graph.object(mirror.ok_or(Miss::Declined)?))
+    }
+
     fn call_leaf(&mut self, site: &Site) -> Outcome {
         let (function, reach) = self.builder.vm.leaf(site.method).ok_or(Miss::Declined)?;
         Ok(self
@@ -108,6 +117,7 @@ impl Invoker<'_, '_, '_> {
             }
             ("jdk/internal/misc/Unsafe", "allocateInstance") => self.allocate_instance(site),
             ("java/lang/invoke/MethodHandleImpl", "profileBoolean") => Ok(site.args[0]),
+            ("jdk/internal/reflect/Reflection", "getCallerClass") => self.caller_class(site),
             ("java/lang/Class", _) => self.class_query(site, name),
             ("java/lang/ref/Reference", "reachabilityFence") => {
                 Ok(self.builder.op(Op::Blackhole, Type::Void, &site.args))

@@ -65,11 +65,21 @@ pub fn try_clone(thread: &Thread, original: Object) -> Option<Object> {
     try_allocate(thread, class, size).inspect(|&copy| copy_contents(original, copy, size))
 }
 
-/// A zeroed young object, if the thread's buffer has room for it.
+/// A zeroed young object, if there is room for it without a collection.
 #[inline]
 pub fn try_allocate(thread: &Thread, class: ClassRef, size: usize) -> Option<Object> {
-    let has_room = size <= thread.tlab_end.get() - thread.tlab_top.get();
-    has_room.then(|| allocate(thread, class, size).ok())?
+    take_buffered(thread, size)
+        .or_else(|| take_young(thread, size))
+        .map(|address| stamp(address, class))
+}
+
+/// As [`try_allocate`], for an array.
+pub fn try_allocate_array(thread: &Thread, class: ClassRef, length: i32) -> Option<Object> {
+    let count = usize::try_from(length)
+        .ok()
+        .filter(|_| length <= MAX_ARRAY_LENGTH)?;
+    try_allocate(thread, class, array_size(class, count))
+        .inspect(|array| array.set(LENGTH_OFFSET, length))
 }
 
 /// A shallow copy, with an identity of its own.
@@ -112,16 +122,26 @@ fn register_finalizer(thread: &Thread, object: Object) -> Result<Object> {
 
 #[inline]
 fn allocate(thread: &Thread, class: ClassRef, size: usize) -> Result<Object> {
-    let mut address = thread.tlab_top.get();
-    if size <= thread.tlab_end.get() - address {
+    let address = take_buffered(thread, size).map_or_else(|| allocate_slowly(thread, size), Ok)?;
+    Ok(stamp(address, class))
+}
+
+#[inline]
+fn take_buffered(thread: &Thread, size: usize) -> Option<usize> {
+    let address = thread.tlab_top.get();
+    (size <= thread.tlab_end.get() - address).then(|| {
         thread.tlab_top.set(address + size);
-    } else {
-        address = allocate_slowly(thread, size)?;
-    }
+        address
+    })
+}
+
+/// Makes an object of memory that was just taken.
+#[inline]
+fn stamp(address: usize, class: ClassRef) -> Object {
     // SAFETY: the memory is fresh and zeroed.
     let object = unsafe { Object::at(address) };
     object.set(CLASS_OFFSET, class.address());
-    Ok(object)
+    object
 }
 
 #[cold]

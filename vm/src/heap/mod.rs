@@ -15,7 +15,7 @@ pub mod strings;
 
 pub use allocate::{
     allocate_array, allocate_instance, allocate_mirror, clone_object, new_array, new_instance,
-    try_allocate, try_clone,
+    try_allocate, try_allocate_array, try_clone,
 };
 pub use collector::{Collection, Pauses, collect, pending_references, statistics};
 pub use handle::{FieldOffset, Handle, LocalHandles};

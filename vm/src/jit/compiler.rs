@@ -16,7 +16,9 @@ use parking_lot::{Condvar, Mutex, RwLock};
 use super::cache::Code;
 use super::policy::{self, Status};
 use super::view::View;
-use super::{Job, LoadedMethod, Output, Tier, assumptions, commands, events, options, stress};
+use super::{
+    Job, LoadedMethod, Output, Tier, assumptions, commands, entries, events, options, stress,
+};
 use crate::error::fatal;
 use crate::link;
 use crate::metadata::{Body, MethodRef};
@@ -196,6 +198,7 @@ fn work(thread: &Thread, task: &Task) -> Result<(), Error> {
     };
     match &options().director {
         _ if commands::is_excluded(task.method) => {}
+        _ if task.osr_bci.is_none() && entries::replacement(task.method).is_some() => {}
         Some(director) => director.compile(&job, &mut run),
         None => compile_as_usual(&job, &mut run),
     }

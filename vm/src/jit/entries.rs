@@ -1,16 +1,17 @@
-//! Entries that spare compiled code the trip through the interpreter, for methods with no bytecode.
+//! Entries that spare compiled code the trip through the interpreter.
 
 use std::sync::atomic::Ordering::Relaxed;
 
 use jitra_codegen::stubs::{self, Linker};
 use jitra_codegen::x64::abi::ArgumentPlace;
 
+use super::leaves::Effect;
 use super::machine::MACHINE;
 use super::passing::arguments;
 use super::{cache, events, leaves};
 use crate::heap::FieldOffset;
 use crate::metadata::profile::bump;
-use crate::metadata::{Body, MethodRef};
+use crate::metadata::{Body, Hint, MethodRef};
 use crate::runtime::known;
 
 /// Gives a method a better entry at its first call from compiled code, if there is one.
@@ -47,4 +48,12 @@ fn better_entry(method: MethodRef) -> Option<u32> {
     let code = stubs::linker(&MACHINE, &linker);
     cache::place(&code)
         .inspect(|&entry| events::name_for_perf(entry, code.size(), format_args!("{method}")))
+}
+
+/// The entry that compiled callers use instead of any code for the method's bytecode. That is
+/// only interpreted, when the entry's attempt fails.
+pub(super) fn replacement(method: MethodRef) -> Option<u32> {
+    let is_candidate = method.body == Body::Bytecode && method.has_hint(Hint::IntrinsicCandidate);
+    let (index, effect) = is_candidate.then(|| leaves::find(method))??;
+    (effect == Effect::Attempt).then(|| MACHINE.stubs.leaf(index))
 }

@@ -43,6 +43,7 @@ impl Link {
     }
 
     /// Where the call would return, had nothing been invalidated.
+    #[inline]
     fn return_address(self) -> u32 {
         match self.words()[1] as u32 {
             stub if stub == MACHINE.stubs.invalidated => DIVERTED.lock()[&(self.0 as usize)],
@@ -235,6 +236,7 @@ impl Run {
         unsafe { &*std::ptr::from_ref(anchor).cast() }
     }
 
+    #[inline]
     fn frame_at(&self, entrance: Link) -> Option<CompiledFrame> {
         let return_address = entrance.return_address();
         let code = Code::containing(return_address)?;
@@ -266,10 +268,12 @@ pub fn walk_activations(
     anchor: &Anchor,
     visit: &mut dyn FnMut(Activation) -> ControlFlow<()>,
 ) -> ControlFlow<()> {
-    Run::of(anchor)
-        .frames()
-        .flat_map(|frame| frame.activations())
-        .try_for_each(visit)
+    for frame in Run::of(anchor).frames() {
+        for activation in frame.activations() {
+            visit(activation)?;
+        }
+    }
+    ControlFlow::Continue(())
 }
 
 pub fn visit_roots(anchor: &Anchor, visit: &mut Visitor) {

@@ -13,7 +13,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use super::cache::{Code, CodeRef};
 use super::compiler::{self, Task};
 use super::frames::CompiledFrame;
-use super::{JitOptions, Mode, Thresholds, Tier, calls, initial_entry, options, stress};
+use super::{JitOptions, Mode, Thresholds, Tier, calls, entries, initial_entry, options, stress};
 use crate::interpreter::Frame;
 use crate::metadata::MethodRef;
 use crate::metadata::profile::Profile;
@@ -137,9 +137,10 @@ impl Record {
             }
         };
         let best = ready(self.full).or(ready(self.quick));
+        let entry = best.or_else(|| entries::replacement(self.method));
         self.method
             .entry
-            .store(best.unwrap_or_else(initial_entry), Release);
+            .store(entry.unwrap_or_else(initial_entry), Release);
         self.method.has_code.store(best.is_some(), Release);
     }
 

@@ -24,6 +24,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use builtin::{Builtin, Table};
 pub use members::{field_of, method_of, reflect_field, reflect_method};
 pub use reflection::allocate_instance;
+pub use stack::is_call_machinery;
 
 use crate::interpreter::Frame;
 use crate::jni;

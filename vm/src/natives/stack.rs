@@ -176,7 +176,7 @@ fn continue_walk(
 }
 
 /// Whether the method only carries a call for reflection or a method handle.
-fn is_call_machinery(method: MethodRef) -> bool {
+pub fn is_call_machinery(method: MethodRef) -> bool {
     method.class.name == known::REFLECT_METHOD.name && method.name == "invoke"
         || known::METHOD_ACCESSOR.includes(method.class)
         || method.has_hint(Hint::CompiledLambdaForm)

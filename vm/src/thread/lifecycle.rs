@@ -9,12 +9,12 @@ use parking_lot::{Condvar, Mutex};
 use super::safepoint::REGISTRY;
 use super::waiting::{Status, set_status};
 use super::{Shared, Thread, monitor};
+use crate::error::fatal;
 use crate::heap::{self, Handle, strings};
 use crate::jni;
 use crate::memory::Mapping;
 use crate::runtime::exceptions::OUT_OF_MEMORY;
 use crate::runtime::{Result, Throw, known};
-use crate::error::fatal;
 
 /// Native stack below the limit, for the runtime, C code and deoptimization.
 const NATIVE_RESERVE: usize = 256 << 10;
@@ -223,9 +223,12 @@ struct Unstarted {
 impl Unstarted {
     fn new(parent: &Thread, object: Handle) -> Result<Self> {
         let stack_size = object.get::<i64>(&known::THREAD_STACK_SIZE).max(0) as usize;
-        let thread = create(Some(parent), stack_size_or_default(stack_size)).map_err(cannot_start)?;
+        let thread =
+            create(Some(parent), stack_size_or_default(stack_size)).map_err(cannot_start)?;
         bind(thread.0, object);
-        let name = object.reference(parent, &known::THREAD_NAME).map(strings::to_rust);
+        let name = object
+            .reference(parent, &known::THREAD_NAME)
+            .map(strings::to_rust);
         let builder = os_thread(stack_size).name(name.unwrap_or_default().replace('\0', " "));
         Ok(Self { thread, builder })
     }
@@ -263,7 +266,9 @@ pub fn start_dormant(parent: &Thread, object: Handle) -> Result<()> {
 pub fn wake_dormant() {
     for unstarted in DORMANT.lock().drain(..) {
         if let Err(cause) = unstarted.spawn() {
-            fatal(format_args!("cannot start the threads that process references: {cause}"));
+            fatal(format_args!(
+                "cannot start the threads that process references: {cause}"
+            ));
         }
     }
 }

@@ -25,6 +25,8 @@ const NOBODY: u32 = 0;
 const ANONYMOUS: u32 = u32::MAX;
 /// Most locks are held briefly, so spinning this often beats sleeping.
 const SPINS: u32 = 100;
+/// A monitor that one thread has taken this often in a row is worth a pause to deflate.
+const DEFLATION_STREAK: u32 = 4096;
 
 /// Never held across a safepoint.
 static TABLE: Mutex<FxHashMap<Object, Arc<Monitor>>> =
@@ -41,6 +43,9 @@ pub(super) struct Monitor {
     /// The threads in `Object.wait`. The lock also guards `released`.
     waiters: Mutex<VecDeque<Shared>>,
     released: Condvar,
+    /// The latest owner, and how often in a row it has been.
+    latest_owner: AtomicU32,
+    streak: AtomicU32,
 }
 
 #[inline]
@@ -82,6 +87,13 @@ fn enter_slowly(thread: &Thread, object: Object) {
         monitor
             .entries
             .store(monitor.entries.load(Relaxed) + 1, Relaxed);
+    } else if monitor.ends_streak(thread.id) {
+        drop(monitor);
+        thread.scope(|| {
+            let object = thread.handle(object);
+            super::stop_the_world(thread, deflate_idle);
+            enter(thread, object.object());
+        });
     } else {
         thread.awaited.set(Some(object));
         monitor.acquire(thread, 1);
@@ -241,6 +253,19 @@ fn new_monitor(object: Object) -> Arc<Monitor> {
 }
 
 impl Monitor {
+    /// Counts an attempt to enter. Says whether the contention or the waiting seems to be over.
+    fn ends_streak(&self, id: u32) -> bool {
+        let is_alone = self.latest_owner.load(Relaxed) == id && self.sleepers.load(Relaxed) == 0;
+        let streak = if is_alone {
+            self.streak.load(Relaxed) + 1
+        } else {
+            0
+        };
+        self.latest_owner.store(id, Relaxed);
+        self.streak.store(streak % DEFLATION_STREAK, Relaxed);
+        streak == DEFLATION_STREAK && self.waiters.lock().is_empty()
+    }
+
     fn try_acquire(&self, id: u32) -> bool {
         self.owner.load(SeqCst) == NOBODY
             && self

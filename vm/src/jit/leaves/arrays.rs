@@ -154,3 +154,78 @@ pub unsafe extern "C" fn mismatch(
             .map(|same| same >> shift),
     )
 }
+
+/// # Safety
+/// Each base and offset must name `size` bytes that hold no references, as for `Unsafe`.
+pub unsafe extern "C" fn copy_memory(
+    _unsafe: Object,
+    source: usize,
+    from: usize,
+    target: usize,
+    to: usize,
+    size: usize,
+) {
+    // SAFETY: the caller's promise.
+    unsafe {
+        (target.wrapping_add(to) as *mut u8).copy_from(source.wrapping_add(from) as *const u8, size)
+    };
+}
+
+/// The same number of elements of a `char[]` and of a `byte[]`.
+fn chars_and_bytes<'a>(
+    chars: (Object, i32),
+    bytes: (Object, i32),
+    count: i32,
+) -> (&'a mut [u16], &'a mut [u8]) {
+    // SAFETY: they are two arrays, of these types.
+    let (all_chars, all_bytes) = unsafe { (elements(chars.0), elements(bytes.0)) };
+    let chars: &mut [u16] = all_chars.get_mut(chars.1 as usize..).unwrap_or_default();
+    let bytes: &mut [u8] = all_bytes.get_mut(bytes.1 as usize..).unwrap_or_default();
+    let count = chars.len().min(bytes.len()).min(count.max(0) as usize);
+    (&mut chars[..count], &mut bytes[..count])
+}
+
+pub extern "C" fn inflate(source: Object, from: i32, target: Object, to: i32, count: i32) {
+    let (chars, bytes) = chars_and_bytes((target, to), (source, from), count);
+    chars
+        .iter_mut()
+        .zip(bytes)
+        .for_each(|(char, byte)| *char = (*byte).into());
+}
+
+/// Copies the first chars that are at most `limit`, which is all ones. Returns how many.
+fn narrow((chars, bytes): (&mut [u16], &mut [u8]), limit: u16) -> usize {
+    const BLOCK: usize = 16;
+    let fits = |block: &&[u16; BLOCK]| block.iter().fold(0, |all, char| all | char) <= limit;
+    let whole = BLOCK * chars.as_chunks().0.iter().take_while(fits).count();
+    let count = whole
+        + chars[whole..]
+            .iter()
+            .take_while(|&&char| char <= limit)
+            .count();
+    bytes
+        .iter_mut()
+        .zip(&chars[..count])
+        .for_each(|(byte, &char)| *byte = char as u8);
+    count
+}
+
+/// Gives the count if all the chars are Latin-1, and else zero.
+pub extern "C" fn compress(source: Object, from: i32, target: Object, to: i32, count: i32) -> u64 {
+    let copied = narrow(chars_and_bytes((source, from), (target, to), count), 0xff);
+    if copied == count.max(0) as usize {
+        int(count)
+    } else {
+        0
+    }
+}
+
+pub extern "C" fn encode_ascii(
+    source: Object,
+    from: i32,
+    target: Object,
+    to: i32,
+    count: i32,
+) -> u64 {
+    narrow(chars_and_bytes((source, from), (target, to), count), 0x7f) as u64
+}

@@ -1,4 +1,4 @@
-//! The usual cases of native methods that may also collect or throw.
+//! The usual cases of methods that may also collect or throw.
 //!
 //! An attempt that cannot finish changes nothing, and its stub passes the call on to the runtime.
 
@@ -25,7 +25,7 @@ fn attempt(work: impl FnOnce(&Thread) -> Option<u64>) -> Attempt {
     }
 }
 
-fn making(make: impl FnOnce(&Thread) -> Option<Object>) -> Attempt {
+pub fn making(make: impl FnOnce(&Thread) -> Option<Object>) -> Attempt {
     attempt(|thread| make(thread).map(|object| Object::bits(Some(object))))
 }
 
@@ -47,16 +47,7 @@ pub extern "C" fn allocate_instance(_unsafe: Object, mirror: Option<Object>) -> 
 }
 
 pub extern "C" fn new_array(element: Option<Object>, length: i32) -> Attempt {
-    making(|thread| {
-        let class = element?.mirrored().array.get()?;
-        let array = heap::try_allocate(
-            thread,
-            class,
-            heap::object::array_size(class, length.try_into().ok()?),
-        )?;
-        array.set(heap::object::LENGTH_OFFSET, length);
-        Some(array)
-    })
+    making(|thread| heap::try_allocate_array(thread, element?.mirrored().array.get()?, length))
 }
 
 pub extern "C" fn copy_array(

@@ -5,9 +5,10 @@
 use smallvec::{SmallVec, smallvec};
 
 use super::arrays::elements;
-use crate::heap::Object;
+use super::attempts::{Attempt, making};
+use crate::heap::{self, Object};
 
-type Limbs = SmallVec<[u64; 72]>;
+type Limbs = SmallVec<[u64; 96]>;
 
 fn words<'a>(magnitude: Object, length: i32) -> &'a mut [u32] {
     // SAFETY: a magnitude is an `int[]`, and no caller holds two views of one at once.
@@ -68,6 +69,29 @@ fn montgomery(left: &[u64], right: &[u64], modulus: &[u64], inverse: u64) -> Lim
         }
     }
     Limbs::from_slice(result)
+}
+
+/// Makes the result's array, unless it is given one that is long enough.
+pub extern "C" fn multiply(
+    left: Object,
+    left_length: i32,
+    right: Object,
+    right_length: i32,
+    result: Option<Object>,
+) -> Attempt {
+    making(|thread| {
+        let length = left_length
+            .checked_add(right_length)
+            .filter(|_| left_length.min(right_length) > 0)?;
+        let given = result.filter(|given| given.length() >= length as usize);
+        let result = given.or_else(|| heap::try_allocate_array(thread, left.class(), length))?;
+        write(
+            result,
+            length,
+            &product(&read(left, left_length), &read(right, right_length)),
+        );
+        Some(result)
+    })
 }
 
 pub extern "C" fn square(value: Object, length: i32, result: Object, result_length: i32) -> Object {

@@ -48,3 +48,17 @@ pub extern "C" fn crc32c(crc: u32, buffer: Object, from: i32, to: i32) -> u64 {
             .into()
     }
 }
+
+fn extend_crc32(crc: u32, bytes: &[u8]) -> u64 {
+    let mut hasher = crc32fast::Hasher::new_with_initial(crc);
+    hasher.update(bytes);
+    hasher.finalize().into()
+}
+
+pub extern "C" fn crc32(crc: u32, buffer: Object, from: i32, length: i32) -> u64 {
+    extend_crc32(crc, part(buffer, from, from.saturating_add(length)))
+}
+
+pub extern "C" fn crc32_byte(crc: u32, byte: i32) -> u64 {
+    extend_crc32(crc, &[byte as u8])
+}

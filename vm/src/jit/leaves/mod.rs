@@ -14,7 +14,7 @@ pub(super) use self::numbers::{double_remainder, float_remainder};
 use jitra_bytecode::access;
 
 use crate::heap::{FieldOffset, Object};
-use crate::metadata::{Body, MethodRef, Traits};
+use crate::metadata::{MethodRef, Traits};
 use crate::runtime::{known, machine};
 use crate::thread::{Thread, lifecycle};
 
@@ -25,14 +25,15 @@ pub(super) enum Effect {
     /// It changes nothing that a load could see.
     Reads,
     Impure,
-    /// The optimizer can often do without the call, so the leaf serves only as an entry.
-    Folded,
     /// The leaf serves only as an entry, and may pass the call on.
     Attempt,
 }
 
 /// A method's name and descriptor, and the function that does its work.
 type Leaf = (&'static str, &'static str, Effect, *const ());
+
+/// The class-file version of JDK 17.
+const LIBRARY_VERSION: u32 = 61;
 
 macro_rules! leaves {
     ($($class:literal { $($effect:ident $name:literal $descriptor:literal => $function:path,)* })*) => {
@@ -56,10 +57,11 @@ leaves! {
         Attempt "newArray" "(Ljava/lang/Class;I)Ljava/lang/Object;" => attempts::new_array,
     }
     "jdk/internal/misc/Unsafe" {
+        Impure "copyMemory0" "(Ljava/lang/Object;JLjava/lang/Object;JJ)V" => arrays::copy_memory,
         Attempt "allocateInstance" "(Ljava/lang/Class;)Ljava/lang/Object;" => attempts::allocate_instance,
     }
     "java/lang/ref/Reference" {
-        Folded "refersTo0" "(Ljava/lang/Object;)Z" => refers_to,
+        Reads "refersTo0" "(Ljava/lang/Object;)Z" => refers_to,
     }
     "sun/security/provider/SHA" {
         Impure "implCompress0" "([BI)V" => digests::sha1,
@@ -71,20 +73,29 @@ leaves! {
         Impure "implCompress0" "([BI)V" => digests::sha512,
     }
     "java/util/zip/CRC32C" {
-        Impure "updateBytes" "(I[BII)I" => digests::crc32c,
+        Reads "updateBytes" "(I[BII)I" => digests::crc32c,
+    }
+    "java/util/zip/CRC32" {
+        Pure "update" "(II)I" => digests::crc32_byte,
+        Reads "updateBytes0" "(I[BII)I" => digests::crc32,
+    }
+    "java/lang/Math" {
+        Pure "fma" "(DDD)D" => numbers::fused_double,
+        Pure "fma" "(FFF)F" => numbers::fused_float,
     }
     "java/math/BigInteger" {
+        Attempt "implMultiplyToLen" "([II[II[I)[I" => big_integers::multiply,
         Impure "implSquareToLen" "([II[II)[I" => big_integers::square,
         Impure "implMontgomeryMultiply" "([I[I[IIJ[I)[I" => big_integers::montgomery_multiply,
         Impure "implMontgomerySquare" "([I[IIJ[I)[I" => big_integers::montgomery_square,
     }
     "java/lang/Class" {
         Attempt "isAssignableFrom" "(Ljava/lang/Class;)Z" => attempts::is_assignable_from,
-        Folded "getSuperclass" "()Ljava/lang/Class;" => superclass,
-        Folded "isInstance" "(Ljava/lang/Object;)Z" => is_instance,
-        Folded "isArray" "()Z" => is_array,
-        Folded "isInterface" "()Z" => is_interface,
-        Folded "isPrimitive" "()Z" => is_primitive,
+        Reads "getSuperclass" "()Ljava/lang/Class;" => superclass,
+        Reads "isInstance" "(Ljava/lang/Object;)Z" => is_instance,
+        Reads "isArray" "()Z" => is_array,
+        Reads "isInterface" "()Z" => is_interface,
+        Reads "isPrimitive" "()Z" => is_primitive,
     }
     "java/lang/StrictMath" {
         Pure "sin" "(D)D" => numbers::sin,
@@ -103,6 +114,7 @@ leaves! {
         Pure "tanh" "(D)D" => numbers::tanh,
     }
     "java/lang/StringLatin1" {
+        Impure "inflate" "([BI[CII)V" => arrays::inflate,
         Reads "equals" "([B[B)Z" => arrays::equals,
         Reads "compareTo" "([B[B)I" => arrays::compare_latin1,
         Reads "hashCode" "([B)I" => arrays::hash_latin1,
@@ -110,9 +122,11 @@ leaves! {
         Reads "indexOf" "([BI[BII)I" => arrays::index_of_latin1,
     }
     "java/lang/StringUTF16" {
+        Impure "compress" "([CI[BII)I" => arrays::compress,
         Reads "equals" "([B[B)Z" => arrays::equals,
     }
     "java/lang/StringCoding" {
+        Impure "implEncodeAsciiArray" "([CI[BII)I" => arrays::encode_ascii,
         Reads "hasNegatives" "([BII)Z" => arrays::has_negatives,
     }
     "jdk/internal/util/ArraysSupport" {
@@ -137,12 +151,12 @@ pub(super) fn find(method: MethodRef) -> Option<(usize, Effect)> {
     let class = LEAVES
         .iter()
         .position(|(name, _)| method.class.name == *name)?;
-    let (name, leaves) = LEAVES[class];
+    let leaves = LEAVES[class].1;
     let index = leaves
         .iter()
         .position(|leaf| method.name == leaf.0 && method.descriptor == leaf.1)?;
-    // Later JDKs do their mathematics in Java, and their library lacks the functions.
-    let exists = name != "java/lang/StrictMath" || method.body == Body::Native;
+    // The leaves follow the library of one release. Others give these methods other contracts.
+    let exists = method.class.major_version == LIBRARY_VERSION;
     let earlier: usize = LEAVES[..class].iter().map(|(_, leaves)| leaves.len()).sum();
     (exists && method.class.is(Traits::TRUSTED)).then_some((earlier + index, leaves[index].2))
 }

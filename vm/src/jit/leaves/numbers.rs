@@ -18,6 +18,14 @@ pub extern "C" fn double_remainder(dividend: f64, divisor: f64) -> f64 {
     dividend % divisor
 }
 
+pub extern "C" fn fused_double(left: f64, right: f64, addend: f64) -> f64 {
+    left.mul_add(right, addend)
+}
+
+pub extern "C" fn fused_float(left: f32, right: f32, addend: f32) -> f32 {
+    left.mul_add(right, addend)
+}
+
 /// The very functions that the interpreter calls through JNI, so the bits are the same.
 macro_rules! from_the_library {
     ($($name:ident($($argument:ident),*))*) => {$(

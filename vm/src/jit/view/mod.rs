@@ -20,13 +20,14 @@ pub(super) use self::linking::named_class;
 use super::assumptions::Assumption;
 use super::leaves::Effect;
 use super::machine::MACHINE;
-use super::{Tier, commands, failures, leaves};
+use super::{Tier, commands, entries, failures, leaves};
 use crate::heap::object::ELEMENTS_OFFSET;
 use crate::heap::{Handle, Object};
 use crate::link::{self, resolve};
 use crate::memory::{Meta, layout};
 use crate::metadata::profile::Profile;
 use crate::metadata::{Body, ClassRef, DISPLAY_SIZE, FieldRef, Hint, MethodRef, Shape, Traits};
+use crate::natives;
 use crate::runtime::Result;
 use crate::thread::Thread;
 
@@ -154,7 +155,9 @@ impl Vm for View<'_> {
 
     fn method(&self, method: MethodId) -> MethodInfo<'_> {
         let method = method_of(method.0);
-        let annotated = if method.has_hint(Hint::DontInline) {
+        let annotated = if method.has_hint(Hint::DontInline)
+            || entries::replacement(method).is_some()
+        {
             InlineHint::Never
         } else if method.has_hint(Hint::ForceInline) || method.has_hint(Hint::CompiledLambdaForm) {
             InlineHint::Always
@@ -293,13 +296,22 @@ impl Vm for View<'_> {
         self.link_handle(method_of(linker.0), object)
     }
 
+    fn caller_class(&self, callers: &mut dyn Iterator<Item = MethodId>) -> Option<ObjectId> {
+        let mut callers = callers.map(|method| method_of(method.0));
+        self.mirror(class_id(
+            callers
+                .find(|&method| !natives::is_call_machinery(method))?
+                .class,
+        ))
+    }
+
     fn leaf(&self, method: MethodId) -> Option<(u32, Reach)> {
         let (index, effect) = leaves::find(method_of(method.0))?;
         let reach = match effect {
             Effect::Pure => Reach::Pure,
             Effect::Reads => Reach::Reads,
             Effect::Impure => Reach::Writes,
-            Effect::Folded | Effect::Attempt => return None,
+            Effect::Attempt => return None,
         };
         Some((RuntimeFunction::leaf(index), reach))
     }
