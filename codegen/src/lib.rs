@@ -39,7 +39,7 @@ pub struct Options {
     pub align_loops: bool,
     /// How many registers to do without, to provoke spills. Beyond 6 it makes no difference.
     pub withheld_registers: usize,
-    /// Whether guards and polls also trap when the machine's countdown runs out.
+    /// Whether guards, polls and allocations also trap when the machine's countdown runs out.
     pub stress: bool,
     /// Whether to check the register allocation and the stack maps.
     pub verify: bool,

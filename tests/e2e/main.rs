@@ -11,3 +11,4 @@ mod platform;
 mod programs;
 mod report;
 mod support;
+mod tiers;

@@ -113,3 +113,8 @@ fn compiled_when_hot() {
 fn compiled_at_first_call() {
     check_all(|| jitra(&["-Xcomp"]));
 }
+
+#[test]
+fn under_stress_on_the_baseline_processor() {
+    check_all(|| jitra(&["--stress=2", "-XX:UseAVX=0"]));
+}

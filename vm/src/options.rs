@@ -47,6 +47,12 @@ pub struct Options {
     pub jit: JitOptions,
 }
 
+impl Options {
+    pub(crate) fn is_repeatable(&self) -> bool {
+        self.repeatable || self.jit.stress.is_some()
+    }
+}
+
 /// Where the main class comes from.
 #[derive(Clone, Debug)]
 pub enum Entry {

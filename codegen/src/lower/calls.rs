@@ -19,7 +19,7 @@ use crate::x64::abi::{self, ArgumentPlace, ArgumentPlaces};
 const SLOT: i32 = 8;
 
 impl Lowerer<'_> {
-    /// Defines all the parameters. An on-stack entry's only argument points to the locals.
+    /// Defines all the parameters. An on-stack entry's only argument points to its slots.
     pub fn parameters(&mut self) {
         let graph = self.graph;
         let mut assigner = ArgumentPlaces::default();

@@ -5,7 +5,7 @@ use jitra_opt::ir::{BinaryOp, Temp, Type, UnaryOp};
 
 use super::Lowerer;
 use super::builder::{Mode, Source, fixed, imm};
-use super::plan::scaling;
+use super::plan::{BitTrick, bit_trick, scaling};
 use crate::mir::{Arg, Need, Role, VReg};
 use crate::x64::{Cond, Reg, RegSet, Size};
 
@@ -104,6 +104,7 @@ impl Lowerer<'_> {
             Add => ADD,
             Sub => SUB,
             And if self.zero_extension(to, left, right) => return,
+            And if self.machine.features.bmi && self.bit_trick(to, left, right, wide) => return,
             And => AND,
             Or => OR,
             Xor => XOR,
@@ -144,6 +145,37 @@ impl Lowerer<'_> {
                     },
                 };
                 self.b.unary(pick(LEA, wide), to, Source::Memory(mode));
+                return true;
+            }
+        }
+        false
+    }
+
+    fn bit_trick(&mut self, to: VReg, left: Temp, right: Temp, wide: bool) -> bool {
+        for (value, mask) in [(left, right), (right, left)] {
+            if let Some(trick) = bit_trick(self.graph, value, &self.graph[mask])
+                && self.take_deferred(mask)
+            {
+                let value = self.loadable(value);
+                match trick {
+                    BitTrick::AndNot(other) => {
+                        let (code, other) = (
+                            pick([VEX_Andn_r32_r32_rm32, VEX_Andn_r64_r64_rm64], wide),
+                            self.value(other),
+                        );
+                        self.b.three_address(code, to, other, value);
+                    }
+                    BitTrick::ClearLowest => self.b.unary(
+                        pick([VEX_Blsr_r32_rm32, VEX_Blsr_r64_rm64], wide),
+                        to,
+                        value,
+                    ),
+                    BitTrick::KeepLowest => self.b.unary(
+                        pick([VEX_Blsi_r32_rm32, VEX_Blsi_r64_rm64], wide),
+                        to,
+                        value,
+                    ),
+                }
                 return true;
             }
         }

@@ -20,6 +20,7 @@ impl Lowerer<'_> {
         self.b
             .x86(Cmp_r64_rm64, &[end, thread(self.machine.thread.tlab_end)]);
         let slow = self.b.branch(Cond::Above);
+        self.provoke(slow);
         self.b
             .x86(Mov_rm64_r64, &[thread(self.machine.thread.tlab_top), end]);
         self.b

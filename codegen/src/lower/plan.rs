@@ -2,7 +2,7 @@
 //!
 //! One backward walk sees all the uses of a temp before its definition.
 
-use jitra_opt::ir::{BinaryOp, Cond, Graph, Inst, Op, Table, Temp, Test, Type, VectorOp};
+use jitra_opt::ir::{BinaryOp, Cond, Graph, Inst, Op, Table, Temp, Test, Type, UnaryOp, VectorOp};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Treatment {
@@ -52,6 +52,29 @@ pub(super) fn scaling(graph: &Graph, inst: &Inst) -> Option<u8> {
         .map(|count| count as u8)
 }
 
+/// What one BMI instruction can do in place of an `and` and the computation of its mask.
+#[derive(Clone, Copy)]
+pub(super) enum BitTrick {
+    /// `value & !other`
+    AndNot(Temp),
+    /// `value & (value - 1)`
+    ClearLowest,
+    /// `value & -value`
+    KeepLowest,
+}
+
+pub(super) fn bit_trick(graph: &Graph, value: Temp, mask: &Inst) -> Option<BitTrick> {
+    let with_minus_one = || graph.constant_bits(mask.args[1]) == Some(-1);
+    match mask.op {
+        Op::Binary(BinaryOp::Xor) if with_minus_one() => Some(BitTrick::AndNot(mask.args[0])),
+        Op::Binary(BinaryOp::Add) if with_minus_one() && mask.args[0] == value => {
+            Some(BitTrick::ClearLowest)
+        }
+        Op::Unary(UnaryOp::Neg) if mask.args[0] == value => Some(BitTrick::KeepLowest),
+        _ => None,
+    }
+}
+
 fn test_of(op: Op) -> Option<Test> {
     match op {
         Op::Branch(test) | Op::Test(test) | Op::Guard { test, .. } => Some(test),
@@ -70,6 +93,10 @@ fn can_take_in(graph: &Graph, user: &Inst, operand: &Inst) -> bool {
             matches!(test, Some(Test::Compare(Cond::Eq | Cond::Ne)))
                 && graph.constant_bits(user.args[1]) == Some(0)
         }
+        _ if user.op == Op::Binary(BinaryOp::And) => user
+            .args
+            .iter()
+            .any(|&value| bit_trick(graph, value, operand).is_some()),
         _ => user.op == Op::Binary(BinaryOp::Add) && scaling(graph, operand).is_some(),
     }
 }

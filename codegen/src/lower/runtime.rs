@@ -59,7 +59,7 @@ impl Lowerer<'_> {
     }
 
     /// Under stress, goes to `slow` now and then.
-    fn provoke(&mut self, slow: u32) {
+    pub fn provoke(&mut self, slow: u32) {
         if self.is_stressed {
             self.b.x86(Dec_rm32, &[absolute(self.machine.countdown)]);
             self.b.jump_if(Cond::LessOrEqual, slow);
@@ -99,6 +99,7 @@ impl Lowerer<'_> {
         self.b
             .x86(Test_rm32_imm32, &[count, imm(self.machine.tick_period - 1)]);
         let slow = self.b.branch(Cond::Equal);
+        self.provoke(slow);
         self.slow_path(slow, temp, Action::Tick(counter), &[], None);
     }
 

@@ -96,7 +96,7 @@ pub struct Graph<'a> {
     /// The types of the arguments, the receiver first.
     pub params: Vec<Type>,
     pub result: Type,
-    /// For an on-stack entry, the loop head at which it starts. The operand stack is empty there.
+    /// For an on-stack entry, the loop head at which it starts.
     pub osr_bci: Option<u32>,
     /// The live blocks, the entry first. The entry has no predecessor.
     pub order: Vec<Block>,

@@ -23,7 +23,7 @@ pub enum Op {
 
     // Values that come from elsewhere.
     /// At the head of the entry block: the argument with this index in `Graph::params`. For an
-    /// on-stack entry it is the interpreter's local slot with this index instead.
+    /// on-stack entry it is the interpreter's slot with this index: locals, then operands.
     Param(u32),
     /// First in a landing block: takes the exception in flight.
     Caught,

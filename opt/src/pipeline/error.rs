@@ -71,7 +71,7 @@ pub enum CompileError {
     NoCode,
     #[error("bad bytecode: {0}")]
     Bytecode(#[from] jitra_bytecode::Error),
-    #[error("no loop with an empty operand stack starts at bytecode {0}")]
+    #[error("no loop starts at bytecode {0}")]
     BadOsrEntry(u32),
     #[error(transparent)]
     Pipeline(#[from] PipelineError),

@@ -42,7 +42,7 @@ impl<'v> Body<'v> {
         let start = osr_bci.unwrap_or(0);
         let mut first = flow.block_at(start);
         let block = &flow.blocks[first];
-        if block.start != start || !block.stack.as_ref().is_some_and(Vec::is_empty) {
+        if block.start != start || block.stack.is_none() {
             return Err(CompileError::BadOsrEntry(start));
         }
         let bytecode_blocks = flow.blocks.len();
@@ -184,6 +184,13 @@ impl<'t, 'b, 'a> Translator<'t, 'b, 'a> {
             };
             for (local, value) in live.map(&mut param).collect::<Vec<_>>() {
                 this.set_local(local.into(), value);
+            }
+            let stack = body.flow.blocks[body.first].stack.iter().flatten();
+            for (slot, &kind) in (u32::from(body.code.max_locals)..).zip(stack) {
+                if let Some(kind) = kind {
+                    let value = this.b.op(Op::Param(slot), type_of(kind), &[]);
+                    this.push(value);
+                }
             }
             return Ok(this.run());
         }

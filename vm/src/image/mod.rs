@@ -80,7 +80,7 @@ pub fn obstacle(options: &Options) -> Option<String> {
             "-verbose:class lists classes as they load",
         ),
         (
-            options.repeatable || options.jit.stress.is_some(),
+            options.is_repeatable(),
             "the run must repeat exactly, with or without an image",
         ),
     ];

@@ -74,7 +74,10 @@ pub fn call_compiled(thread: &Thread, method: MethodRef, slots: &[u64]) -> Resul
 pub(super) fn enter_loop(thread: &Thread, frame: Frame, code: CodeRef) -> Result<Option<u64>> {
     events::entered_loop(code);
     let mut registers = Registers::default();
-    *registers.low(abi::GENERAL_ARGUMENTS[0]) = frame.locals() as u64;
+    // The code reads these before anything can move.
+    let locals = (0..code.method.max_locals.into()).map(|index| frame.local(index));
+    let slots: Slots = locals.chain(frame.operands().iter().copied()).collect();
+    *registers.low(abi::GENERAL_ARGUMENTS[0]) = slots.as_ptr() as u64;
     frame.set_replaced(true);
     let result = enter(thread, code.method, code.start, &mut registers, &[])?;
     Ok(frame.is_replaced().then_some(result))

@@ -213,12 +213,7 @@ pub fn loop_is_hot(thread: &Thread, frame: Frame) -> Result<Option<u64>> {
         if record.quick == Status::Missing {
             record.ask_after(0);
         }
-        // Loop code takes over the locals alone.
-        if frame.operands().is_empty() {
-            record.heat_loop(bci, sample)
-        } else {
-            (None, None)
-        }
+        record.heat_loop(bci, sample)
     });
     if task.is_some() {
         compiler::submit(thread, task);
@@ -238,9 +233,7 @@ pub(super) fn tick(thread: &Thread, frame: &CompiledFrame, counter: u32) -> bool
         counter == method.counters.back_edges.as_ptr() as u32 && frame.activations().count() == 1;
     let (code, task) = with_record(method, |record| match record.full {
         Status::Missing => (None, record.request_full_if_due()),
-        Status::Ready(_)
-            if is_own_loop && frame.code.tier == Tier::Quick && has_no_operands(frame) =>
-        {
+        Status::Ready(_) if is_own_loop && frame.code.tier == Tier::Quick => {
             record.heat_loop(at.bci, tick_period())
         }
         _ => (None, None),
@@ -250,14 +243,6 @@ pub(super) fn tick(thread: &Thread, frame: &CompiledFrame, counter: u32) -> bool
         method.counters.back_edge_limit.store(0, Relaxed);
     }
     code.is_some()
-}
-
-fn has_no_operands(frame: &CompiledFrame) -> bool {
-    let locals = usize::from(frame.code.method.max_locals);
-    frame
-        .site
-        .state()
-        .is_some_and(|state| state.frames[0].slots.len() == locals)
 }
 
 /// Records how a task ended.

@@ -1,6 +1,6 @@
 //! `--stress`: a seed picks when methods compile, and where code deoptimizes and collects.
 //!
-//! Guards and polls count down one cell, and trap when it runs out. The gaps grow with the number
+//! Guards, polls and allocations count down one cell, and trap when it runs out. The gaps grow with the number
 //! of traps, so a run of *n* steps has about √*n* of them.
 
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -22,6 +22,8 @@ use crate::thread::Thread;
 const GAP_GROWTH: u32 = 200;
 /// One in this many provoked deoptimizations also retires the code.
 const RETIRE_ONE_IN: u32 = 32;
+/// One in this many provoked collections takes in the old generation.
+const FULL_ONE_IN: u32 = 128;
 
 static COUNTDOWN: LazyLock<&AtomicU32> = LazyLock::new(|| &COUNTERS.cells(1)[0]);
 /// The source of choices, and how many traps there have been.
@@ -72,15 +74,32 @@ fn restart(bound: u32) -> u32 {
     random.u32(..bound)
 }
 
-/// A poll has trapped. Collects, or returns whether to deoptimize.
+fn is_due() -> bool {
+    options().stress.is_some() && COUNTDOWN.load(Relaxed) as i32 <= 0
+}
+
+/// An allocation has trapped. Collects, if the countdown was the cause.
+pub(super) fn at_allocation(thread: &Thread) {
+    if is_due() {
+        let is_full = restart(FULL_ONE_IN) == 0;
+        heap::collect(
+            thread,
+            if is_full {
+                Collection::Full
+            } else {
+                Collection::Young
+            },
+        );
+    }
+}
+
+/// A poll has trapped. If the countdown was the cause, collects, or says to deoptimize.
 pub(super) fn at_poll(thread: &Thread) -> bool {
-    if options().stress.is_none() || COUNTDOWN.load(Relaxed) as i32 > 0 {
-        return false;
+    let deoptimizes = is_due() && CHOICES.lock().0.bool();
+    if deoptimizes {
+        restart(1);
     }
-    let deoptimizes = restart(4) == 0;
-    if !deoptimizes {
-        heap::collect(thread, Collection::Young);
-    }
+    at_allocation(thread);
     deoptimizes
 }
 

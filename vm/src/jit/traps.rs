@@ -56,7 +56,11 @@ fn perform(thread: &Thread, run: &Run, frame: &CompiledFrame) -> Result<Next> {
             .expect("it was checked for null")
     };
     let made = |object: Object| Next::Resume(Object::bits(Some(object)));
-    Ok(match frame.site.action() {
+    let action = frame.site.action();
+    if matches!(action, Action::New(_) | Action::NewArray(_)) {
+        stress::at_allocation(thread);
+    }
+    Ok(match action {
         Action::Call => unreachable!("a call is not a trap"),
         Action::Poll => {
             thread.safepoint();
@@ -68,7 +72,7 @@ fn perform(thread: &Thread, run: &Run, frame: &CompiledFrame) -> Result<Next> {
         }
         Action::Tick(counter) => {
             thread.safepoint();
-            if policy::tick(thread, frame, counter) {
+            if policy::tick(thread, frame, counter) | stress::at_poll(thread) {
                 Next::Interpret(Resumption::Reexecute)
             } else {
                 Next::Resume(0)

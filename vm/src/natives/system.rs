@@ -77,7 +77,7 @@ natives! {
         "isDumpingClassList0" | "isDumpingArchive0" | "isSharingEnabled0" => nothing,
         "initializeFromArchive" => nothing,
         // Unless it is zero, this seeds the order of `Set.of` and `Map.of`.
-        "getRandomSeedForDumping" => |_: &Thread| i64::from(options().repeatable),
+        "getRandomSeedForDumping" => |_: &Thread| i64::from(options().is_repeatable()),
     }
     "jdk/internal/misc/Signal" {
         "findSignal0" => |_: &Thread, name| signals::number(&strings::to_rust(name)).unwrap_or(-1),
