@@ -87,10 +87,22 @@ fn no_region_points_into_the_process_and_no_page_is_both_writable_and_executable
     );
 
     assert!(!jit::code_range().is_empty());
-    assert_eq!(pointers(jit::code_range(), 1, &forbidden), [], "code");
-    assert_eq!(pointers(METADATA.used(), 8, &forbidden), [], "metadata");
-    assert_eq!(pointers(COUNTERS.used(), 8, &forbidden), [], "profiles");
+    assert_eq!(
+        pointers(jit::code_range(), 1, &forbidden),
+        [0_usize; 0],
+        "code"
+    );
+    assert_eq!(
+        pointers(METADATA.used(), 8, &forbidden),
+        [0_usize; 0],
+        "metadata"
+    );
+    assert_eq!(
+        pointers(COUNTERS.used(), 8, &forbidden),
+        [0_usize; 0],
+        "profiles"
+    );
     for space in heap::used_ranges() {
-        assert_eq!(pointers(space, 8, &forbidden), [], "heap");
+        assert_eq!(pointers(space, 8, &forbidden), [0_usize; 0], "heap");
     }
 }

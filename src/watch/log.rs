@@ -13,6 +13,9 @@ const CONTEXT: usize = 2;
 pub fn write(sink: &Sink, compilation: &Compilation, names: &[String], states: bool) {
     let is_listed = |pass: &&Pass| names.iter().any(|name| name == "all" || name == pass.name);
     let passes = compilation.passes.iter().filter(is_listed);
+    if passes.clone().next().is_none() && compilation.failure.is_none() {
+        return;
+    }
     if sink.format == LogFormat::Json {
         return sink.write(&json_lines(compilation, passes, states));
     }

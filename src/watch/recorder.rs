@@ -13,6 +13,8 @@ use std::time::Duration;
 pub struct Recorder<'d> {
     /// Whether the compilation is one of the chosen. It becomes one by inlining a chosen method.
     pub is_chosen: bool,
+    /// If not, only the decisions in or about a chosen method are kept.
+    is_root_chosen: bool,
     patterns: &'d [MethodPattern],
     /// Whether the IR of a chosen compilation is wanted.
     keeps_ir: bool,
@@ -32,6 +34,7 @@ impl<'d> Recorder<'d> {
         capture_decisions(keeps_ir);
         Recorder {
             is_chosen,
+            is_root_chosen: is_chosen,
             patterns,
             keeps_ir,
             times,
@@ -72,7 +75,7 @@ impl<'d> Recorder<'d> {
 impl Observer for Recorder<'_> {
     fn after_pass(&mut self, report: &PassReport) {
         let PassReport { graph, vm, .. } = *report;
-        let decisions = take_decisions();
+        let mut decisions = take_decisions();
         let is_match = |method| {
             self.patterns
                 .iter()
@@ -90,6 +93,18 @@ impl Observer for Recorder<'_> {
         self.time(report.name, report.changed, report.time, Some(before));
         if !self.keeps_ir {
             return;
+        }
+        if !self.is_root_chosen {
+            let methods = graph.scopes.iter().map(|(_, scope)| scope.method);
+            let names: Vec<String> = methods
+                .filter(|&method| is_match(method))
+                .map(|method| method_name(vm, method))
+                .collect();
+            decisions.retain(|decision| {
+                names
+                    .iter()
+                    .any(|name| decision.method == *name || decision.message.starts_with(name))
+            });
         }
         self.methods.update(graph);
         let last = self

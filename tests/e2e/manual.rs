@@ -40,7 +40,7 @@ fn the_commands_work() {
                 .succeeds();
             assert!(!outcome.stderr.contains("no method matches"), "{script}");
             if script.contains("--log inline") {
-                assert_contains(&outcome.stderr, "inlined: Shapes$");
+                assert_contains(&outcome.stderr, "not inlined: Shapes$");
             }
         }
     }

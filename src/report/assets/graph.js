@@ -132,19 +132,21 @@ class GraphView {
    * @param {Block[]} blocks
    */
   loops(blocks) {
-    /** @type {Map<number, {x: number, y: number}[]>} */
-    const members = new Map();
+    /** @type {Map<number, Element>} */
+    const areas = new Map();
+    const around = new Map(blocks.map(({ id, within }) => [id, within]));
+    const cell = (/** @type {number} */ id) => {
+      const { x, y } = this.corner(id);
+      return shape("rect", { x: x - 11, y: y - 11, width: BLOCK.stepX + 2, height: BLOCK.stepY + 2, rx: 6 });
+    };
     for (const { id, within } of blocks) {
-      if (within === null) continue;
-      if (!members.has(within)) members.set(within, [this.corner(within)]);
-      members.get(within)?.push(this.corner(id));
+      for (let header = within; header !== null; header = around.get(header) ?? null) {
+        const area = areas.get(header) ?? shape("g", { class: "loop" }, cell(header));
+        area.append(cell(id));
+        areas.set(header, area);
+      }
     }
-    return [...members.values()].map((corners) => {
-      const [xs, ys] = [corners.map(({ x }) => x), corners.map(({ y }) => y)];
-      const [x, y] = [Math.min(...xs) - 8, Math.min(...ys) - 7];
-      const size = { width: Math.max(...xs) + BLOCK.width + 8 - x, height: Math.max(...ys) + BLOCK.height + 7 - y };
-      return shape("rect", { class: "loop", x, y, rx: 9, ...size });
-    });
+    return [...areas.values()];
   }
 
   /**

@@ -236,6 +236,7 @@ function listen() {
     d: () => byId("changes").click(),
     s: () => byId("states").click(),
     o: () => byId("dominators").click(),
+    i: () => byId("idle").click(),
     r: () => showIntervals(Boolean(byId("intervals").hidden)),
     t: toggleTheme,
   };
