@@ -3,7 +3,7 @@
 use crate::classes::{ClassPath, Zip};
 use crate::launch::Jdk;
 use anyhow::{Context, Result, bail, ensure};
-use jitra_bytecode::ClassFile;
+use jitra_bytecode::{ClassFile, check_format};
 use std::ffi::OsString;
 use std::fs;
 use std::path::{Path, PathBuf};
@@ -63,10 +63,10 @@ impl Inputs {
 
     fn add_class_file(&mut self, path: &Path) -> Result<()> {
         let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
-        let class = ClassFile::parse(&bytes);
-        let name = class
-            .with_context(|| format!("{} is not a valid class file", path.display()))?
-            .name;
+        let checked =
+            ClassFile::parse(&bytes).and_then(|class| check_format(&class).map(|()| class.name));
+        let name =
+            checked.with_context(|| format!("{} is not a valid class file", path.display()))?;
         let depth = name.to_string().split('/').count();
         self.roots.extend(
             std::path::absolute(path)?
