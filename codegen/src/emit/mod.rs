@@ -242,8 +242,7 @@ pub(crate) fn emit(
     }
     emitter.out_of_line_steps();
 
-    let assembler = std::mem::replace(&mut emitter.code, Assembler::new(Vec::new()));
-    let (code, offsets) = assembler.finish()?;
+    let (code, offsets) = emitter.code.finish()?;
     let sites = emitter.write_sites(&mut tables, &offsets);
     let origins = emitter.origins.iter().flatten();
     Ok(Emitted {

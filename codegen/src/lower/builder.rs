@@ -112,9 +112,17 @@ pub(super) struct Builder {
 }
 
 impl Builder {
-    pub fn new(origin: Temp) -> Self {
+    /// `size` is about how many instructions there will be.
+    pub fn new(origin: Temp, size: usize) -> Self {
         Self {
-            function: Function::default(),
+            function: Function {
+                insts: Vec::with_capacity(size),
+                operands: Vec::with_capacity(3 * size),
+                steps: Vec::with_capacity(3 * size),
+                args: Vec::with_capacity(3 * size),
+                vregs: Vec::with_capacity(size),
+                ..Function::default()
+            },
             open: Inst {
                 operands: 0..0,
                 steps: 0..0,

@@ -213,7 +213,7 @@ pub(crate) fn lower(graph: &Graph, host: &dyn Host, options: &Options) -> Result
         host,
         machine: host.machine(),
         plan: plan::plan(graph, options.fold),
-        b: Builder::new(graph[graph.entry()].exit),
+        b: Builder::new(graph[graph.entry()].exit, graph.size() + graph.order.len()),
         registers: graph.insts.side(None),
         variables: graph.vars.side(None),
         sign_extended: FxHashMap::default(),

@@ -128,7 +128,7 @@ impl Coalescer<'_> {
 
 pub(super) fn coalesce(function: &Function, liveness: &Liveness, enabled: bool) -> Intervals {
     let vregs = 0..function.vregs.len() as u32;
-    let mut definitions = Vec::new();
+    let mut definitions = Vec::with_capacity(function.insts.len());
     for vreg in vregs.clone() {
         for occurrence in liveness
             .occurrences
@@ -167,7 +167,7 @@ pub(super) fn coalesce(function: &Function, liveness: &Liveness, enabled: bool) 
         coalescer.try_join(from, to);
     }
 
-    let (mut spans, mut joined) = (Vec::new(), Vec::new());
+    let (mut spans, mut joined) = (Vec::with_capacity(2 * vregs.len()), Vec::new());
     for (vreg, set) in vregs.clone().zip(&coalescer.sets) {
         set.spans.iter().for_each(|&span| append(&mut joined, span));
         spans.extend(joined.drain(..).map(|span| (vreg, span)));
@@ -181,7 +181,8 @@ pub(super) fn coalesce(function: &Function, liveness: &Liveness, enabled: bool) 
 }
 
 fn describe(function: &Function, leaders: Vec<VReg>, spans: Lists<Span>) -> Intervals {
-    let (mut uses, mut definitions) = (Vec::new(), Vec::new());
+    let mut uses = Vec::with_capacity(function.operands.len());
+    let mut definitions = Vec::with_capacity(function.insts.len());
     let mut totals = vec![0.0; leaders.len()];
     for block in &function.blocks {
         let frequency = block.frequency;

@@ -112,7 +112,7 @@ pub(super) fn compute(
     };
     let mut stamps = vec![unknown; function.blocks.len()];
     let bounds: Vec<Span> = function.blocks.iter().map(Span::of_block).collect();
-    let (mut all_spans, mut live_in) = (Vec::new(), Vec::new());
+    let (mut all_spans, mut live_in) = (Vec::with_capacity(2 * function.vregs.len()), Vec::new());
     let (mut pieces, mut joined, mut pending) = (Vec::new(), Vec::new(), Vec::new());
 
     for vreg in (0..function.vregs.len() as u32).filter(|&v| !function.is_constant(VReg(v))) {

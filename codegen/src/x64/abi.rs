@@ -30,6 +30,7 @@ pub const ALLOCATABLE: RegSet =
 pub const NATIVE_PRESERVED: [Reg; 5] = [Reg::RBX, Reg::R12, Reg::R13, Reg::R14, Reg::R15];
 pub const NATIVE_CLOBBERS: RegSet = ALLOCATABLE.without(RegSet::of(&NATIVE_PRESERVED));
 
+#[inline]
 pub const fn result(class: RegClass) -> Reg {
     match class {
         RegClass::General => Reg::RAX,

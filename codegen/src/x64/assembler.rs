@@ -9,6 +9,7 @@ use super::{Cond, Reg, Size};
 
 /// Code is placed at a multiple of this, so that padding holds wherever it goes.
 pub const CODE_ALIGNMENT: usize = 64;
+const USUAL_SIZE: usize = 1000;
 const SHORT_JUMP: u32 = 2;
 /// Further rounds of shortening gain almost nothing.
 const SHORTENING_ROUNDS: usize = 2;
@@ -162,7 +163,7 @@ pub(crate) struct Assembler {
 impl Assembler {
     pub fn new(pool: Vec<u8>) -> Self {
         Self {
-            encoder: Encoder::new(64),
+            encoder: Encoder::try_with_capacity(64, USUAL_SIZE).expect("64 is a bitness"),
             length: 0,
             gaps: Vec::new(),
             labels: Vec::new(),
@@ -288,7 +289,7 @@ impl Assembler {
         offsets
     }
 
-    pub fn finish(mut self) -> Result<(Relocatable, Offsets), String> {
+    pub fn finish(&mut self) -> Result<(Relocatable, Offsets), String> {
         let offsets = self.settle();
         let straight = self.encoder.take_buffer();
         let mut bytes = Vec::with_capacity(straight.len() * 5 / 4 + self.pool.len());
@@ -315,7 +316,7 @@ impl Assembler {
             }
         }
         bytes.extend(&straight[copied..]);
-        if let Some(error) = self.error {
+        if let Some(error) = self.error.take() {
             return Err(error);
         }
         let instruction_bytes = bytes.len();

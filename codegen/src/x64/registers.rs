@@ -50,20 +50,24 @@ impl Reg {
         Self(number)
     }
 
+    #[inline]
     pub const fn xmm(number: u8) -> Self {
         Self(16 + number)
     }
 
     /// A dense index over both classes.
+    #[inline]
     pub const fn index(self) -> usize {
         self.0 as usize
     }
 
     /// The number within the register's class.
+    #[inline]
     pub const fn number(self) -> usize {
         self.index() % 16
     }
 
+    #[inline]
     pub const fn class(self) -> RegClass {
         if self.0 < 16 {
             RegClass::General

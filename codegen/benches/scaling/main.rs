@@ -1,4 +1,5 @@
-//! Shows how each pass's time and memory grow with a method that grows tenfold in one dimension.
+//! Shows how the time and memory of each pass, and of each stage of the back end, grow with a
+//! method that grows tenfold in one dimension.
 //!
 //! A pass's figure is its growth, divided by the growth of the larger of its input and its output.
 //! Linear is 1, and none may pass [`LIMIT`]. All runs on a small stack, to show that none recurses.
@@ -7,9 +8,13 @@ mod methods;
 
 use std::collections::BTreeMap;
 use std::process::ExitCode;
+use std::time::Duration;
 
+use jitra_codegen::x64::Features;
+use jitra_codegen::{OfflineHost, Options};
 use jitra_opt::ir::{Arena, Graph};
 use jitra_opt::offline::{ClassBytes, ClassPathVm, Storage};
+use jitra_opt::vm::Vm;
 use jitra_opt::{Config, PassReport, Request, compile};
 use methods::{Method, SHAPES};
 
@@ -48,6 +53,31 @@ fn size_of(graph: &Graph) -> usize {
     size
 }
 
+/// Its stages share one figure for memory, and one for the size of their output.
+fn measure_back_end(
+    graph: &Graph,
+    vm: &dyn Vm,
+) -> impl Iterator<Item = (&'static str, Cost)> + use<> {
+    const BYTES_IN_A_UNIT: usize = 4;
+    MEMORY.reset_peak_usage();
+    let (host, before) = (
+        OfflineHost::new(vm, Features::default()),
+        MEMORY.current_usage(),
+    );
+    let code = jitra_codegen::compile(graph, &host, &Options::default()).expect("it compiles");
+    let bytes = (MEMORY.peak_usage() - before) as f64;
+    let output = (code.code.size() + code.tables.len()) / BYTES_IN_A_UNIT;
+    let size = size_of(graph).max(output) as f64;
+    let cost = move |time: Duration| Cost {
+        seconds: time.as_secs_f64(),
+        bytes,
+        size,
+    };
+    code.times
+        .into_iter()
+        .map(move |(stage, time)| (stage, cost(time)))
+}
+
 fn measure(method: &Method, list: &str) -> BTreeMap<&'static str, Cost> {
     let storage = Storage::default();
     let vm = ClassPathVm::new(&storage, |_| None);
@@ -75,14 +105,16 @@ fn measure(method: &Method, list: &str) -> BTreeMap<&'static str, Cost> {
             MEMORY.reset_peak_usage();
             input = output;
         };
-        compile(
-            &Arena::new(),
+        let arena = Arena::new();
+        let compiled = compile(
+            &arena,
             &vm,
             vm.methods_of(class)[0],
             &Request::new(&pipeline),
             &mut observer,
         )
         .expect("it compiles");
+        costs.extend(measure_back_end(&compiled.graph, &vm));
         for (pass, cost) in costs {
             let best = best.entry(pass).or_insert(cost);
             best.seconds = best.seconds.min(cost.seconds);
