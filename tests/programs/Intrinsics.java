@@ -21,6 +21,8 @@ public class Intrinsics {
         String.class, Object.class, Comparable.class, Object[].class, int[].class, int.class, Integer.class, null,
     };
 
+    static Object garbage;
+
     /** Picks among the first few items until the code is hot. */
     static <T> T pick(T[] items, int number, boolean all) {
         return items[number % (all ? items.length : 2)];
@@ -104,6 +106,11 @@ public class Intrinsics {
                 + Math.abs((int) value) + Math.min(value, n) + Double.doubleToRawLongBits(Math.rint(value / 1024.0))
                 + Float.floatToRawIntBits((float) (Math.floor(n / -7.0) + Math.ceil(n / -9.0) + Math.sqrt(n)));
         });
+        check("exact", n -> Math.multiplyExact((long) n << (late(n) ? n % 50 : 20), -n) + Math.pow(n / -7.0, 2));
+        WeakReference<Object> weak = new WeakReference<>(new Object());
+        while (weak.get() != null) {
+            garbage = new byte[100];
+        }
         AtomicLong counter = new AtomicLong();
         AtomicReferenceArray<String> cells = new AtomicReferenceArray<>(4);
         check("atomics", n -> counter.getAndAdd(n) + " " + counter.compareAndSet(n, 1) + cells.getAndSet(small(n, 1), text(n, 3))

@@ -71,6 +71,9 @@ pub struct Linear {
 impl Nest {
     /// `None` if the graph has no loop.
     pub fn new(graph: &Graph) -> Option<Self> {
+        if !graph.may_have_cycle() {
+            return None;
+        }
         let order = Order::new(graph);
         let loops = Some(Loops::new(graph, &order)).filter(|loops| !loops.all.is_empty())?;
         Some(Nest {

@@ -84,6 +84,15 @@ pub(super) struct Knowledge {
     latest_range: Table<Temp, Option<u32>>,
 }
 
+impl Knowledge {
+    pub fn with_capacity(truths: usize) -> Self {
+        Knowledge {
+            truths: FxHashMap::with_capacity_and_hasher(truths, Default::default()),
+            ..Knowledge::default()
+        }
+    }
+}
+
 impl Builder<'_, '_> {
     pub fn nonnull(&mut self, object: Temp) -> Condition {
         Condition::compare(object, Cond::Ne, self.graph.null())

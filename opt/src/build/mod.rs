@@ -54,6 +54,7 @@ impl<'b, 'a> Builder<'b, 'a> {
     pub fn new(graph: &'b mut Graph<'a>, vm: &'b dyn Vm) -> Self {
         let mut tree = DominatorTree::default();
         tree.add(graph.entry(), None);
+        let expected = 16 + graph.insts.len() / 4;
         Builder {
             block: graph.entry(),
             position: graph.start(),
@@ -61,8 +62,8 @@ impl<'b, 'a> Builder<'b, 'a> {
             vm,
             tree,
             folds: true,
-            numbers: FxHashMap::default(),
-            knowledge: conditions::Knowledge::default(),
+            numbers: FxHashMap::with_capacity_and_hasher(expected, Default::default()),
+            knowledge: conditions::Knowledge::with_capacity(expected),
             facts: Table::default(),
             casts: Table::default(),
         }

@@ -6,7 +6,8 @@ use super::{Builder, Condition, Range};
 use crate::analysis::{Loops, Order, Versions};
 use crate::decide;
 use crate::ir::{
-    BinaryOp, Block, Cond, Form, Graph, Inst, Op, StateId, Substitution, SwitchId, Table, Temp, Var,
+    BinaryOp, Block, Cond, Form, Graph, Id, Inst, Op, StateId, Substitution, SwitchId, Table, Temp,
+    Var,
 };
 use crate::vm::Vm;
 
@@ -70,8 +71,8 @@ impl<'b, 'a> Replay<'b, 'a> {
 
     /// Replays the graph, removes the blocks that became unreachable, and says what changed.
     pub fn run(mut self, rewriter: &mut impl Rewriter<'a>) -> bool {
-        let size = self.builder.graph.size()
-            - (self.builder.graph.insts.len() - crate::ir::Id::index(self.first_load));
+        let size =
+            self.builder.graph.size() - (self.builder.graph.insts.len() - self.first_load.index());
         for index in 0..self.order.blocks.len() {
             let block = self.order.blocks[index];
             if self.enter(block) {
@@ -80,9 +81,18 @@ impl<'b, 'a> Replay<'b, 'a> {
         }
         let graph = self.builder.graph;
         graph.remove_unreachable();
-        graph.remove_unused(|temp, inst| {
+        let is_spare = |temp, inst: &Inst| {
             temp >= self.first_load && matches!(inst.op, Op::LdVar(_) | Op::Anchor)
-        });
+        };
+        if graph
+            .insts
+            .iter()
+            .rev()
+            .take_while(|&(temp, _)| temp >= self.first_load)
+            .any(|(temp, inst)| is_spare(temp, inst))
+        {
+            graph.remove_unused(is_spare);
+        }
         self.changed || graph.size() != size
     }
 

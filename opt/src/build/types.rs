@@ -117,6 +117,13 @@ impl Builder<'_, '_> {
             Op::Object(object) => return Some((self.vm.class_of(object)?, true)),
             Op::New(class) | Op::NewArray { class, .. } => return Some((class, true)),
             Op::Runtime(Helper::NewMultiArray(class)) => return Some((class, true)),
+            Op::Runtime(Helper::NewException(fault)) => {
+                let method = self.graph.scopes[inst.position.scope].method;
+                return Some((
+                    self.vm.class_of_descriptor(method, fault.descriptor())?,
+                    true,
+                ));
+            }
             Op::Cast { class, exact } => return Some((class, exact)),
             Op::Load(access) => match access.alias {
                 Alias::Field(field) => self.vm.field(field).declared?,

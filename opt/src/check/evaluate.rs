@@ -197,7 +197,11 @@ impl Machine<'_, '_> {
             Op::Length => self.world.object(self.nonnull(args[0])?).length,
             Op::New(class) => self.world.allocate(Some(class), 0),
             Op::NewArray { class, .. } => self.world.allocate(Some(class), args[0]),
-            Op::Runtime(Helper::NewException(_)) => self.world.allocate(None, 0),
+            Op::Runtime(Helper::NewException(fault)) => {
+                let method = self.graph.scopes[inst.position.scope].method;
+                self.world
+                    .allocate(self.vm.class_of_descriptor(method, fault.descriptor()), 0)
+            }
             Op::Call { method, .. } => {
                 let event = self.event("call".into(), inst, inst.args);
                 self.events.push(event);

@@ -242,6 +242,9 @@ impl<'a> Graph<'a> {
     /// Drops the blocks that the entry does not lead to, and lists the rest in reverse postorder.
     /// Says whether there were any.
     pub fn remove_unreachable(&mut self) -> bool {
+        if self.order.len() == 1 {
+            return false;
+        }
         let order = crate::analysis::Order::new(self);
         let changed = order.blocks.len() != self.order.len();
         for &block in order.blocks.iter().filter(|_| changed) {
@@ -249,6 +252,15 @@ impl<'a> Graph<'a> {
         }
         self.order = order.blocks;
         changed
+    }
+
+    /// Whether some edge leads backwards in the list of blocks, as one of every cycle must.
+    pub fn may_have_cycle(&self) -> bool {
+        let mut is_passed = self.blocks.side(false);
+        self.block_ids().any(|block| {
+            is_passed[block] = true;
+            self.successors(block).any(|to| is_passed[to])
+        })
     }
 
     /// The reference under any casts.

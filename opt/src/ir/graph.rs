@@ -139,7 +139,7 @@ impl<'a> Graph<'a> {
             switches: Table::default(),
             names: Vec::new(),
             stable_arrays: Vec::new(),
-            constants: FxHashMap::default(),
+            constants: FxHashMap::with_capacity_and_hasher(24, Default::default()),
         };
         graph.intern(Op::Dead, Type::Void);
         graph.new_block();

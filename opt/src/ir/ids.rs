@@ -93,6 +93,10 @@ impl<I: Id, T> Table<I, T> {
         Table::filled(self.len(), value)
     }
 
+    pub fn reserve(&mut self, more: usize) {
+        self.items.reserve(more);
+    }
+
     pub fn push(&mut self, item: T) -> I {
         self.items.push(item);
         I::new(self.items.len() - 1)
@@ -115,13 +119,15 @@ impl<I: Id, T> Table<I, T> {
         self.items.get(id.index())
     }
 
-    /// The entry for `id`, after growing the table with default values to hold it.
+    /// The entry for `id`, after growing the table with default values to hold it and more.
     pub fn entry(&mut self, id: I) -> &mut T
     where
         T: Default,
     {
         if id.index() >= self.items.len() {
-            self.items.resize_with(id.index() + 1, T::default);
+            // Ids mostly come in rising order, so growing by one at a time would be slow.
+            self.items
+                .resize_with((id.index() + 1).next_multiple_of(64), T::default);
         }
         &mut self.items[id.index()]
     }

@@ -386,6 +386,20 @@ pub enum Fault {
     NegativeSize,
 }
 
+impl Fault {
+    /// The descriptor of the exception's class.
+    pub fn descriptor(self) -> &'static str {
+        match self {
+            Fault::NullPointer => "Ljava/lang/NullPointerException;",
+            Fault::Bounds => "Ljava/lang/ArrayIndexOutOfBoundsException;",
+            Fault::DivideByZero => "Ljava/lang/ArithmeticException;",
+            Fault::ClassCast => "Ljava/lang/ClassCastException;",
+            Fault::ArrayStore => "Ljava/lang/ArrayStoreException;",
+            Fault::NegativeSize => "Ljava/lang/NegativeArraySizeException;",
+        }
+    }
+}
+
 /// Why compiled code gives up. The VM counts each reason by bytecode, and the next compilation
 /// does not make the same bet there.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Display, EnumString, strum::FromRepr)]

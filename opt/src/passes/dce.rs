@@ -1,7 +1,7 @@
 //! `dce`: removes dead code. Effects are live, and so is all that a live instruction uses.
 
 use crate::analysis::Groups;
-use crate::ir::{Form, Graph, Op, Temp, Var};
+use crate::ir::{Form, Graph, Helper, Op, Temp, Var};
 use crate::vm::Vm;
 use crate::{Action, Needs};
 
@@ -17,6 +17,7 @@ fn is_optional(op: Op, vm: &dyn Vm) -> bool {
     match op {
         Op::Load(access) | Op::LoadLanes { access, .. } => !access.volatile,
         Op::New(class) => !vm.class(class).is_special,
+        Op::Runtime(Helper::NewException(_)) => true,
         Op::Param(_) | Op::LdVar(_) | Op::StVar(_) | Op::Anchor | Op::NewArray { .. } => true,
         _ => op.is_pure(),
     }

@@ -62,8 +62,7 @@ pub(crate) const PIPELINES: &[(&str, &str, &str)] = &[
     (
         "quick",
         "Compiles early and fast, and goes on profiling",
-        "translate.profile=1, translate.speculate=0, translate.inline_size=16,
-         ssa, splitssa, dessa, lower",
+        "translate.profile=1, translate.speculate=0, translate.inline_size=16, lower",
     ),
     (
         "full",

@@ -4,7 +4,7 @@
 //! far as the edges that can be taken force it to. So it finds what holds *because* it held on the
 //! trip before. It replaces constants, and decides branches and guards.
 
-use crate::analysis::{Groups, Loops, Order};
+use crate::analysis::Groups;
 use crate::arith;
 use crate::build::Range;
 use crate::ir::{Block, Cond, Graph, Inst, Op, Substitution, Table, Temp, Test, Type, Var};
@@ -46,10 +46,7 @@ struct Solver<'g, 'a> {
 }
 
 fn run(session: &mut Session) -> bool {
-    if Loops::new(session.graph, &Order::new(session.graph))
-        .all
-        .is_empty()
-    {
+    if !session.graph.may_have_cycle() {
         return false;
     }
     let mut solver = Solver::new(session.graph);

@@ -83,11 +83,7 @@ impl Translator<'_, '_, '_> {
         );
         let [passed, failed] = self.b.branch(condition, PASSES);
         self.b.block = failed?;
-        let exception = self.throwing(
-            Op::Runtime(Helper::NewException(fault)),
-            Type::Ref,
-            operands,
-        );
+        let exception = self.allocate(Op::Runtime(Helper::NewException(fault)), operands);
         self.throw(self.b.block, exception);
         self.b.block = passed?;
         Some(self.b.op(Op::Anchor, Type::Proof, &[]))
@@ -113,8 +109,23 @@ impl Translator<'_, '_, '_> {
     }
 
     /// Matches the exceptions of the current bytecode block against its handlers.
-    pub fn dispatch_exceptions(&mut self) -> Option<()> {
-        let thrown = std::mem::take(&mut self.thrown);
+    pub fn dispatch_exceptions(&mut self) {
+        let mut thrown = std::mem::take(&mut self.thrown);
+        // An exception of a known class goes straight to its handler, which may have no use for it.
+        let is_known = |arrival: &mut Arrival| {
+            arrival
+                .slots
+                .values
+                .last()
+                .is_some_and(|&exception| self.b.ref_fact(exception).is_exact)
+        };
+        for known in thrown.extract_if(.., is_known).collect::<Vec<_>>() {
+            self.match_handlers(vec![known]);
+        }
+        self.match_handlers(thrown);
+    }
+
+    fn match_handlers(&mut self, thrown: Vec<Arrival>) -> Option<()> {
         self.merge(thrown)?;
         let exception = self.peek(0);
         let block = &self.body.flow.blocks[self.current];

@@ -1,5 +1,7 @@
 //! Whether to inline a direct call, and if not, why not.
 
+use jitra_bytecode::{Code, Instruction, Pool};
+
 use super::method::Body;
 use super::profile::call_frequency;
 use super::{Invoker, Site};
@@ -100,6 +102,17 @@ impl<'b> Invoker<'_, 'b, '_> {
 
     fn read(&self, site: &Site) -> Result<Body<'b>, Refusal> {
         let vm = self.builder.vm;
+        let branches = |(_, instruction): (u32, Instruction)| {
+            let mut has_target = false;
+            instruction.for_each_target(|_| has_target = true);
+            has_target
+        };
+        let is_straight = |(code, _): (Code, Pool)| {
+            code.handlers().len() == 0 && !code.instructions().flatten().any(branches)
+        };
+        if !self.settings.limits.uses_profile && !vm.code(site.method).is_some_and(is_straight) {
+            return Err(Refusal::Unfit("it has branches".into()));
+        }
         let body =
             Body::new(vm, site.method, None).map_err(|error| Refusal::Unfit(error.to_string()))?;
         let slots: usize = site
@@ -113,11 +126,7 @@ impl<'b> Invoker<'_, 'b, '_> {
         if slots > body.code.max_locals.into() || lacks_lock {
             return Err(Refusal::Unfit("its frame cannot be set up".into()));
         }
-        if !self.settings.limits.uses_profile
-            && (body.flow.blocks.len() > 1 || body.info.is_synchronized)
-        {
-            return Err(Refusal::Unfit(String::new()));
-        }
+
         Ok(body)
     }
 

@@ -1,6 +1,7 @@
 //! Library methods that become operations. Each has exactly the behaviour of the method that it
 //! replaces, and leaves every unusual case to that method, by a guard.
 
+use super::objects::is_referent;
 use super::{Exits, Invoker, Site};
 use crate::build::Condition;
 use crate::decide;
@@ -118,6 +119,9 @@ impl Invoker<'_, '_, '_> {
             ("jdk/internal/misc/Unsafe", "allocateInstance") => self.allocate_instance(site),
             ("java/lang/invoke/MethodHandleImpl", "profileBoolean") => Ok(site.args[0]),
             ("jdk/internal/reflect/Reflection", "getCallerClass") => self.caller_class(site),
+            ("java/lang/ref/Reference" | "java/lang/ref/PhantomReference", "refersTo0") => {
+                self.refers_to(site)
+            }
             ("java/lang/Class", _) => self.class_query(site, name),
             ("java/lang/ref/Reference", "reachabilityFence") => {
                 Ok(self.builder.op(Op::Blackhole, Type::Void, &site.args))
@@ -149,8 +153,15 @@ impl Invoker<'_, '_, '_> {
     }
 
     fn math(&mut self, site: &Site, name: &str) -> Outcome {
+        if let ("multiplyExact", &[a, b], Type::Long) = (name, &site.args[..], site.result) {
+            return self.multiply_exact(site, a, b);
+        }
         let builder = &mut *self.builder;
         Ok(match (name, &site.args[..]) {
+            // The library's own algorithm starts with this case.
+            ("pow", &[a, b]) if builder.graph[b].op == Op::Const(2.0_f64.to_bits() as i64) => {
+                builder.binary(BinaryOp::Mul, a, a)
+            }
             ("sqrt", &[a]) => builder.unary(UnaryOp::Sqrt, a),
             ("abs", &[a]) => builder.unary(UnaryOp::Abs, a),
             ("floor", &[a]) => builder.unary(UnaryOp::Floor, a),
@@ -161,6 +172,42 @@ impl Invoker<'_, '_, '_> {
             ("multiplyHigh", &[a, b]) => builder.binary(BinaryOp::MulHigh, a, b),
             _ => return Err(Miss::Declined),
         })
+    }
+
+    fn multiply_exact(&mut self, site: &Site, a: Temp, b: Temp) -> Outcome {
+        let builder = &mut *self.builder;
+        let b = builder.convert(b, Type::Long);
+        let (low, high) = (
+            builder.binary(BinaryOp::Mul, a, b),
+            builder.binary(BinaryOp::MulHigh, a, b),
+        );
+        let sign = builder.binary_with(BinaryOp::Shr, low, 63);
+        self.require(site, Condition::compare(high, Cond::Eq, sign))?;
+        Ok(low)
+    }
+
+    fn refers_to(&mut self, site: &Site) -> Outcome {
+        const FIRST_FIELDS: std::ops::Range<i32> = 0..32;
+        let (vm, builder) = (self.builder.vm, &mut *self.builder);
+        let class = vm.method(site.method).class;
+        let holds_referent = |&offset: &i32| {
+            vm.field_at_offset(class, offset.into())
+                .is_some_and(|field| is_referent(vm, field))
+        };
+        let offset = FIRST_FIELDS
+            .step_by(4)
+            .find(holds_referent)
+            .ok_or(Miss::Declined)?;
+        let access = Access {
+            width: Width::Ref,
+            scale: 1,
+            volatile: false,
+            offset,
+            alias: Alias::Raw,
+        };
+        let (nonnull, zero) = (builder.nonnull_proof(site.args[0]), builder.graph.int(0));
+        let referent = builder.proven(Op::Load(access), Type::Ref, &[site.args[0], zero], nonnull);
+        Ok(builder.truth(Condition::compare(referent, Cond::Eq, site.args[1])))
     }
 
     fn bits(&mut self, site: &Site, name: &str) -> Outcome {

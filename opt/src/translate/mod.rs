@@ -110,6 +110,11 @@ pub(crate) fn translate(session: &mut Session) -> Result<(), CompileError> {
 
     let body = Body::new(vm, method, session.graph.osr_bci)?;
     session.bytecode_bytes += body.code.bytes.len();
+    // Typical proportions, which save most of the tables' regrowth.
+    let size = body.code.bytes.len() + 16;
+    session.graph.insts.reserve(size);
+    session.graph.states.reserve(size / 4);
+    session.graph.blocks.reserve(size / 6);
     let folds = session.option("fold") != 0;
     let mut builder = Builder::new(session.graph, vm);
     builder.folds = folds;

@@ -10,7 +10,13 @@ use crate::ir::{
     Access, Alias, BinaryOp, Cond, Fault, Helper, Op, Reason, Temp, Test, Type, Width,
 };
 use crate::text::class_name;
-use crate::vm::ClassId;
+use crate::vm::{ClassId, FieldId, Vm};
+
+/// Whether this is the field by which a weak, soft or phantom reference refers to its object.
+pub(super) fn is_referent(vm: &dyn Vm, field: FieldId) -> bool {
+    let info = vm.field(field);
+    info.name == "referent" && vm.class(info.class).name == "java/lang/ref/Reference"
+}
 
 impl Translator<'_, '_, '_> {
     pub fn initialize(&mut self, class: ClassId) {
@@ -52,8 +58,12 @@ impl Translator<'_, '_, '_> {
     }
 
     pub fn load_field(&mut self, is_static: bool) -> Option<Temp> {
-        let (access, address, proof) = self.field_address(is_static, false)?;
+        let (mut access, address, proof) = self.field_address(is_static, false)?;
         self.discard(usize::from(!is_static));
+        // The collector clears a referent at any safepoint, so a load of one never moves.
+        if matches!(access.alias, Alias::Field(field) if is_referent(self.b.vm, field)) {
+            access.alias = Alias::Raw;
+        }
         Some(
             self.b
                 .proven(Op::Load(access), access.width.ty(), &address, proof),
@@ -169,7 +179,7 @@ impl Translator<'_, '_, '_> {
     }
 
     /// Running out of memory is too rare for a landing block, unless it has happened.
-    fn allocate(&mut self, op: Op, args: &[Temp]) -> Temp {
+    pub fn allocate(&mut self, op: Op, args: &[Temp]) -> Temp {
         if self.has_failed(Reason::Exception) {
             return self.throwing(op, Type::Ref, args);
         }

@@ -24,6 +24,13 @@ pub const PHIOPT: Action = Action::new(
 );
 
 fn run(session: &mut Session) -> bool {
+    if session
+        .graph
+        .block_ids()
+        .all(|block| session.graph[block].phis.is_empty())
+    {
+        return false;
+    }
     let size = session.graph.size();
     let first_new = session.graph.insts.next_id();
     session.graph.remove_unreachable();
