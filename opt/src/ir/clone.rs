@@ -191,6 +191,19 @@ impl Graph<'_> {
         copies
     }
 
+    /// Makes these instructions, and no others, use `new` in place of the temps that `is_old` picks.
+    pub fn replace_uses(&mut self, users: &[Temp], is_old: impl Fn(Temp) -> bool, new: Temp) {
+        let mut mapper = Mapper::default();
+        for &user in users {
+            self.for_each_use(user, |used| {
+                mapper.temps.extend(is_old(used).then_some((used, new)))
+            });
+        }
+        for &user in users {
+            self[user] = mapper.inst(self, self[user]);
+        }
+    }
+
     /// Appends copies of instructions to a block.
     pub fn clone_insts(&mut self, temps: &[Temp], block: Block) {
         Mapper::default().copy(self, temps, block);

@@ -4,9 +4,8 @@
 //! It writes plain vars, which `fixupvars` then brings into SSA.
 
 use crate::build::{Replay, Rewriter};
-use crate::ir::{Block, Dispatch, Form, Inst, Link, Op, Reason, Temp};
+use crate::ir::{Block, Form, Inst, Op, Reason, Temp};
 use crate::translate::{Invoker, Limits, Settings, Site};
-use crate::vm::MethodId;
 use crate::{Action, ActionOption, Needs, Session};
 
 pub const INLINE: Action = Action::new(
@@ -82,12 +81,11 @@ struct Inliner<'i> {
 
 impl<'a> Rewriter<'a> for Inliner<'_> {
     fn rewrite(&mut self, replay: &mut Replay<'_, 'a>, temp: Temp, inst: Inst<'a>) -> Option<Temp> {
-        let Op::Call { method, dispatch } = inst.op else {
+        let Some(mut site) = Site::of_call(replay.builder.graph, replay.builder.vm, &inst) else {
             return replay.keep(temp, inst);
         };
-        let Some(site) = site_of(replay, temp, inst, method, dispatch) else {
-            return replay.keep(temp, inst);
-        };
+        site.catches = replay.landing.is_some();
+        site.existing = Some((temp, replay.builder.block));
         let builder = &mut replay.builder;
         let mut invoker = Invoker {
             builder,
@@ -107,38 +105,6 @@ impl<'a> Rewriter<'a> for Inliner<'_> {
         route_exceptions(replay, &exits.throws, inst);
         replay.builder.join_values(&exits.returns)
     }
-}
-
-/// The call as the translator would have seen it. After escape analysis it is too late for that.
-fn site_of<'a>(
-    replay: &Replay<'_, 'a>,
-    call: Temp,
-    inst: Inst<'a>,
-    method: MethodId,
-    dispatch: Dispatch,
-) -> Option<Site<'a>> {
-    let (graph, vm) = (&*replay.builder.graph, replay.builder.vm);
-    let after = inst
-        .state
-        .filter(|&state| matches!(graph[state].link, Link::Frame(_)))?;
-    let linked = vm.call_at(graph.scopes[inst.position.scope].method, inst.position.bci);
-    // A call that was linked through a method handle is not the one in the bytecode.
-    let original = linked.filter(|linked| {
-        linked.appendix.is_none()
-            && (linked.method == method || vm.method(linked.method).name == vm.method(method).name)
-    });
-    Some(Site {
-        position: inst.position,
-        method,
-        dispatch,
-        args: inst.args.to_vec(),
-        result: inst.ty,
-        after,
-        operands: original.map(|_| inst.args),
-        named_class: original.and_then(|linked| linked.named_class),
-        catches: replay.landing.is_some(),
-        existing: Some((call, replay.builder.block)),
-    })
 }
 
 /// Sends the exceptions of a replaced call where the call's own went.

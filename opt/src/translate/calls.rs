@@ -8,10 +8,11 @@ use super::{Exits, Settings, type_of};
 use crate::build::{Builder, Condition};
 use crate::decide;
 use crate::ir::{
-    Block, Dispatch, Frame, Link, Op, Position, Reason, Resume, State, StateId, Temp, Test, Type,
+    Block, Dispatch, Frame, Graph, Inst, Link, Op, Position, Reason, Resume, State, StateId, Temp,
+    Test, Type,
 };
 use crate::text::method_name;
-use crate::vm::{ClassId, MethodId};
+use crate::vm::{ClassId, MethodId, Vm};
 
 /// A call whose receiver, if it has one, is known not to be null.
 #[derive(Clone)]
@@ -31,6 +32,68 @@ pub(crate) struct Site<'a> {
     pub catches: bool,
     /// The instruction, if the call has one already, and the block for which it is bound.
     pub existing: Option<(Temp, Block)>,
+}
+
+impl<'a> Site<'a> {
+    /// A call instruction as the translator saw it, unless escape analysis has changed its state.
+    pub fn of_call(graph: &Graph, vm: &dyn Vm, call: &Inst<'a>) -> Option<Self> {
+        let Op::Call { method, dispatch } = call.op else {
+            return None;
+        };
+        let after = call
+            .state
+            .filter(|&state| matches!(graph[state].link, Link::Frame(_)))?;
+        let linked = vm.call_at(graph.scopes[call.position.scope].method, call.position.bci);
+        // A call that was linked through a method handle is not the one in the bytecode.
+        let original = linked.filter(|linked| {
+            linked.appendix.is_none()
+                && (linked.method == method
+                    || vm.method(linked.method).name == vm.method(method).name)
+        });
+        Some(Site {
+            position: call.position,
+            method,
+            dispatch,
+            args: call.args.to_vec(),
+            result: call.ty,
+            after,
+            operands: original.map(|_| call.args),
+            named_class: original.and_then(|linked| linked.named_class),
+            catches: false,
+            existing: None,
+        })
+    }
+
+    /// The state from which the interpreter makes the call.
+    pub fn state_before(&self, graph: &mut Graph) -> StateId {
+        let State {
+            link: Link::Frame(frame),
+            values,
+            next,
+        } = graph[self.after]
+        else {
+            unreachable!("a site has operands only if its state starts with a frame");
+        };
+        let (slots, lock) = values.split_at(values.len() - usize::from(frame.locked));
+        let operands = self.operands.expect("the site may be guarded").iter();
+        let operands = operands.flat_map(|&value| {
+            [value, graph.dead()]
+                .into_iter()
+                .take(graph[value].ty.slots())
+        });
+        let values = graph.collect(
+            slots
+                .iter()
+                .copied()
+                .chain(operands)
+                .chain(lock.iter().copied()),
+        );
+        let link = Link::Frame(Frame {
+            resume: Resume::Reexecute,
+            ..frame
+        });
+        graph.states.push(State { link, values, next })
+    }
 }
 
 /// Emits calls.
@@ -152,7 +215,7 @@ impl<'a> Invoker<'_, '_, 'a> {
             .existing
             .filter(|&(call, home)| builder.graph[call].op == op && builder.block == home)
         {
-            let inst = crate::ir::Inst {
+            let inst = Inst {
                 state: Some(site.after),
                 ..builder.inst(op, site.result, &site.args)
             };
@@ -192,8 +255,9 @@ impl<'a> Invoker<'_, '_, 'a> {
         condition: Condition,
         reason: Reason,
     ) -> Option<Temp> {
-        self.builder
-            .guard(condition, reason, |builder| state_before(builder, site))
+        self.builder.guard(condition, reason, |builder| {
+            site.state_before(builder.graph)
+        })
     }
 
     /// Turns a call through a constant method handle or member name into a call of its target.
@@ -240,36 +304,4 @@ impl<'a> Invoker<'_, '_, 'a> {
         (site.method, site.dispatch, site.named_class) = (target.method, target.dispatch, None);
         Some(())
     }
-}
-
-/// The state from which the interpreter makes the call.
-pub(super) fn state_before(builder: &mut Builder, site: &Site) -> StateId {
-    let graph = &mut *builder.graph;
-    let State {
-        link: Link::Frame(frame),
-        values,
-        next,
-    } = graph[site.after]
-    else {
-        unreachable!("a site has operands only if its state starts with a frame");
-    };
-    let (slots, lock) = values.split_at(values.len() - usize::from(frame.locked));
-    let operands = site.operands.expect("the site may be guarded").iter();
-    let operands = operands.flat_map(|&value| {
-        [value, graph.dead()]
-            .into_iter()
-            .take(graph[value].ty.slots())
-    });
-    let values = graph.collect(
-        slots
-            .iter()
-            .copied()
-            .chain(operands)
-            .chain(lock.iter().copied()),
-    );
-    let link = Link::Frame(Frame {
-        resume: Resume::Reexecute,
-        ..frame
-    });
-    graph.states.push(State { link, values, next })
 }

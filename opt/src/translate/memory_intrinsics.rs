@@ -1,6 +1,5 @@
 //! The intrinsics that allocate, read and write memory: copies of arrays, and the accessors of `Unsafe`.
 
-use super::calls::state_before;
 use super::intrinsics::{Miss, Outcome};
 use super::{Invoker, Site};
 use crate::build::{Condition, RefFact};
@@ -106,7 +105,7 @@ impl Invoker<'_, '_, '_> {
         let is_size = self.builder.compare_with(length, Cond::Ge, 0);
         self.require(site, is_size)?;
         let builder = &mut *self.builder;
-        let state = state_before(builder, site);
+        let state = site.state_before(builder.graph);
         let copy = builder.stateful(Op::NewArray { class, element }, Type::Ref, &[length], state);
         let (zero, count) = (
             builder.graph.int(0),
@@ -137,7 +136,7 @@ impl Invoker<'_, '_, '_> {
         {
             return Err(Miss::Declined);
         }
-        let state = state_before(self.builder, site);
+        let state = site.state_before(self.builder.graph);
         Ok(self.builder.stateful(Op::New(class), Type::Ref, &[], state))
     }
 

@@ -5,7 +5,7 @@
 //! nothing else stores to. A load of such a field is then just another name for it.
 
 use crate::analysis::Order;
-use crate::ir::{Alias, Block, Graph, Inst, Op, Table, Temp, Test, Width};
+use crate::ir::{Access, Alias, Block, Graph, Inst, Op, Table, Temp, Test, Width};
 use crate::text::class_name;
 use crate::vm::ClassId;
 use crate::{Session, decide};
@@ -13,6 +13,8 @@ use crate::{Session, decide};
 pub(super) struct Field {
     pub offset: i32,
     pub width: Width,
+    /// The access and the index by which it is reached.
+    pub address: (Access, Temp),
     stores: usize,
     /// The object that it holds.
     pub held: Option<usize>,
@@ -24,7 +26,11 @@ pub(super) struct Object {
     /// For an array, its length and the width of its elements.
     pub array: Option<(u32, Width)>,
     pub fields: Vec<Field>,
-    home: Block,
+    pub home: Block,
+    /// The instructions through which it escapes, with their blocks.
+    pub escapes: Vec<(Block, Temp)>,
+    /// Whether a copy could take over from it: it is not locked, nor held.
+    pub is_movable: bool,
     /// Why it must be allocated.
     escape: Option<&'static str>,
 }
@@ -45,6 +51,29 @@ impl Findings {
             .copied()
             .flatten()
             .filter(|&object| self.is_local(object))
+    }
+
+    /// The object that a temp stands for, even if that escapes.
+    pub fn name(&self, temp: Temp) -> Option<&Object> {
+        Some(&self.objects[self.names.get(temp).copied()??])
+    }
+
+    pub fn log(&self, session: &Session) {
+        for object in &self.objects {
+            let (position, name) = (session.graph[object.allocation].position, || {
+                class_name(session.vm, object.class)
+            });
+            match object.escape {
+                Some(why) => decide!(session, position, "allocation kept", "{}: {why}", name()),
+                None => decide!(
+                    session,
+                    position,
+                    "allocation removed",
+                    "{}: it does not escape",
+                    name()
+                ),
+            }
+        }
     }
 
     pub fn is_local(&self, object: usize) -> bool {
@@ -77,6 +106,7 @@ impl Findings {
         object.fields.extend(known.is_none().then_some(Field {
             offset,
             width,
+            address: (access, inst.args[1]),
             stores: 0,
             held: None,
         }));
@@ -97,7 +127,10 @@ impl Findings {
                     None => 0,
                 }
             }
-            (Op::MonitorEnter | Op::MonitorExit, _) => 1,
+            (Op::MonitorEnter | Op::MonitorExit, Some(object)) => {
+                self.objects[object].is_movable = false;
+                1
+            }
             (
                 Op::Test(Test::Compare(_))
                 | Op::Branch(Test::Compare(_))
@@ -122,9 +155,10 @@ impl Findings {
             Op::Throw | Op::Deoptimize(_) => "it is thrown",
             _ => "an operation needs the object itself",
         };
-        inst.args[harmless..]
-            .iter()
-            .for_each(|&arg| self.escape(arg, why));
+        for &arg in &inst.args[harmless..] {
+            self.escape(arg, why);
+            self.names[arg].inspect(|&object| self.objects[object].escapes.push((block, temp)));
+        }
     }
 
     /// Notes a load or a store, and returns how many of its operands it lets stay local.
@@ -145,6 +179,7 @@ impl Findings {
         field.stores += 1;
         if field.stores == 1 && is_home {
             field.held = self.names[value];
+            self.names[value].inspect(|&held| self.objects[held].is_movable = false);
             return 3;
         }
         2
@@ -206,8 +241,8 @@ pub(super) fn offset_of(graph: &Graph, inst: &Inst) -> i32 {
         .wrapping_add(index as i32 * i32::from(access.scale))
 }
 
-/// `None` if every object escapes.
-pub(super) fn find_local_objects(session: &Session) -> Option<Findings> {
+/// `None` if there is no allocation that could be replaced.
+pub(super) fn analyse(session: &Session) -> Option<Findings> {
     let (graph, most_fields) = (&*session.graph, session.option("fields") as usize);
     let mut objects = Vec::new();
     for home in graph.block_ids() {
@@ -232,6 +267,8 @@ pub(super) fn find_local_objects(session: &Session) -> Option<Findings> {
                 array,
                 fields: Vec::new(),
                 home,
+                escapes: Vec::new(),
+                is_movable: true,
                 escape: None,
             });
         }
@@ -255,24 +292,5 @@ pub(super) fn find_local_objects(session: &Session) -> Option<Findings> {
         found.track_locks(graph, block);
     }
     found.spread();
-    for object in &found.objects {
-        let (position, name) = (graph[object.allocation].position, || {
-            class_name(session.vm, object.class)
-        });
-        match object.escape {
-            Some(why) => decide!(session, position, "allocation kept", "{}: {why}", name()),
-            None => decide!(
-                session,
-                position,
-                "allocation removed",
-                "{}: it does not escape",
-                name()
-            ),
-        }
-    }
-    found
-        .objects
-        .iter()
-        .any(|object| object.escape.is_none())
-        .then_some(found)
+    Some(found)
 }

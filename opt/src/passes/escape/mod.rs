@@ -2,9 +2,10 @@
 //!
 //! Frame states may still name such an object. They get a description from which deoptimization
 //! builds it, and takes its locks. So an object that escapes only on paths that the profile never
-//! saw, or on failed checks, is replaced too.
+//! saw, or on failed checks, is replaced too. One that escapes on colder paths is allocated there.
 
 mod analyse;
+mod delay;
 mod replace;
 
 use crate::ir::Form;
@@ -25,9 +26,17 @@ pub const ESCAPE: Action = Action::new(
 )]);
 
 fn run(session: &mut Session) -> bool {
-    let Some(found) = analyse::find_local_objects(session) else {
+    let Some(mut found) = analyse::analyse(session) else {
         return false;
     };
+    let is_delayed = delay::delay_allocations(session, &found);
+    if is_delayed {
+        found = analyse::analyse(session).expect("the allocations are still there");
+    }
+    found.log(session);
+    if !(0..found.objects.len()).any(|object| found.is_local(object)) {
+        return is_delayed;
+    }
     replace::replace(session.graph, session.vm, &found);
     session.graph.form = Form::Mixed;
     true
