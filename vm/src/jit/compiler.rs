@@ -1,6 +1,5 @@
 //! The compiler threads and their queue.
 
-use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::mpsc::{self, Sender};
@@ -28,6 +27,8 @@ use crate::thread::{Thread, lifecycle};
 /// Inlining recurses, though nothing else in the compiler does.
 const STACK_SIZE: usize = 16 << 20;
 const MAX_THREADS: usize = 4;
+/// Comparing more tasks than this would take as long as compiling one.
+const MAX_CANDIDATES: usize = 1024;
 
 #[derive(Clone, Copy)]
 pub(super) struct Task {
@@ -40,7 +41,7 @@ pub(super) struct Task {
 type Entry = (Task, Option<Sender<()>>);
 
 /// Loops first, as a thread is stuck in each. Then `quick` tasks, which gain most for their time.
-static QUEUES: Mutex<[VecDeque<Entry>; 3]> = Mutex::new([const { VecDeque::new() }; 3]);
+static QUEUES: Mutex<[Vec<Entry>; 3]> = Mutex::new([const { Vec::new() }; 3]);
 static WAITING: Condvar = Condvar::new();
 /// Held during each compilation, and for good once the process is ending.
 static WORKING: RwLock<()> = RwLock::new(());
@@ -74,17 +75,24 @@ pub(super) fn submit(thread: &Thread, task: Option<Task>) {
         } => 1,
         _ => 2,
     };
-    QUEUES.lock()[rank].push_back((task, sender));
+    QUEUES.lock()[rank].push((task, sender));
     WAITING.notify_one();
     if let Some(finished) = finished {
         _ = thread.blocking(|| finished.recv());
     }
 }
 
+/// Queued methods go on counting, so the counts say which of them the program needs most now.
+fn take_hottest(queue: &mut Vec<Entry>) -> Option<Entry> {
+    let heat = |&index: &usize| policy::heat(queue[index].0.method);
+    let hottest = (0..queue.len().min(MAX_CANDIDATES)).max_by_key(heat)?;
+    Some(queue.swap_remove(hottest))
+}
+
 fn next() -> Entry {
     let mut queues = QUEUES.lock();
     loop {
-        match queues.iter_mut().find_map(VecDeque::pop_front) {
+        match queues.iter_mut().find_map(take_hottest) {
             Some(entry) => return entry,
             None => WAITING.wait(&mut queues),
         }

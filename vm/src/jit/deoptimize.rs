@@ -143,9 +143,9 @@ pub(super) fn deoptimize(
         .expect("a site that can deoptimize has a state");
     let mut values = Values::read(thread, frame);
     run.pop(frame);
-    let rebuilt = values.rebuild(thread, frame, &state).or_else(|throw| {
+    let rebuilt = values.rebuild(thread, frame, &state).map_err(|throw| {
         throw.raise(thread);
-        Err(Throw::PENDING)
+        Throw::PENDING
     });
 
     let mut entered_from = frame.code.osr_bci.and(thread.frame.get());

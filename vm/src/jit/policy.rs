@@ -171,6 +171,16 @@ pub(super) fn limits_under(options: &JitOptions) -> (u32, u32) {
     }
 }
 
+/// How much a method has run, in calls.
+pub(super) fn heat(method: MethodRef) -> u32 {
+    let iterations = method.counters.back_edges.load(Relaxed);
+    method
+        .counters
+        .invocations
+        .load(Relaxed)
+        .saturating_add(iterations / ITERATIONS_PER_CALL)
+}
+
 pub(super) fn tick_period() -> u32 {
     let shortest = if options().stress.is_some() {
         64

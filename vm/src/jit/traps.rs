@@ -96,7 +96,7 @@ fn perform(thread: &Thread, run: &Run, frame: &CompiledFrame) -> Result<Next> {
         Action::New(class) => made(heap::allocate_instance(thread, class_of(class))?),
         Action::NewArray(class) => made(heap::allocate_array(thread, class_of(class), int(0))?),
         Action::NewMultiArray(class) => {
-            let lengths: Vec<i32> = (0..arguments.len()).map(int).collect();
+            let lengths: SmallVec<[i32; 4]> = (0..arguments.len()).map(int).collect();
             made(arrays::new_multi(thread, class_of(class), &lengths)?.object())
         }
         Action::Initialize(class) => {
