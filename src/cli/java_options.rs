@@ -3,6 +3,7 @@
 use super::Takes::{Nothing, Suffix, Word};
 use super::hotspot_flags::{self, lacking, parse_size};
 use super::{Flag, Program, Request, Settings, Sharing, flag};
+use jitra_vm::Report;
 
 #[rustfmt::skip]
 pub const FLAGS: &[Flag<Settings>] = &[
@@ -57,6 +58,11 @@ pub const FLAGS: &[Flag<Settings>] = &[
         |s, _| s.vm.enable_preview = true),
     flag!("-verbose:class" | "-verbose", Nothing, "Print each class as it is loaded",
         |s, _| s.vm.verbose_class = true),
+    flag!("-XshowSettings", Suffix(""), "",
+        |s, part| s.vm.reports.push(Report::Settings(format!("-XshowSettings{part}")))),
+    flag!("--list-modules", Nothing, "", |s, _| s.vm.reports.push(Report::Modules)),
+    flag!("-d" | "--describe-module", Word("MODULE"), "",
+        |s, module| s.vm.reports.push(Report::Module(module.into()))),
     flag!("-Xdiag", Nothing, "",
         |s, _| s.set_property("sun.java.launcher.diag", "true")),
     flag!("--jdk", Word("DIR"), "The JDK to use. Default: JAVA_HOME, PATH, the usual folders",
@@ -89,8 +95,7 @@ pub const FLAGS: &[Flag<Settings>] = &[
     flag!("-Xshare:auto", Nothing, "", |s, _| s.sharing = Sharing::Auto),
     flag!("-Xshare:dump", Nothing, "", |_, _| lacking("dumping an archive; run `jitra cache build`")?),
     flag!("-splash:", Suffix(""), "", |_, _| lacking("splash screens")?),
-    flag!("--list-modules" | "--describe-module" | "--validate-modules" | "--dry-run"
-        | "-XshowSettings", Suffix(""), "", |_, _| lacking("this report")?),
+    flag!("--validate-modules" | "--dry-run", Nothing, "", |_, _| lacking("this check")?),
 ];
 
 /// Whether `java` keeps an option from the VM, and so from the management beans.

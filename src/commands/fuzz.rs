@@ -8,7 +8,7 @@ use crate::launch::Jdk;
 use anyhow::{Result, ensure};
 use jitra_opt::Config;
 use std::ffi::OsString;
-use std::num::NonZeroUsize;
+use std::num::{NonZeroU64, NonZeroUsize};
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -23,7 +23,7 @@ pub const COMMAND: Subcommand = Subcommand {
 #[derive(Default)]
 struct Own {
     seed: Option<u64>,
-    count: Option<u64>,
+    count: Option<NonZeroU64>,
     jobs: Option<NonZeroUsize>,
     max_failures: Option<NonZeroUsize>,
     against: Option<String>,
@@ -65,7 +65,7 @@ fn run(arguments: Vec<OsString>, config: Config) -> Result<ExitCode> {
         .into_iter()
         .partition(|word| cli::is_mode(word));
     let campaign = Campaign {
-        seeds: first..first.saturating_add(own.count.unwrap_or(1000)),
+        seeds: first..first.saturating_add(own.count.map_or(1000, NonZeroU64::get)),
         jobs: own
             .jobs
             .map_or_else(std::thread::available_parallelism, Ok)?

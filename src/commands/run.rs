@@ -4,6 +4,7 @@ use super::{SUBCOMMANDS, print};
 use crate::cli::{self, Request};
 use crate::launch::{self, Jdk};
 use anyhow::Result;
+use jitra_vm::Report;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
@@ -25,17 +26,23 @@ pub fn run(arguments: Vec<OsString>, config: Option<jitra_opt::Config>) -> Resul
         return print(&help());
     }
     let jdk = Jdk::find(settings.jdk.as_deref())?;
+    let is_about_modules = |report: &Report| !matches!(report, Report::Settings(_));
+    let mut runs = !settings.vm.reports.iter().any(is_about_modules);
     if let Request::Version { stdout, then_run } = settings.request {
         if stdout {
             print(&version(&jdk, false))?;
         } else {
             eprint!("{}", version(&jdk, true));
         }
-        if !then_run {
-            return Ok(ExitCode::SUCCESS);
-        }
+        runs &= then_run;
     }
-    let launch = launch::resolve(&mut settings, &jdk, &line.operands)?;
+    if !runs && settings.vm.reports.is_empty() {
+        return Ok(ExitCode::SUCCESS);
+    }
+    let launch = match runs {
+        true => launch::resolve(&mut settings, &jdk, &line.operands)?,
+        false => launch::without_program(&mut settings, &jdk),
+    };
     crate::watch::attach(&mut settings, config)?;
     crate::cache::attach(&mut settings)?;
     match jitra_vm::run(settings.vm, launch)? {}

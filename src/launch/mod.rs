@@ -6,4 +6,4 @@ mod program;
 
 pub use class_path::effective as effective_class_path;
 pub use jdk::Jdk;
-pub use program::{for_other_jvm, resolve};
+pub use program::{for_other_jvm, resolve, without_program};

@@ -44,14 +44,27 @@ pub fn resolve(settings: &mut Settings, jdk: &Jdk, operands: &[OsString]) -> Res
             Entry::Class(class)
         }
     };
-    let (Entry::Class(main) | Entry::Jar(main) | Entry::Module(main)) = &entry;
-    let mut command = main.clone();
+    let mut command = match &entry {
+        Entry::Class(main) | Entry::Jar(main) | Entry::Module(main) => main.clone(),
+        Entry::Nothing => String::new(),
+    };
     command.extend(arguments.iter().map(|word| format!(" {}", word.display())));
     settings.set_property("sun.java.command", &command);
     settings.set_property("sun.java.launcher", "SUN_STANDARD");
     settings.set_property("java.class.path", &class_path.unwrap_or_default());
     settings.vm.java_home.clone_from(&jdk.home);
     Ok(Launch { entry, arguments })
+}
+
+/// A launch that only boots the VM. Completes `settings.vm` for that.
+pub fn without_program(settings: &mut Settings, jdk: &Jdk) -> Launch {
+    let class_path = class_path::effective(settings.class_path.as_deref());
+    settings.set_property("java.class.path", &class_path.unwrap_or_default());
+    settings.vm.java_home.clone_from(&jdk.home);
+    Launch {
+        entry: Entry::Nothing,
+        arguments: Vec::new(),
+    }
 }
 
 /// The options and operands that run a resolved program on a JVM that knows only `java`'s.
@@ -70,6 +83,7 @@ pub fn for_other_jvm(
         // The source file is then the first argument.
         Entry::Module(_) if settings.property("jdk.module.main").is_none() => Vec::new(),
         Entry::Module(module) => vec!["-m".into(), module],
+        Entry::Nothing => Vec::new(),
     };
     let main = main.into_iter().map(OsString::from);
     (options, main.chain(launch.arguments).collect())

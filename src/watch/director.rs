@@ -1,7 +1,7 @@
 //! Runs each compilation as planned, and writes the logs and reports about it.
 
 use super::events::{self, JitLog};
-use super::plan::Plan;
+use super::plan::{BACK_END, Plan};
 use super::recorder::Recorder;
 use super::sink::{Sink, warn};
 use super::times::PassTimes;
@@ -15,9 +15,6 @@ use jitra_opt::{Config, Observer, Pipeline, Request};
 use jitra_vm::jit::Output;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
-
-/// The name under which `--limit` knows the back end's optional stages.
-pub const BACK_END: &str = "codegen";
 
 /// One method to compile.
 pub struct Task<'t> {

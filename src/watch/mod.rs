@@ -11,8 +11,8 @@ mod sink;
 mod times;
 mod unmatched;
 
-pub use director::{BACK_END, Director, Task, check};
-pub use plan::Plan;
+pub use director::{Director, Task, check};
+pub use plan::{BACK_END, Plan};
 pub use running::attach;
 pub use sink::warn;
 pub use unmatched::Loaded;

@@ -8,6 +8,9 @@ use jitra_opt::vm::{MethodId, Vm};
 use jitra_opt::{Config, MethodPattern, Pipeline};
 use std::collections::HashSet;
 
+/// The name under which `--limit` knows the back end's optional stages.
+pub const BACK_END: &str = "codegen";
+
 pub struct Plan {
     pub config: Config,
     /// From `--method`.
@@ -49,6 +52,15 @@ impl Plan {
             .passes
             .as_ref()
             .map(|list| config.pipeline_from(list, start));
+        for (name, _) in &watching.limits {
+            let is_given = watching
+                .passes
+                .as_ref()
+                .is_some_and(|list| list.trim() == name);
+            if !is_given && name != BACK_END {
+                config.pipeline(name).context("--limit")?;
+            }
+        }
         Ok(Plan {
             patterns: parse(&watching.methods)?,
             passes: passes.transpose().context("--passes")?,

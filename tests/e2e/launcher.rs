@@ -312,3 +312,19 @@ fn version_and_help() {
     assert_contains(&jitra(&["--help"]).succeeds().stdout, "--jdk DIR");
     jitra(&[]).fails_saying("Usage: jitra");
 }
+
+#[test]
+fn settings_and_modules_can_be_shown() {
+    let settings = jitra(&["-Da=b", "-XshowSettings:properties", "-version"]).succeeds();
+    assert_contains(&settings.stderr, "    a = b\n");
+    let listed = launch(&["-p", "app", "--list-modules"]).succeeds().stdout;
+    assert!(
+        listed.starts_with("java.base@17") && listed.contains("\nacme file:"),
+        "{listed}"
+    );
+    assert_contains(
+        &jitra(&["-d", "java.sql"]).succeeds().stdout,
+        "exports java.sql",
+    );
+    jitra(&["-d", "absent"]).exits(1);
+}

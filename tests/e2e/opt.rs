@@ -97,6 +97,7 @@ fn mistakes_get_advice() {
     is_prime(&["--passes", "fixupssa,ssa"]).fails_saying("put `ssa` before it");
     is_prime(&["--passes", "ssa,simplfy"]).fails_saying("did you mean `simplify`?");
     is_prime(&["--log", "inlin"]).fails_saying("did you mean `inline`?");
+    is_prime(&["--limit", "ful=3"]).fails_saying("did you mean `full`?");
     is_prime(&["--emit", "pdf"]).fails_saying("the choices are ir, dot");
     opt(&["classfiles/Primes.class", "--method=isPrime"])
         .fails_saying("did you mean 'Primes.isPrime'?");

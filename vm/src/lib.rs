@@ -30,6 +30,6 @@ pub mod runtime;
 pub mod thread;
 
 pub use error::Error;
-pub use options::{Entry, Launch, Options};
+pub use options::{Entry, Launch, Options, Report};
 pub use runtime::boot::{boot, run};
 pub use runtime::exit::at_exit;

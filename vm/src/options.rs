@@ -44,6 +44,7 @@ pub struct Options {
     pub image: Option<Arc<File>>,
     /// Whether an image that does not fit is an error, and not a reason to boot cold.
     pub requires_image: bool,
+    pub reports: Vec<Report>,
     pub jit: JitOptions,
 }
 
@@ -61,6 +62,17 @@ pub enum Entry {
     /// A jar whose manifest names the class.
     Jar(String),
     /// `MODULE` or `MODULE/CLASS`.
+    Module(String),
+    /// No program: the VM only prints its reports.
+    Nothing,
+}
+
+/// Something that the JDK prints before the program runs.
+#[derive(Clone, Debug)]
+pub enum Report {
+    /// With the whole `-XshowSettings` option.
+    Settings(String),
+    Modules,
     Module(String),
 }
 

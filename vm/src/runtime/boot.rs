@@ -12,7 +12,7 @@ use crate::heap::{self, Handle, RootCell, strings};
 use crate::image::{self, Image};
 use crate::memory::saved;
 use crate::thread::{Thread, lifecycle};
-use crate::{Entry, Launch, Options, jit, jni, link, memory};
+use crate::{Entry, Launch, Options, Report, jit, jni, link, memory};
 
 static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
 static OPTIONS: OnceLock<Options> = OnceLock::new();
@@ -161,11 +161,15 @@ fn start_jdk(thread: &Thread) -> Result<()> {
 }
 
 fn run_main(thread: &Thread, launch: &Launch) -> Result<()> {
+    for report in &options().reports {
+        print_report(thread, report)?;
+    }
     // The library's launch modes.
     let (mode, name) = match &launch.entry {
         Entry::Class(name) => (1, name),
         Entry::Jar(path) => (2, path),
         Entry::Module(name) => (3, name),
+        Entry::Nothing => return Ok(()),
     };
     let name = platform_string(thread, name.as_bytes())?;
     let class = known::LOAD_MAIN.call(thread, &[true.into(), mode.into(), name.into()])?;
@@ -184,6 +188,21 @@ fn run_main(thread: &Thread, launch: &Launch) -> Result<()> {
         &[arguments.into()],
     )
     .map(drop)
+}
+
+fn print_report(thread: &Thread, report: &Report) -> Result<()> {
+    let text = |text: &str| strings::new(thread, text).map(Value::from);
+    let size = |bytes: Option<usize>| Value::from(bytes.unwrap_or(0) as i64);
+    let (heap, stack) = (size(options().max_heap), size(options().stack_size));
+    let printed = match report {
+        Report::Settings(option) => known::SHOW_SETTINGS.call(
+            thread,
+            &[true.into(), text(option)?, size(None), heap, stack],
+        ),
+        Report::Modules => known::LIST_MODULES.call(thread, &[]),
+        Report::Module(name) => known::DESCRIBE_MODULE.call(thread, &[text(name)?]),
+    };
+    printed.map(drop)
 }
 
 /// Decodes bytes from the command line by the locale's encoding.

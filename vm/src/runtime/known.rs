@@ -82,6 +82,9 @@ known! {
     }
     LAUNCHER = "sun/launcher/LauncherHelper" {
         [LOAD_MAIN]: "checkAndLoadMain" "(ZILjava/lang/String;)Ljava/lang/Class;",
+        [SHOW_SETTINGS]: "showSettings" "(ZLjava/lang/String;JJJ)V",
+        [LIST_MODULES]: "listModules" "()V",
+        [DESCRIBE_MODULE]: "describeModule" "(Ljava/lang/String;)V",
         [PLATFORM_STRING]: "makePlatformString" "(Z[B)Ljava/lang/String;",
     }
     THREAD = "java/lang/Thread" {
