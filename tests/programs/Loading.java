@@ -34,6 +34,15 @@ public class Loading {
         }
     }
 
+    public static class Forger implements Supplier<Object> {
+        public Object get() { return new Error(collect()); }
+
+        static String collect() {
+            System.gc();
+            return "";
+        }
+    }
+
     record Saved(int number, List<String> words, Supplier<String> lambda) implements Serializable {}
 
     static class Unconstructed {
@@ -97,6 +106,8 @@ public class Loading {
         attempt("twice", () -> loader.define("Loading$Shared", shared));
         attempt("misnamed", () -> loader.define("Other", shared));
         attempt("cut short", () -> new Isolating().define(null, Arrays.copyOf(shared, 40)));
+        byte[] forger = new String(bytesOf("Loading$Forger"), "ISO-8859-1").replace("java/lang/Error", "java/lang/Class").getBytes("ISO-8859-1");
+        attempt("forged mirror", () -> run(new Isolating().define("Loading$Forger", forger)));
         attempt("foreign nest", () -> run(new Isolating("Loading$Secretive").loadClass("Loading$Secretive")));
 
         Class<?> hidden = MethodHandles.lookup().defineHiddenClassWithClassData(bytesOf("Loading$Secretive"), "data",

@@ -20,7 +20,7 @@ const SMALL_PAGES: usize = 256 << 10;
 /// The limits on `-Xmx`. The largest leaves room for the young generation below 32 GiB.
 const HEAP_LIMITS: Range<usize> = 8 * MIB..28 * 1024 * MIB;
 /// Eden starts within the cache, and grows only while collecting it costs too much.
-const FIRST_EDEN: usize = 4 * MIB;
+const FIRST_EDEN: usize = SMALL_PAGES + HUGE_PAGE;
 const MAX_EDEN: usize = 256 * MIB;
 const FIRST_HEADROOM: usize = 32 * MIB;
 /// A space doubles when collecting it takes more than one part in this many of the time.

@@ -35,6 +35,21 @@ fn pages(region: &Range<usize>) -> Range<usize> {
     region.start..region.end.next_multiple_of(PAGE)
 }
 
+/// Only for one of [`regions`], while no thread runs.
+fn contents(region: &Range<usize>) -> &'static [u8] {
+    // SAFETY: these addresses are mapped, and nothing is changing them.
+    unsafe { std::slice::from_raw_parts(region.start as *const u8, region.len()) }
+}
+
+/// Whether an image written now would have these bytes in it.
+pub(super) fn holds(bytes: &[u8]) -> bool {
+    regions().iter().any(|region| {
+        contents(region)
+            .windows(bytes.len())
+            .any(|window| window == bytes)
+    })
+}
+
 /// The world must be still, and all objects old.
 pub(super) fn write(identity: &str, output: &mut File) -> io::Result<()> {
     let regions = regions();
@@ -48,10 +63,7 @@ pub(super) fn write(identity: &str, output: &mut File) -> io::Result<()> {
     header.resize(HEADER_SIZE, 0);
     output.write_all(&header)?;
     for region in &regions {
-        // SAFETY: these addresses are mapped, and no thread is changing them.
-        output.write_all(unsafe {
-            std::slice::from_raw_parts(region.start as *const u8, region.len())
-        })?;
+        output.write_all(contents(region))?;
         output.write_all(&[0; PAGE][..pages(region).len() - region.len()])?;
     }
     Ok(())

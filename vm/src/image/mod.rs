@@ -46,6 +46,9 @@ const FRESH_PROPERTIES: [&str; 14] = [
     "user.timezone",
 ];
 
+/// What those properties hold while an image is built. No object in the image may hold it.
+const MARK: &str = "/of-one-run";
+
 static IS_BUILDING: AtomicBool = AtomicBool::new(false);
 
 /// Names all that an image depends on: this executable, the JDK and the processor's features.
@@ -94,17 +97,16 @@ pub fn obstacle(options: &Options) -> Option<String> {
 pub fn build(java_home: &Path, output: &mut File) -> Result<(), Error> {
     let identity = identity(java_home).map_err(Error::Image)?;
     IS_BUILDING.store(true, Ordering::Relaxed);
-    let neutral = [
-        ("user.dir", "/"),
-        ("user.home", "/"),
-        ("user.name", "?"),
-        ("java.library.path", ""),
-    ];
+    let stand_ins = FRESH_PROPERTIES.into_iter().filter_map(|key| match key {
+        // These must be real.
+        "file.encoding" | "user.language" | "user.country" | "sun.nio.MaxDirectMemorySize" => None,
+        // The file systems keep it: each run sets one anew, and the other only reaches `lib/modules`.
+        "user.dir" => Some((key.into(), "/".into())),
+        _ => Some((key.into(), MARK.into())),
+    });
     let thread = boot::boot(Options {
         java_home: java_home.to_owned(),
-        properties: neutral
-            .map(|(key, value)| (key.into(), value.into()))
-            .into(),
+        properties: stand_ins.collect(),
         max_heap: Some(256 << 20),
         repeatable: true,
         jit: JitOptions {
@@ -119,5 +121,10 @@ pub fn build(java_home: &Path, output: &mut File) -> Result<(), Error> {
     jit::compile_for_image(thread);
     heap::collect(thread, heap::Collection::Full);
     run_state::check().map_err(|reason| Error::Image(io::Error::other(reason)))?;
+    if file::holds(MARK.as_bytes()) {
+        return Err(Error::Image(io::Error::other(
+            "a class has kept a property of the run that built it",
+        )));
+    }
     file::write(&identity, output).map_err(Error::Image)
 }

@@ -21,13 +21,6 @@ pub(super) fn run(thread: &Thread) -> Result<()> {
         .flat_map(|class| class.get().methods)
         .for_each(|method| method.counters.reset((u32::MAX, u32::MAX)));
 
-    // A runtime that `jlink` made may have no list.
-    let list = std::fs::read_to_string(boot::options().java_home.join("lib/classlist"))
-        .unwrap_or_default();
-    for name in list.lines().filter(|line| !line.starts_with(['#', '@'])) {
-        link::find(thread, Loader::boot(), name.into())?
-            .map_or(Ok(()), |class| link::link(thread, class))?;
-    }
     let definition = Definition {
         is_from_jdk: true,
         ..Definition::new(Loader::boot(), None)
@@ -43,6 +36,15 @@ pub(super) fn run(thread: &Thread) -> Result<()> {
         thread,
         train.ok_or_else(|| NO_SUCH_METHOD.with("train"))?,
         &[],
-    )
-    .map(drop)
+    )?;
+
+    // These come last, so that the classes which most runs touch share their pages.
+    // A runtime that `jlink` made may have no list.
+    let list = std::fs::read_to_string(boot::options().java_home.join("lib/classlist"))
+        .unwrap_or_default();
+    for name in list.lines().filter(|line| !line.starts_with(['#', '@'])) {
+        link::find(thread, Loader::boot(), name.into())?
+            .map_or(Ok(()), |class| link::link(thread, class))?;
+    }
+    Ok(())
 }

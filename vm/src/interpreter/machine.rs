@@ -269,11 +269,7 @@ impl Machine<'_> {
         let (method, index) = (self.registers.method(), self.registers.index());
         self.registers.save();
         let class = match method.resolved.class(index) {
-            Some(class)
-                if class.is_initialized() && !class.has(access::ABSTRACT | access::INTERFACE) =>
-            {
-                class
-            }
+            Some(class) if class.is_initialized() && class.is_instantiable() => class,
             _ => linking::class_for_new(self.thread, method, index)?,
         };
         self.constant(Some(heap::allocate_instance(self.thread, class)?), 3);

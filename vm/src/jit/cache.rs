@@ -5,6 +5,7 @@
 
 use std::io;
 use std::ops::Range;
+use std::sync::LazyLock;
 use std::sync::atomic::{AtomicBool, AtomicU32, Ordering};
 
 use jitra_codegen::MachineCode;
@@ -13,8 +14,9 @@ use jitra_codegen::x64::{CODE_ALIGNMENT, Relocatable};
 use parking_lot::Mutex;
 
 use super::Tier;
-use crate::memory::{COUNTERS, METADATA, Meta, MetaCell, layout, map_fixed, map_for_code};
+use crate::memory::{COUNTERS, METADATA, Meta, MetaCell, PAGE, layout, map_fixed, map_for_code};
 use crate::metadata::MethodRef;
+use crate::runtime::machine;
 
 const SIZE: usize = 128 << 20;
 const TEXT: Range<usize> = layout::CODE.start..layout::CODE.start + SIZE;
@@ -23,6 +25,16 @@ const OWNERS: Range<usize> = TEXT.end..TEXT.end + SIZE / CODE_ALIGNMENT * size_o
 
 /// The address of the writable mapping, and the bytes in use.
 static WRITER: Mutex<(usize, usize)> = Mutex::new((0, 0));
+
+/// The cache is mapped twice, so where address space is limited it takes only a small share.
+fn capacity() -> usize {
+    static CAPACITY: LazyLock<usize> = LazyLock::new(|| {
+        machine::address_space().map_or(SIZE, |limit| {
+            (limit / 32).clamp(SIZE / 16, SIZE) & !(PAGE - 1)
+        })
+    });
+    *CAPACITY
+}
 
 pub(super) type CodeRef = Meta<Code>;
 
@@ -95,13 +107,13 @@ fn owner(address: usize) -> &'static MetaCell<Code> {
 
 pub(super) fn open() -> io::Result<()> {
     map_fixed(OWNERS)?;
-    WRITER.lock().0 = map_for_code(TEXT)?;
+    WRITER.lock().0 = map_for_code(TEXT.start..TEXT.start + capacity())?;
     Ok(())
 }
 
 /// Opens the cache with its first `size` bytes left for an image to fill.
 pub fn adopt(size: usize) -> io::Result<()> {
-    WRITER.lock().1 = size.next_multiple_of(crate::memory::PAGE);
+    WRITER.lock().1 = size.next_multiple_of(PAGE);
     open()
 }
 
@@ -116,8 +128,8 @@ pub fn regions() -> [Range<usize>; 2] {
 pub(super) fn place(code: &Relocatable) -> Option<u32> {
     let (writable, used) = &mut *WRITER.lock();
     let offset = *used;
-    *used =
-        Some(offset + code.size().next_multiple_of(CODE_ALIGNMENT)).filter(|&end| end <= SIZE)?;
+    *used = Some(offset + code.size().next_multiple_of(CODE_ALIGNMENT))
+        .filter(|&end| end <= capacity())?;
     let address = (TEXT.start + offset) as u32;
     let bytes = code.placed_at(address);
     // SAFETY: these bytes of the writable mapping were just taken, and nothing runs there yet.

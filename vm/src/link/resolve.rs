@@ -7,7 +7,7 @@ use jitra_bytecode::{BasicType, InvokeKind, Text, access};
 use super::access::{Member, check_class, check_member};
 use super::{constraints, find_field, find_method, load, select_special};
 use crate::heap::Root;
-use crate::metadata::{ClassRef, FieldRef, MethodRef, Resolved};
+use crate::metadata::{ClassRef, FieldRef, MethodRef, Resolved, Shape};
 use crate::runtime::exceptions::{
     ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, INSTANTIATION, LINKAGE, NO_SUCH_FIELD,
     NO_SUCH_METHOD, VERIFY,
@@ -68,10 +68,11 @@ pub fn class(thread: &Thread, owner: ClassRef, index: u16) -> Result<ClassRef> {
 /// The class of a `new`. The caller must still initialize it.
 pub fn class_for_new(thread: &Thread, owner: ClassRef, index: u16) -> Result<ClassRef> {
     let class = class(thread, owner, index)?;
-    if class.has(access::ABSTRACT | access::INTERFACE) {
-        return Err(INSTANTIATION.with(class));
+    match class.shape {
+        _ if class.is_instantiable() => Ok(class),
+        Shape::Mirror => Err(ILLEGAL_ACCESS.with(class)),
+        _ => Err(INSTANTIATION.with(class)),
     }
-    Ok(class)
 }
 
 /// How an instruction uses a field.

@@ -155,6 +155,12 @@ impl Class {
         self.element.is_some()
     }
 
+    /// Whether `new` may make one. Only the VM makes a `java.lang.Class`.
+    #[inline]
+    pub fn is_instantiable(&self) -> bool {
+        !self.has(access::ABSTRACT | access::INTERFACE) && self.shape != Shape::Mirror
+    }
+
     /// The name that `Class.getName` gives.
     pub fn java_name(&self) -> String {
         Text(&self.encoded_java_name()).to_string()

@@ -342,7 +342,7 @@ pub mod image {
         "java/util/concurrent/ThreadLocalRandom",
         "java/util/concurrent/atomic/Striped64",
         "jdk/internal/jimage/NativeImageBuffer",
-        "jdk/internal/loader/LibraryPaths",
+        "jdk/internal/loader/NativeLibraries$LibraryPaths",
         "jdk/internal/misc/Signal",
         "jdk/internal/util/StaticProperty",
         "sun/nio/fs/",

@@ -31,21 +31,33 @@ pub fn processors() -> usize {
     *COUNT
 }
 
-/// The bytes of memory within its control group's limit and its limit on address space.
-pub fn memory() -> usize {
-    let mut address_space = libc::rlimit {
+/// The bytes of address space that `ulimit -v` allows, if it sets a limit.
+pub fn address_space() -> Option<usize> {
+    let mut limit = libc::rlimit {
         rlim_cur: libc::RLIM_INFINITY,
         rlim_max: 0,
     };
-    // SAFETY: `getrlimit` fills the struct, and `sysconf` has no precondition.
-    let pages = unsafe {
-        libc::getrlimit(libc::RLIMIT_AS, &raw mut address_space);
-        libc::sysconf(libc::_SC_PHYS_PAGES)
-    };
+    // SAFETY: it only fills the struct.
+    unsafe { libc::getrlimit(libc::RLIMIT_AS, &raw mut limit) };
+    (limit.rlim_cur != libc::RLIM_INFINITY).then_some(limit.rlim_cur as usize)
+}
+
+/// Under such a limit, keeps `malloc` from reserving 64 MiB for each thread.
+pub fn spare_address_space() {
+    if address_space().is_some() {
+        // SAFETY: `mallopt` has no precondition.
+        unsafe { libc::mallopt(libc::M_ARENA_MAX, 1) };
+    }
+}
+
+/// The bytes of memory within its control group's limit and its limit on address space.
+pub fn memory() -> usize {
+    // SAFETY: `sysconf` has no precondition.
+    let pages = unsafe { libc::sysconf(libc::_SC_PHYS_PAGES) };
     let groups = std::fs::read_to_string("/proc/self/cgroup").unwrap_or_default();
     let group_limit = group_limit(Path::new("/sys/fs/cgroup"), &groups).unwrap_or(usize::MAX);
     (pages as usize * crate::memory::PAGE)
-        .min(address_space.rlim_cur as usize)
+        .min(address_space().unwrap_or(usize::MAX))
         .min(group_limit)
 }
 

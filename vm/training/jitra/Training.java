@@ -40,6 +40,7 @@ final class Training {
         java.io. File FileReader FileWriter RandomAccessFile ObjectInputStream ObjectOutputStream
         java.util.zip. ZipFile Inflater Deflater CRC32 ZipEntry InflaterInputStream
         java.util.jar. JarFile Manifest Attributes
+        java.lang. ApplicationShutdownHooks
         java.lang.reflect. Proxy ProxyGenerator
         sun.reflect.annotation. AnnotationParser AnnotationType AnnotationInvocationHandler
         java.security. Security MessageDigest SecureRandom Provider
@@ -52,13 +53,8 @@ final class Training {
     }
 
     static void train() throws Throwable {
-        for (String line : LOADED.split("\n")) {
-            String[] words = line.split(" ");
-            for (int i = 1; i < words.length; i++) Class.forName(words[0] + words[i], false, null).getDeclaredClasses();
-        }
-        for (String name : List.of("java.lang.Shutdown", "java.lang.ApplicationShutdownHooks", "sun.launcher.LauncherHelper")) {
-            Class.forName(name, !name.contains("Hooks"), null);
-        }
+        Class.forName("java.lang.Shutdown");
+        Class.forName("sun.launcher.LauncherHelper");
         for (int round = 0; round < 4; round++) {
             List<Item> items = new ArrayList<>();
             Random random = new Random(round);
@@ -80,6 +76,10 @@ final class Training {
             reflection(items.get(round));
             concurrency();
             classLoading();
+        }
+        for (String line : LOADED.split("\n")) {
+            String[] words = line.split(" ");
+            for (int i = 1; i < words.length; i++) Class.forName(words[0] + words[i], false, null).getDeclaredClasses();
         }
     }
 

@@ -140,7 +140,7 @@ impl Vm for View<'_> {
         ClassInfo {
             name: text(class.name),
             is_interface: class.is_interface(),
-            is_abstract: !class.is_array() && class.has(access::ABSTRACT | access::INTERFACE),
+            is_abstract: !class.is_array() && !class.is_instantiable(),
             is_final: has_no_subtypes(class),
             is_initialized: class.is_initialized(),
             is_special: class.is(Traits::FINALIZABLE)
