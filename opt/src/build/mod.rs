@@ -5,6 +5,7 @@
 
 mod conditions;
 mod fold;
+mod knowledge;
 mod range;
 mod replay;
 mod types;
@@ -42,7 +43,7 @@ pub struct Builder<'b, 'a> {
     /// Whether to fold and number at all.
     pub folds: bool,
     numbers: FxHashMap<(Op, Type, [Temp; 4]), (Temp, Block)>,
-    knowledge: conditions::Knowledge,
+    knowledge: knowledge::Knowledge,
     /// What holds of merged values, each with the block of its merge.
     facts: Table<Temp, Option<(Fact, Block)>>,
     /// The latest cast of each reference.
@@ -63,7 +64,7 @@ impl<'b, 'a> Builder<'b, 'a> {
             tree,
             folds: true,
             numbers: FxHashMap::with_capacity_and_hasher(expected, Default::default()),
-            knowledge: conditions::Knowledge::with_capacity(expected),
+            knowledge: knowledge::Knowledge::with_capacity(expected),
             facts: Table::default(),
             casts: Table::default(),
         }

@@ -16,6 +16,7 @@
 //!   each block has its `frequency` and `loop_depth`;
 //! - [`Inst::proof`] means nothing any more.
 
+mod checks;
 mod clone;
 mod edit;
 mod graph;
@@ -25,13 +26,11 @@ mod state;
 mod substitute;
 mod types;
 
+pub use checks::{Cond, Fault, Reason, Test};
 pub use clone::Copies;
 pub use graph::{Arena, BlockData, Edge, Form, Graph, Inst, Phi, SwitchCase, VarData};
 pub use ids::{Block, Id, ScopeId, ShapeId, StateId, SwitchId, Table, Temp, Var};
-pub use op::{
-    Access, Alias, BinaryOp, Cond, Dispatch, Fault, Helper, Op, Reach, Reason, Test, UnaryOp,
-    VectorOp,
-};
+pub use op::{Access, Alias, BinaryOp, Dispatch, Helper, Op, Reach, UnaryOp, VectorOp};
 pub use state::{Frame, Link, Position, Resume, Scope, Shape, State};
 pub use substitute::Substitution;
 pub use types::{Type, Width};
