@@ -10,6 +10,7 @@ use std::collections::BTreeMap;
 use std::process::ExitCode;
 use std::time::Duration;
 
+use cpu_time::ThreadTime;
 use jitra_codegen::x64::Features;
 use jitra_codegen::{OfflineHost, Options};
 use jitra_opt::ir::{Arena, Graph};
@@ -95,15 +96,18 @@ fn measure(method: &Method, list: &str) -> BTreeMap<&'static str, Cost> {
         let mut costs: BTreeMap<&str, Cost> = BTreeMap::new();
         MEMORY.reset_peak_usage();
         let (mut input, before) = (method.code.len(), MEMORY.current_usage());
+        let mut clock = ThreadTime::now();
         let mut observer = |report: &PassReport| {
+            // CPU time, since on a busy machine only the longer runs would be interrupted.
+            let time = clock.elapsed();
             // Tables double as they grow, so what the graph already holds counts too.
             let bytes = MEMORY.peak_usage() - before;
             let (cost, output) = (costs.entry(report.name).or_default(), size_of(report.graph));
-            cost.seconds += report.time.as_secs_f64();
+            cost.seconds += time.as_secs_f64();
             cost.bytes += bytes as f64;
             cost.size += input.max(output) as f64;
             MEMORY.reset_peak_usage();
-            input = output;
+            (input, clock) = (output, ThreadTime::now());
         };
         let arena = Arena::new();
         let compiled = compile(
