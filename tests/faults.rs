@@ -146,6 +146,21 @@ fn diff_names_the_method_and_the_pass() {
     assert!(!again.outcome().stdout.starts_with("9592 primes"));
 }
 
+fn a_registered_pass_is_in_the_report() {
+    let folder = tempfile::tempdir().unwrap();
+    let mut run = faulty_jitra(
+        "wrong_shift",
+        &["-Xbatch", "--method=Primes.isPrime", "--dump"],
+    );
+    run.arg(folder.path())
+        .arg(project("classfiles/Primes.class"))
+        .succeeds();
+    let pages = files_in(folder.path(), "html")
+        .into_iter()
+        .flat_map(std::fs::read_to_string);
+    assert_contains(&pages.collect::<String>(), "\"name\":\"wrong_shift\"");
+}
+
 fn main() -> ExitCode {
     if let Ok(name) = std::env::var("FAULT") {
         let mut config = Config::default();
@@ -158,13 +173,21 @@ fn main() -> ExitCode {
     // As with the usual harness, an argument filters the tests.
     let filter = std::env::args().skip(1).find(|word| !word.starts_with('-'));
     let is_wanted = |name: &str| filter.as_ref().is_none_or(|filter| name.contains(filter));
-    for fault in FAULTS.iter().filter(|fault| is_wanted(fault.name)) {
-        the_fuzzer_finds_shrinks_and_names(fault.name);
-        println!("test {} ... ok", fault.name);
-    }
+    std::thread::scope(|scope| {
+        for fault in FAULTS.iter().filter(|fault| is_wanted(fault.name)) {
+            scope.spawn(|| {
+                the_fuzzer_finds_shrinks_and_names(fault.name);
+                println!("test {} ... ok", fault.name);
+            });
+        }
+    });
     if is_wanted("diff") {
         diff_names_the_method_and_the_pass();
         println!("test diff ... ok");
+    }
+    if is_wanted("dump") {
+        a_registered_pass_is_in_the_report();
+        println!("test dump ... ok");
     }
     ExitCode::SUCCESS
 }
