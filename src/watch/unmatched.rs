@@ -100,6 +100,9 @@ fn command(old: &str, new: &str, runs: bool) -> String {
         }
         _ => word,
     });
-    let eager = ["-Xcomp", "--compile", new].map(OsString::from);
+    // A first compilation is otherwise `quick`, which lacks most passes, and it has no profile to
+    // speculate on. A `--passes` of the user's own comes later, and wins.
+    let passes = "--passes=full,translate.speculate=0";
+    let eager = ["-Xcomp", passes, "--compile", new].map(OsString::from);
     shell_command(eager.into_iter().filter(|_| runs).chain(given))
 }

@@ -109,7 +109,11 @@ fn names_in_a_program_stay_text_and_choose_no_path() {
         .windows(7)
         .position(|name| name == b"isPrime")
         .unwrap();
-    let renamed = [&class[..at], b"<b>\"\x1b\\&", &class[at + 7..]].concat();
+    // Only a class's name may have angle brackets.
+    let mut renamed = [&class[..at], b"odd\"\x1b\\&", &class[at + 7..]].concat();
+    while let Some(at) = renamed.windows(6).position(|name| name == b"Primes") {
+        renamed[at..at + 6].copy_from_slice(b"Pri<b>");
+    }
     write(&folder.path().join("Primes.class"), renamed);
     let opt = |options: &[&str]| {
         jitra(&["opt", "Primes.class"])
@@ -122,7 +126,7 @@ fn names_in_a_program_stay_text_and_choose_no_path() {
     assert!(!opt(&["--emit=asm"]).stdout.contains('\x1b'));
     opt(&["--emit=html", "-o", "pages"]);
     let index = fs::read_to_string(folder.path().join("pages/index.html")).unwrap();
-    assert!(index.contains("Primes.&lt;b>") && !index.contains("<b>"));
+    assert!(index.contains("Pri&lt;b>.odd") && !index.contains("<b>"));
     assert_eq!(files_in(&folder.path().join("pages"), "html").len(), 5);
 
     opt(&["--emit=dot", "-o", "graph.dot"]);
@@ -130,7 +134,7 @@ fn names_in_a_program_stay_text_and_choose_no_path() {
         .args(["-Tsvg", "graph.dot"])
         .current_dir(&folder)
         .succeeds();
-    assert_contains(&drawn.stdout, "Primes.&lt;b&gt;&quot;\\u{1b}\\&amp;");
+    assert_contains(&drawn.stdout, "Pri&lt;b&gt;.odd&quot;\\u{1b}\\&amp;");
 }
 
 #[test]

@@ -12,11 +12,15 @@ pub(super) fn check(class: &ClassFile, copy: &mut Screened) -> Result<()> {
     for index in (1..pool.count()).filter(|&index| pool.tag(index) != 0) {
         let is_legal = match pool.get(index)? {
             Constant::Utf8(text) => {
-                screen_text(text, copy);
+                screen_text(text, text.0.contains(&b';'), copy);
                 let is_plain = text.0.is_ascii() && !text.0.contains(&0);
                 is_plain || Text::encode(text.units()) == text.0
             }
-            Constant::Class(text) | Constant::String(text) => pool.utf8(text).is_ok(),
+            Constant::Class(text) => pool
+                .utf8(text)
+                .map(|name| screen_text(name, true, copy))
+                .is_ok(),
+            Constant::String(text) => pool.utf8(text).is_ok(),
             Constant::NameAndType { .. } => is_legal_signature(pool.name_and_type(index)?),
             Constant::Method { .. } => pool.member(index)?.name != "<clinit>",
             Constant::Field { .. } | Constant::InterfaceMethod { .. } => pool.member(index).is_ok(),
@@ -40,15 +44,15 @@ pub(super) fn check(class: &ClassFile, copy: &mut Screened) -> Result<()> {
     Ok(())
 }
 
-/// `cafebabe` refuses a surrogate on its own, and angle brackets in the names in a descriptor.
+/// `cafebabe` refuses a surrogate on its own, and angle brackets in the names of classes.
 /// Surrogates become private characters, and the brackets braces.
-fn screen_text(text: Text, copy: &mut Screened) {
-    let (start, may_be_descriptor) = (copy.offset_of(text.0), text.0.contains(&b';'));
+fn screen_text(text: Text, may_name_class: bool, copy: &mut Screened) {
+    let start = copy.offset_of(text.0);
     for byte in &mut copy.bytes[start..][..text.0.len()] {
         *byte = match *byte {
             0xed => 0xee,
-            b'<' if may_be_descriptor => b'{',
-            b'>' if may_be_descriptor => b'}',
+            b'<' if may_name_class => b'{',
+            b'>' if may_name_class => b'}',
             other => other,
         };
     }

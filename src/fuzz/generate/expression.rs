@@ -93,6 +93,9 @@ impl Generator {
                 let Some(stored) = stored else {
                     return self.leaf(ty);
                 };
+                if stored == BasicType::Byte && self.one_in(2) {
+                    return self.assembled_bytes();
+                }
                 let array = self.expression(Type::Array(stored), depth.min(1));
                 element(stored, array, self.index(depth))
             }
@@ -120,6 +123,27 @@ impl Generator {
                 Node::plain(self.pick(codes), ty, self.operands(descriptor, depth))
             }
         }
+    }
+
+    /// An `int` put together from neighbouring unsigned bytes, in either order.
+    fn assembled_bytes(&mut self) -> Node {
+        let array = self.leaf(Type::Array(BasicType::Byte));
+        let count = self.pick(&[1, 2, 4]);
+        let (first, is_big_endian) = (self.rng.i32(0..=MIN_LENGTH - count), self.one_in(2));
+        let join = self.pick::<&[u8]>(&[&[IOR], &[IADD]]);
+        let piece = |place: i32| {
+            let byte = element(BasicType::Byte, array.clone(), Node::int(first + place));
+            let unsigned = Node::plain(&[IAND], Type::Int, [byte, Node::int(0xff)]);
+            let significance = if is_big_endian {
+                count - 1 - place
+            } else {
+                place
+            };
+            Node::plain(&[ISHL], Type::Int, [unsigned, Node::int(8 * significance)])
+        };
+        (1..count).fold(piece(0), |whole, place| {
+            Node::plain(join, Type::Int, [whole, piece(place)])
+        })
     }
 
     /// One operation on a counter and on values that its loop may leave alone.
