@@ -92,7 +92,7 @@ known! {
         THREAD_PRIORITY: "priority",
         THREAD_DAEMON: "daemon",
         THREAD_INTERRUPTED: "interrupted",
-        THREAD_ADDRESS: "eetop",
+        THREAD_VM_ID: "eetop",
         THREAD_STACK_SIZE: "stackSize",
         THREAD_STATUS: "threadStatus",
         THREAD_ID: "tid",

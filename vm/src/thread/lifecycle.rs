@@ -2,9 +2,9 @@
 
 use std::cell::Cell;
 use std::io;
-use std::sync::atomic::{AtomicU32, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicUsize, Ordering};
 
-use parking_lot::{Condvar, Mutex};
+use parking_lot::{Condvar, Mutex, RwLock};
 
 use super::safepoint::REGISTRY;
 use super::waiting::{Status, set_status};
@@ -25,6 +25,8 @@ const STACK_SIZES: (usize, usize) = (128 << 10, 1 << 30);
 const NORMAL_PRIORITY: i32 = 5;
 
 static DEFAULT_STACK_SIZE: AtomicUsize = AtomicUsize::new(1 << 20);
+/// Every thread ever made, from id 1. Java objects hold ids, so that the heap never points here.
+static BY_ID: RwLock<Vec<Shared>> = RwLock::new(Vec::new());
 static IDLE: Mutex<Vec<Shared>> = Mutex::new(Vec::new());
 static DORMANT: Mutex<Vec<Unstarted>> = Mutex::new(Vec::new());
 static CENSUS: Mutex<Census> = Mutex::new(Census {
@@ -60,9 +62,8 @@ pub fn current() -> Option<&'static Thread> {
 
 /// The thread behind a `java.lang.Thread` that is alive.
 pub(super) fn of(java_thread: Handle) -> Option<Shared> {
-    let address = java_thread.get::<u64>(&known::THREAD_ADDRESS) as *const Thread;
-    // SAFETY: only `bind` sets this field, and threads are never freed.
-    unsafe { address.as_ref() }.map(Shared)
+    let id = java_thread.get::<u64>(&known::THREAD_VM_ID) as usize;
+    BY_ID.read().get(id.checked_sub(1)?).copied()
 }
 
 pub fn census() -> Census {
@@ -76,14 +77,14 @@ pub fn reset_peak() {
 
 /// Registers a safe thread that has no OS thread yet.
 fn create(parent: Option<&Thread>, stack_size: usize) -> io::Result<Shared> {
-    static IDS: AtomicU32 = AtomicU32::new(1);
     let frames = Mapping::new(stack_size + FRAME_RESERVE)?;
     let Shared(thread) = IDLE.lock().pop().unwrap_or_else(|| {
-        let id = IDS.fetch_add(1, Ordering::Relaxed);
-        Shared(Box::leak(Box::new(Thread {
+        let mut all = BY_ID.write();
+        let id = all.len() as u32 + 1;
+        *all.push_mut(Shared(Box::leak(Box::new(Thread {
             id,
             ..Thread::default()
-        })))
+        }))))
     });
     thread.jni_functions.set(jni::function_table());
     thread.call_limit.store(usize::MAX, Ordering::Relaxed);
@@ -196,13 +197,13 @@ pub fn bind(thread: &Thread, object: Handle) {
         .hash_state
         .set(census.started.wrapping_mul(0x9e37_79b9) | 1);
     thread.object.set(Some(object.object()));
-    object.set(&known::THREAD_ADDRESS, std::ptr::from_ref(thread) as u64);
+    object.set(&known::THREAD_VM_ID, u64::from(thread.id));
     set_status(thread, Status::Runnable);
 }
 
 fn unbind(thread: &Thread, object: Handle) {
     set_status(thread, Status::Terminated);
-    object.set(&known::THREAD_ADDRESS, 0_u64);
+    object.set(&known::THREAD_VM_ID, 0_u64);
     thread.object.set(None);
     let mut census = CENSUS.lock();
     census.live -= 1;

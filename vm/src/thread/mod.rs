@@ -91,6 +91,8 @@ pub struct Thread {
 struct Shared(&'static Thread);
 // SAFETY: see above.
 unsafe impl Send for Shared {}
+// SAFETY: see above.
+unsafe impl Sync for Shared {}
 
 impl Thread {
     #[inline]
