@@ -174,8 +174,14 @@ impl Graph<'_> {
         let mut mapper = Mapper::default();
         for block in region {
             let (copy, data) = (copies[block], self[*block].clone());
-            for (index, phi) in data.phis.iter().enumerate() {
-                self[*block].phis[index].inputs[0] = self.base(phi.dest);
+            // The copy has no phis, so `fixupvars` must convert their vars again. A plain use in
+            // the copy tells it so, and unlike a mark on the phi it outlasts any moving of edges.
+            for phi in &data.phis {
+                let var = self.base(phi.dest);
+                let is_touched = |&temp: &Temp| matches!(self[temp].op, Op::LdVar(own) | Op::StVar(own) if self.base(own) == var);
+                if !data.body.iter().any(is_touched) {
+                    self.append_ldvar(copy, var, self[data.exit].position);
+                }
             }
             mapper.copy(self, &data.body, copy);
             let exit = mapper.inst(self, self[data.exit]);
