@@ -13,7 +13,7 @@
 use std::collections::BTreeSet;
 use std::fmt::Write;
 use std::path::{Path, PathBuf};
-use std::sync::{Arc, Mutex};
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
 use std::{env, fs};
 
 use jitra_opt::ir::{Arena, Graph};
@@ -41,6 +41,13 @@ impl<S: tracing::Subscriber> Layer<S> for Decisions {
         );
         writeln!(self.0.lock().unwrap(), "; {kind}: {message}").unwrap();
     }
+}
+
+/// `tracing` remembers that an event was unwanted if a thread with no subscriber meets it first,
+/// so these tests must not overlap.
+fn take_turn() -> MutexGuard<'static, ()> {
+    static TURN: Mutex<()> = Mutex::new(());
+    TURN.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
 fn tests_folder() -> PathBuf {
@@ -124,6 +131,7 @@ fn run(case: &str, active: &mut BTreeSet<&'static str>) -> String {
 
 #[test]
 fn every_pass_does_what_its_files_say() {
+    let _turn = take_turn();
     let mut active = BTreeSet::new();
     let mut differences = String::new();
     let pattern = tests_folder().join("passes/*.ir");
@@ -166,6 +174,7 @@ fn manual(page: &str) -> String {
 
 #[test]
 fn the_guide_shows_real_output() {
+    let _turn = take_turn();
     let storage = Storage::default();
     let (vm, method) = sample(&storage, "walk");
     let mut steps = Vec::new();
@@ -206,6 +215,7 @@ fn the_guide_shows_real_output() {
 
 #[test]
 fn the_manual_has_valid_ir_and_every_action() {
+    let _turn = take_turn();
     parse(
         &Arena::new(),
         manual("ir.md")
