@@ -16,7 +16,7 @@ mod unwind;
 pub use frame::Frame;
 
 use crate::metadata::MethodRef;
-use crate::runtime::{Result, exceptions};
+use crate::runtime::{Phase, Result, exceptions};
 use crate::thread::Thread;
 
 /// Calls any method with arguments laid out as slots, and returns its result as a slot.
@@ -40,6 +40,7 @@ pub fn linker_target(linker: MethodRef, arguments: &mut [u64]) -> Result<MethodR
 /// Runs the thread's latest frame from its saved position, or throws there, and goes on until an
 /// [entry frame](Frame::is_entry) has returned or been unwound.
 pub fn resume(thread: &Thread, mut pending: Result<()>) -> Result<u64> {
+    let _phase = Phase::Interpreting.enter();
     loop {
         if let Err(throw) = pending {
             unwind::to_handler(thread, throw)?;

@@ -105,6 +105,11 @@ fn owner(address: usize) -> &'static MetaCell<Code> {
     unsafe { &*cells.add((address - TEXT.start) / CODE_ALIGNMENT) }
 }
 
+/// The tier of the compiled method at any address. A signal handler may ask.
+pub fn tier_at(address: usize) -> Option<Tier> {
+    Some(TEXT.contains(&address).then(|| owner(address).get())??.tier)
+}
+
 pub(super) fn open() -> io::Result<()> {
     map_fixed(OWNERS)?;
     WRITER.lock().0 = map_for_code(TEXT.start..TEXT.start + capacity())?;

@@ -17,7 +17,7 @@ use crate::heap::Object;
 use crate::interpreter::{self, Frame};
 use crate::link;
 use crate::metadata::{Body, MethodRef};
-use crate::runtime::{Result, Throw, Value, exceptions};
+use crate::runtime::{Phase, Result, Throw, Value, exceptions};
 use crate::thread::Thread;
 
 type Slots = SmallVec<[u64; 16]>;
@@ -32,6 +32,7 @@ fn enter(
     stack: &[u64],
 ) -> Result<u64> {
     type Enter = unsafe extern "C" fn(&Thread, usize, &mut Registers, *const u64, usize);
+    let _phase = Phase::Runtime.enter();
     // SAFETY: the stub has this signature, and the callers pass what the code expects.
     unsafe {
         let enter = std::mem::transmute::<usize, Enter>(MACHINE.stubs.enter as usize);

@@ -21,7 +21,7 @@ use super::{
 use crate::error::fatal;
 use crate::link;
 use crate::metadata::{Body, MethodRef};
-use crate::runtime::{boot, exit};
+use crate::runtime::{Phase, boot, exit};
 use crate::thread::{Thread, lifecycle};
 
 /// Inlining recurses, though nothing else in the compiler does.
@@ -182,6 +182,7 @@ fn compile_as_usual(job: &Job, run: &mut super::Run) {
 }
 
 fn work(thread: &Thread, task: &Task) -> Result<(), Error> {
+    let _phase = Phase::Compiling.enter();
     let view = View::new(thread, task.tier);
     let seed = stress::seed_for(task.method);
     let job = Job {

@@ -29,7 +29,7 @@ mod view;
 
 pub use assumptions::class_loaded;
 pub use cache::used_range as code_range;
-pub use cache::{adopt as adopt_code, regions as code_regions};
+pub use cache::{adopt as adopt_code, regions as code_regions, tier_at};
 pub use calls::call_compiled;
 pub use commands::CompileCommand;
 pub use compiler::stop;

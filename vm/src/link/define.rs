@@ -18,7 +18,7 @@ use crate::metadata::{
     Shape, State, Traits,
 };
 use crate::runtime::exceptions::{CLASS_FORMAT, LINKAGE, NO_CLASS_DEF_FOUND, SECURITY};
-use crate::runtime::{Result, boot, faults, known};
+use crate::runtime::{Phase, Result, boot, faults, known};
 use crate::thread::Thread;
 
 /// Held while a class joins the hierarchy, which may stop the world to discard compiled code.
@@ -58,6 +58,7 @@ impl<'a> Definition<'a> {
 
 /// Checks a class file, and defines its class from a copy.
 pub fn define(thread: &Thread, bytes: &[u8], definition: &Definition) -> Result<ClassRef> {
+    let _phase = Phase::Loading.enter();
     if !definition.is_from_jdk {
         verify::check_format(bytes, definition.name)?;
     }

@@ -9,7 +9,7 @@ use crate::heap::object::CLASS_OFFSET;
 use crate::heap::{FieldOffset, Handle, Object, Root, strings};
 use crate::metadata::{ClassRef, Loader, LoaderKind, LoaderRef};
 use crate::runtime::exceptions::{CLASS_NOT_FOUND, NO_CLASS_DEF_FOUND};
-use crate::runtime::{Result, Throw, known};
+use crate::runtime::{Phase, Result, Throw, known};
 use crate::thread::Thread;
 
 const MAX_DIMENSIONS: usize = 255;
@@ -142,6 +142,7 @@ fn find_class(thread: &Thread, loader: LoaderRef, name: Text) -> Result<Option<C
 }
 
 fn define_from_image(thread: &Thread, name: Text) -> Result<Option<ClassRef>> {
+    let _phase = Phase::Loading.enter();
     let module = modules::boot_module_of(name.package());
     let Some(bytes) = module.and_then(|module| module_image().class(module, name)) else {
         return Ok(None);

@@ -9,7 +9,7 @@ use crate::runtime::exceptions::{
     CLASS_FORMAT, NO_CLASS_DEF_FOUND, Throw, UNSUPPORTED_CLASS_VERSION, VERIFY,
 };
 use crate::runtime::known::CLASS_VERSION;
-use crate::runtime::{Result, boot};
+use crate::runtime::{Phase, Result, boot};
 use crate::thread::Thread;
 
 const OLDEST_VERSION: u16 = 45;
@@ -19,6 +19,7 @@ const FIRST_WITH_PREVIEWS: u16 = 56;
 const PREVIEW: u16 = u16::MAX;
 
 pub(super) fn check_format(bytes: &[u8], name: Option<Text>) -> Result<()> {
+    let _phase = Phase::Verifying.enter();
     let name = name.unwrap_or("<Unknown>".into());
     let damaged = |error| CLASS_FORMAT.with(format_args!("{error} in class file {name}"));
     check_version(name, ClassFile::version(bytes).map_err(damaged)?)?;
@@ -66,6 +67,7 @@ pub(super) fn code_attribute(
 }
 
 pub(super) fn verify(thread: &Thread, class: ClassRef) -> Result<()> {
+    let _phase = Phase::Verifying.enter();
     let file = ClassFile::parse(class.pool.bytes())?;
     let mut classes = Classes {
         thread,

@@ -29,7 +29,7 @@ pub use stack::is_call_machinery;
 use crate::interpreter::Frame;
 use crate::jni;
 use crate::metadata::Method;
-use crate::runtime::{Result, Throw};
+use crate::runtime::{Phase, Result, Throw};
 use crate::thread::Thread;
 
 const TABLES: &[Table] = &[
@@ -51,6 +51,7 @@ const BUILTIN: usize = 1 << 63;
 
 /// Runs the native method whose arguments `frame` holds, and gives its result as a slot.
 pub fn call(thread: &Thread, frame: Frame) -> Result<u64> {
+    let _phase = Phase::NativeMethods.enter();
     let method = frame.method();
     let result = thread.scope(|| {
         let mut binding = method.binding.load(Relaxed);

@@ -100,6 +100,9 @@ pub fn boot(options: Options) -> std::result::Result<&'static Thread, Error> {
     heap::reserve(max_heap(options))?;
     jni::open_java_library(&options.java_home)?;
     signals::install();
+    if options.stats.is_some() {
+        super::phase::start_sampling();
+    }
     let is_mapped = map_image(options)?;
     let thread = lifecycle::attach().map_err(Error::Thread)?;
     let start = if is_mapped { image::resume } else { start_jdk };

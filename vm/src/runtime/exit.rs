@@ -46,12 +46,14 @@ pub fn halt(thread: &Thread, mut status: i32) -> ! {
 fn write_statistics(path: &Path) -> io::Result<()> {
     let collector = heap::statistics();
     let mut statistics = json!({
+        "seconds": super::boot::uptime().as_secs_f64(),
         "classes_loaded": link::all_classes().count(),
         "collections": collector.collections(),
         "full_collections": collector.full.count(),
         "collection_seconds": (collector.young.time() + collector.full.time()).as_secs_f64(),
     });
     jit::add_statistics(&mut statistics);
+    super::phase::add_statistics(&mut statistics);
     let path = path
         .to_string_lossy()
         .replace("%p", &std::process::id().to_string());

@@ -12,7 +12,9 @@ pub mod known;
 mod known_kinds;
 pub mod machine;
 pub mod null_message;
+mod phase;
 pub mod signals;
 
 pub use call::{Value, call, call_selected, construct};
 pub use exceptions::{Result, Throw};
+pub use phase::Phase;

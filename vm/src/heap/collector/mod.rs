@@ -11,6 +11,7 @@ use std::time::{Duration, Instant};
 pub use references::pending_references;
 
 use super::{GLOBALS, Object, Visitor, WEAK_GLOBALS, spaces};
+use crate::runtime::Phase;
 use crate::thread::{self, Thread, monitor};
 
 /// How thorough a collection is.
@@ -92,6 +93,7 @@ pub(super) fn collect_unless_done(thread: &Thread, kind: Collection, collections
 }
 
 fn collect_stopped(threads: &[&Thread], kind: Collection) {
+    let _phase = Phase::Collecting.enter();
     for thread in threads {
         thread.tlab_top.set(0);
         thread.tlab_end.set(0);
