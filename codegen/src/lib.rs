@@ -107,10 +107,12 @@ pub struct MachineCode {
     pub times: Vec<(&'static str, Duration)>,
 }
 
-#[derive(Default)]
-struct Stages(Vec<(&'static str, Duration)>);
+struct Stages<'w> {
+    times: Vec<(&'static str, Duration)>,
+    after_each: &'w mut dyn FnMut(&'static str),
+}
 
-impl Stages {
+impl Stages<'_> {
     fn run<T>(
         &mut self,
         stage: &'static str,
@@ -118,14 +120,28 @@ impl Stages {
     ) -> Result<T, Error> {
         let start = Instant::now();
         let result = work().map_err(|message| Error { stage, message });
-        self.0.push((stage, start.elapsed()));
+        self.times.push((stage, start.elapsed()));
+        (self.after_each)(stage);
         result
     }
 }
 
 /// Compiles a graph that a pipeline has lowered.
 pub fn compile(graph: &Graph, host: &dyn Host, options: &Options) -> Result<MachineCode, Error> {
-    let mut stages = Stages::default();
+    compile_watched(graph, host, options, &mut |_| {})
+}
+
+/// As [`compile`], with a call after each stage.
+pub fn compile_watched(
+    graph: &Graph,
+    host: &dyn Host,
+    options: &Options,
+    after_each: &mut dyn FnMut(&'static str),
+) -> Result<MachineCode, Error> {
+    let mut stages = Stages {
+        times: Vec::new(),
+        after_each,
+    };
     let mut lowered = stages.run("select", || match graph.form {
         Form::Lowered => lower::lower(graph, host, options),
         form => Err(format!(
@@ -148,6 +164,6 @@ pub fn compile(graph: &Graph, host: &dyn Host, options: &Options) -> Result<Mach
         code,
         tables,
         listing,
-        times: stages.0,
+        times: stages.times,
     })
 }

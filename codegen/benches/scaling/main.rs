@@ -3,20 +3,22 @@
 //!
 //! A pass's figure is its growth, divided by the growth of the larger of its input and its output.
 //! Linear is 1, and none may pass [`LIMIT`]. All runs on a small stack, to show that none recurses.
+//!
+//! Time is the thread's processor time, the least of many runs in which the two sizes take turns.
+//! An argument picks the dimensions whose names contain it.
 
 mod methods;
 
 use std::collections::BTreeMap;
+use std::hint::black_box;
 use std::process::ExitCode;
-use std::time::Duration;
 
 use cpu_time::ThreadTime;
 use jitra_codegen::x64::Features;
 use jitra_codegen::{OfflineHost, Options};
 use jitra_opt::ir::{Arena, Graph};
 use jitra_opt::offline::{ClassBytes, ClassPathVm, Storage};
-use jitra_opt::vm::Vm;
-use jitra_opt::{Config, PassReport, Request, compile};
+use jitra_opt::{Config, PassReport, Pipeline, Request, compile};
 use methods::{Method, SHAPES};
 
 #[global_allocator]
@@ -54,80 +56,92 @@ fn size_of(graph: &Graph) -> usize {
     size
 }
 
-/// Its stages share one figure for memory, and one for the size of their output.
-fn measure_back_end(
-    graph: &Graph,
-    vm: &dyn Vm,
-) -> impl Iterator<Item = (&'static str, Cost)> + use<> {
-    const BYTES_IN_A_UNIT: usize = 4;
-    MEMORY.reset_peak_usage();
-    let (host, before) = (
-        OfflineHost::new(vm, Features::default()),
-        MEMORY.current_usage(),
-    );
-    let code = jitra_codegen::compile(graph, &host, &Options::default()).expect("it compiles");
-    let bytes = (MEMORY.peak_usage() - before) as f64;
-    let output = (code.code.size() + code.tables.len()) / BYTES_IN_A_UNIT;
-    let size = size_of(graph).max(output) as f64;
-    let cost = move |time: Duration| Cost {
-        seconds: time.as_secs_f64(),
-        bytes,
-        size,
-    };
-    code.times
-        .into_iter()
-        .map(move |(stage, time)| (stage, cost(time)))
+type Costs = BTreeMap<&'static str, Cost>;
+
+/// Charges each step of one compilation with what was used since the step before.
+struct Meter {
+    costs: Costs,
+    clock: ThreadTime,
+    /// Tables double as they grow, so all that the compilation holds counts, not just what is new.
+    bytes_before: usize,
 }
 
-fn measure(method: &Method, list: &str) -> BTreeMap<&'static str, Cost> {
+impl Meter {
+    fn start() -> Self {
+        MEMORY.reset_peak_usage();
+        Meter {
+            costs: Costs::new(),
+            bytes_before: MEMORY.current_usage(),
+            clock: ThreadTime::now(),
+        }
+    }
+
+    fn charge(&mut self, step: &'static str, size: impl FnOnce() -> usize) {
+        let (time, bytes) = (self.clock.elapsed(), MEMORY.peak_usage());
+        let cost = self.costs.entry(step).or_default();
+        cost.seconds += time.as_secs_f64();
+        cost.bytes += (bytes - self.bytes_before) as f64;
+        cost.size += size() as f64;
+        MEMORY.reset_peak_usage();
+        self.clock = ThreadTime::now();
+    }
+}
+
+fn compile_once(method: &Method, pipeline: &Pipeline) -> Costs {
+    const CODE_BYTES_IN_A_UNIT: usize = 4;
     let storage = Storage::default();
     let vm = ClassPathVm::new(&storage, |_| None);
-    let class = vm
-        .define(ClassBytes {
-            bytes: method.class_file(),
-            is_trusted: false,
-        })
-        .expect("the class is valid");
-    let pipeline = Config::default()
-        .pipeline(list)
-        .expect("the pipeline is built in");
-    let mut best: BTreeMap<&str, Cost> = BTreeMap::new();
+    let file = ClassBytes {
+        bytes: method.class_file(),
+        is_trusted: false,
+    };
+    let id = vm.methods_of(vm.define(file).expect("the class is valid"))[0];
+    let host = OfflineHost::new(&vm, Features::default());
+
+    let (arena, mut input, mut meter) = (Arena::new(), method.code.len(), Meter::start());
+    let mut observer = |report: &PassReport| {
+        meter.charge(report.name, || {
+            let output = size_of(report.graph);
+            std::mem::replace(&mut input, output).max(output)
+        });
+    };
+    let compiled = compile(&arena, &vm, id, &Request::new(pipeline), &mut observer);
+    let graph = compiled.expect("it compiles").graph;
+    let mut charge = |stage| meter.charge(stage, || 0);
+    let code = jitra_codegen::compile_watched(&graph, &host, &Options::default(), &mut charge);
+    let code = code.expect("it compiles");
+    // The stages of the back end share one input and one output.
+    let output = (code.code.size() + code.tables.len()) / CODE_BYTES_IN_A_UNIT;
+    for (stage, _) in code.times {
+        meter.costs.entry(stage).or_default().size = input.max(output) as f64;
+    }
+    meter.costs
+}
+
+fn measure(methods: &[Method; 2], list: &str) -> [Costs; 2] {
+    let pipeline = Config::default().pipeline(list);
+    let pipeline = pipeline.expect("the pipeline is built in");
+    let mut best = [Costs::new(), Costs::new()];
     for _ in 0..RUNS {
-        let mut costs: BTreeMap<&str, Cost> = BTreeMap::new();
-        MEMORY.reset_peak_usage();
-        let (mut input, before) = (method.code.len(), MEMORY.current_usage());
-        let mut clock = ThreadTime::now();
-        let mut observer = |report: &PassReport| {
-            // CPU time, since on a busy machine only the longer runs would be interrupted.
-            let time = clock.elapsed();
-            // Tables double as they grow, so what the graph already holds counts too.
-            let bytes = MEMORY.peak_usage() - before;
-            let (cost, output) = (costs.entry(report.name).or_default(), size_of(report.graph));
-            cost.seconds += time.as_secs_f64();
-            cost.bytes += bytes as f64;
-            cost.size += input.max(output) as f64;
-            MEMORY.reset_peak_usage();
-            (input, clock) = (output, ThreadTime::now());
-        };
-        let arena = Arena::new();
-        let compiled = compile(
-            &arena,
-            &vm,
-            vm.methods_of(class)[0],
-            &Request::new(&pipeline),
-            &mut observer,
-        )
-        .expect("it compiles");
-        costs.extend(measure_back_end(&compiled.graph, &vm));
-        for (pass, cost) in costs {
-            let best = best.entry(pass).or_insert(cost);
-            best.seconds = best.seconds.min(cost.seconds);
+        for (method, best) in methods.iter().zip(&mut best) {
+            for (pass, cost) in compile_once(method, &pipeline) {
+                let best = best.entry(pass).or_insert(cost);
+                best.seconds = best.seconds.min(cost.seconds);
+            }
         }
     }
     best
 }
 
+/// Freeing one large block makes `malloc` keep freed memory. Otherwise it would return the large
+/// method's to the kernel and not the small one's, so that only one would pay for page faults.
+fn keep_freed_memory() {
+    drop(black_box(Vec::<u8>::with_capacity(31 << 20)));
+}
+
 fn report() -> bool {
+    keep_freed_memory();
+    let wanted = std::env::args().skip(1).find(|word| !word.starts_with('-'));
     let mut holds = true;
     println!(
         "{:<18} {:<9} {:<12} {:>8} {:>6} {:>7}",
@@ -135,9 +149,10 @@ fn report() -> bool {
     );
     for ((shape, generate), list) in SHAPES
         .into_iter()
-        .flat_map(|shape| ["full", "textbook"].map(|list| (shape, list)))
+        .filter(|shape| shape.0.contains(wanted.as_deref().unwrap_or_default()))
+        .flat_map(|shape| ["quick", "full", "textbook"].map(|list| (shape, list)))
     {
-        let [small, large] = SIZES.map(|size| measure(&Method::new(generate, size), list));
+        let [small, large] = measure(&SIZES.map(|size| Method::new(generate, size)), list);
         let figures = large.iter().map(|(&pass, large)| {
             let growth = |of: fn(&Cost) -> f64| match of(large) < of(&LEAST) {
                 true => 0.0,
