@@ -47,6 +47,8 @@ pub const WATCHING: &[Flag<Settings>] = &[
         |s, file| s.watching.log_file = Some(file.into())),
     flag!("--states", Nothing, "Show frame states in the IR",
         |s, _| s.watching.states = true),
+    flag!("--memory", Nothing, "Show the versions of memory in the IR",
+        |s, _| s.watching.memory = true),
     flag!("--time-passes", Nothing, "Show each pass's time and IR size at exit",
         |s, _| s.watching.time_passes = true),
     flag!("--dump", Word("DIR"), "Write an HTML report of each compilation",

@@ -41,6 +41,7 @@ pub struct Watching {
     pub log_format: LogFormat,
     pub log_file: Option<PathBuf>,
     pub states: bool,
+    pub memory: bool,
     pub time_passes: bool,
     pub dump: Option<PathBuf>,
     pub source_path: Vec<PathBuf>,

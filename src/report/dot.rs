@@ -2,7 +2,7 @@
 
 use crate::text::printable;
 use jitra_opt::ir::{Graph, Table};
-use jitra_opt::text::{PrintOptions, lines, method_name};
+use jitra_opt::text::{PrintOptions, commented, lines, method_name};
 use jitra_opt::vm::Vm;
 use petgraph::dot::{Config, Dot};
 
@@ -10,7 +10,7 @@ pub fn dot(graph: &Graph, vm: &dyn Vm, options: PrintOptions) -> String {
     let mut labels: Table<_, String> = graph.blocks.side(String::new());
     for line in lines(graph, vm, options) {
         if let Some(block) = line.block {
-            labels[block] += &(escape(&line.text) + "\\l");
+            labels[block] += &(escape(&commented(&line.text, line.memory.as_deref())) + "\\l");
         }
     }
     let mut drawn = petgraph::Graph::new();

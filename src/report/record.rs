@@ -75,9 +75,10 @@ pub struct Snapshot {
     blocks: Vec<Block>,
 }
 
-/// A mark for the margin, the text, and the block and the bytecode that it belongs to.
+/// A mark for the margin, the text, the block and the bytecode that it belongs to, and a note on
+/// memory.
 #[derive(Clone, Serialize)]
-pub struct Line(String, String, Option<usize>, Option<Site>);
+pub struct Line(String, String, Option<usize>, Option<Site>, Option<String>);
 
 #[derive(Serialize)]
 struct Block {
@@ -203,6 +204,11 @@ impl Line {
     pub fn text(&self) -> &str {
         &self.1
     }
+
+    /// The versions of memory that it merges, reads or defines.
+    pub fn memory(&self) -> Option<&str> {
+        self.4.as_deref()
+    }
 }
 
 impl Snapshot {
@@ -215,11 +221,18 @@ impl Snapshot {
         let listed = |states, before: Option<&Vec<Line>>| {
             let options = PrintOptions {
                 states,
+                memory: true,
                 ..PrintOptions::BRIEF
             };
             let now = lines(graph, vm, options).into_iter().map(|line| {
                 let site = line.position.map(|position| methods.site(position));
-                Line(" ".into(), line.text, line.block.map(Id::index), site)
+                Line(
+                    " ".into(),
+                    line.text,
+                    line.block.map(Id::index),
+                    site,
+                    line.memory,
+                )
             });
             mark_changes(before, now.collect())
         };
@@ -285,7 +298,7 @@ impl Machine {
         for line in &listing.lines {
             let block = line.origin.map(|origin| origin.block.index());
             if let Some(id) = block.filter(|_| code.last().is_none_or(|last| last.2 != block)) {
-                code.push(Line(String::new(), format!("b{id}:"), block, None));
+                code.push(Line(String::new(), format!("b{id}:"), block, None, None));
             }
             let comment = line
                 .comment
@@ -297,6 +310,7 @@ impl Machine {
                 line.text.clone() + &comment,
                 block,
                 site,
+                None,
             ));
         }
         let named = listing

@@ -160,7 +160,7 @@ impl Director {
 
     fn publish(&self, record: &Compilation, logged: &[String]) {
         if names_a_pass(logged) {
-            log::write(&self.sink, record, logged, self.watching.states);
+            log::write(&self.sink, record, logged, &self.watching);
         }
         let mut dump = self.dump.lock().unwrap_or_else(PoisonError::into_inner);
         if let Some(Err(error)) = dump.as_mut().map(|dump| dump.add(record)) {

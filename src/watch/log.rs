@@ -1,27 +1,28 @@
 //! The log of one compilation: for each pass its decisions, and what it did to the IR.
 
 use super::sink::{Paint, Sink};
-use crate::cli::LogFormat;
+use crate::cli::{LogFormat, Watching};
 use crate::report::{Compilation, Line, Pass};
 use crate::text::printable;
+use jitra_opt::text::commented;
 use serde_json::json;
 
 /// How many unchanged lines stand on each side of a change.
 const CONTEXT: usize = 2;
 
 /// Writes the passes that `names` lists, or every pass if it has `all`.
-pub fn write(sink: &Sink, compilation: &Compilation, names: &[String], states: bool) {
+pub fn write(sink: &Sink, compilation: &Compilation, names: &[String], watching: &Watching) {
     let is_listed = |pass: &&Pass| names.iter().any(|name| name == "all" || name == pass.name);
     let passes = compilation.passes.iter().filter(is_listed);
     if passes.clone().next().is_none() && compilation.failure.is_none() {
         return;
     }
     if sink.format == LogFormat::Json {
-        return sink.write(&json_lines(compilation, passes, states));
+        return sink.write(&json_lines(compilation, passes, watching));
     }
     let mut text = sink.line(Some(Paint::Heading), &format!("== {}", compilation.title()));
     for pass in passes {
-        text += &pass_text(sink, pass, states);
+        text += &pass_text(sink, pass, watching);
     }
     if let Some(failure) = &compilation.failure {
         text += &sink.line(Some(Paint::Removed), &format!("-- failed: {failure}"));
@@ -29,7 +30,7 @@ pub fn write(sink: &Sink, compilation: &Compilation, names: &[String], states: b
     sink.write(&(text + "\n"));
 }
 
-fn pass_text(sink: &Sink, pass: &Pass, states: bool) -> String {
+fn pass_text(sink: &Sink, pass: &Pass, watching: &Watching) -> String {
     let mut text = match pass.snapshot {
         Some(_) => sink.line(
             Some(Paint::Heading),
@@ -47,7 +48,7 @@ fn pass_text(sink: &Sink, pass: &Pass, states: bool) -> String {
         );
         text += &sink.line(Some(Paint::Decision), &line);
     }
-    let lines = pass.lines(states);
+    let lines = pass.lines(watching.states);
     let shown = match sink.format {
         LogFormat::Full => lines
             .iter()
@@ -63,14 +64,15 @@ fn pass_text(sink: &Sink, pass: &Pass, states: bool) -> String {
             Some(_) => None,
             None => Some(Paint::Faint),
         };
-        text += &sink.line(paint, &marked(line));
+        text += &sink.line(paint, &marked(line, watching));
     }
     text
 }
 
-fn marked(line: Option<&Line>) -> String {
+fn marked(line: Option<&Line>, watching: &Watching) -> String {
     line.map_or("    ...".into(), |line| {
-        format!("{} {}", line.mark(), line.text())
+        let note = line.memory().filter(|_| watching.memory);
+        format!("{} {}", line.mark(), commented(line.text(), note))
     })
 }
 
@@ -105,7 +107,7 @@ fn hunks(lines: &[Line]) -> Vec<Option<&Line>> {
 fn json_lines<'c>(
     compilation: &Compilation,
     passes: impl Iterator<Item = &'c Pass>,
-    states: bool,
+    watching: &Watching,
 ) -> String {
     let Compilation {
         method,
@@ -115,9 +117,9 @@ fn json_lines<'c>(
     } = compilation;
     let mut text = String::new();
     for pass in passes {
-        let diff = hunks(pass.lines(states))
+        let diff = hunks(pass.lines(watching.states))
             .into_iter()
-            .map(|line| format!("{}\n", printable(&marked(line))));
+            .map(|line| format!("{}\n", printable(&marked(line, watching))));
         let record = json!({
             "method": method,
             "pipeline": pipeline,

@@ -26,6 +26,8 @@ addEventListener("load", () => {
     ["source", "bytecode", "ir", "assembly"].map((pane) => [pane, text(`#${pane} .picked`).join("\n")]),
   );
 
+  const noted = () => text("#ir .row").filter((row) => row?.includes("memory.")).length;
+  seen.memory = [noted(), (press("m"), noted())];
   press("o");
   seen.dominators = all("#graph .dominator").length;
   press("r");

@@ -165,6 +165,9 @@ fn statistics_are_written_at_exit() {
     assert!(!file.ends_with("run-%p.json"));
     let stats: Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
     assert_eq!(stats["bailouts"], 0);
+    let phases = stats["phases"].as_object().unwrap().values();
+    let split: f64 = phases.map(|seconds| seconds.as_f64().unwrap()).sum();
+    assert!((split - stats["cpu_seconds"].as_f64().unwrap()).abs() < 0.01);
     for count in [
         &stats["compiled_methods"],
         &stats["osr_entries"],
@@ -172,4 +175,42 @@ fn statistics_are_written_at_exit() {
     ] {
         assert!(count.as_u64().unwrap() > 0, "{stats}");
     }
+}
+
+#[test]
+fn statistics_tell_interpreting_from_compiled_code() {
+    let folder = tempdir().unwrap();
+    let file = folder.path().join("stats.json");
+    let phases = |mode| {
+        let stats = ["--stats", file.to_str().unwrap()];
+        let program = ["classfiles/Primes.class", "2000000"];
+        jitra(&[mode]).args(stats).args(program).succeeds();
+        let stats: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+        ["interpreting", "full_code"].map(|phase| stats["phases"][phase].as_f64().unwrap())
+    };
+    let ([interpreting, never], [_, compiled]) = (phases("-Xint"), phases("-Xbatch"));
+    assert!(interpreting > 0.0 && never == 0.0 && compiled > 0.0);
+}
+
+#[test]
+fn memory_versions_are_hidden_until_asked_for() {
+    let folder = tempdir().unwrap();
+    let source = folder.path().join("A.java");
+    let method = "void f(int[] a) { for (int x : a) sum += x; Thread.yield(); a[0] = sum; }";
+    write(&source, format!("class A {{ int sum; {method} }}"));
+    let opt = |options: &[&str]| {
+        let common = ["opt", "--method=A.f", "--passes=ssa", "--log=translate"];
+        jitra(&common).args(options).arg(&source).succeeds()
+    };
+    let (hidden, shown) = (opt(&[]), opt(&["--memory"]));
+    assert!(!(hidden.stdout + &hidden.stderr).contains("memory."));
+    for text in [&shown.stdout, &shown.stderr] {
+        assert_contains(text, "; phi A.sum.1 = A.sum.0, A.sum.2");
+        assert_contains(text, "; reads A.sum.1, memory.0");
+        assert_contains(text, "; defines A.sum.2");
+        assert_contains(text, "; reads A.sum.1, memory.3");
+    }
+    let saved = folder.path().join("f.ir");
+    write(&saved, shown.stdout);
+    jitra(&["opt", "--emit=none"]).arg(&saved).succeeds();
 }

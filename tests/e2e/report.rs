@@ -80,6 +80,13 @@ fn a_page_steps_through_passes_and_links_its_panes() {
 }
 
 #[test]
+fn a_page_shows_memory_versions_when_asked() {
+    let body = "static int f(int[] a) {\n return a[0];\n}";
+    let seen = page_of(tempdir().unwrap().path(), body);
+    assert_eq!([&seen["memory"][0], &seen["memory"][1]], [0, 1]);
+}
+
+#[test]
 fn a_long_method_draws_every_block_and_only_the_rows_in_view() {
     let branches = (0..300).map(|i| format!("if (a[{i}] > n) n += Math.abs(n) / a[0];\n"));
     let body = format!(

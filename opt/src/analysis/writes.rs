@@ -91,6 +91,11 @@ impl Slices {
         self.numbers.get(&alias).copied()
     }
 
+    /// Each class that the method stores to, with its slice.
+    pub fn aliases(&self) -> impl Iterator<Item = (Alias, usize)> {
+        self.numbers.iter().map(|(&alias, &slice)| (alias, slice))
+    }
+
     pub fn loop_writes(&self, id: usize, slice: usize) -> bool {
         self.written_by_loop[id] >> slice & 1 != 0
     }

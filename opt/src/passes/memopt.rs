@@ -1,15 +1,14 @@
 //! `memopt`: forwards stored and loaded values to later loads, and removes needless stores and
 //! card marks.
 //!
-//! Each [slice](crate::analysis::Slices) of memory has versions, numbered in the order of the
-//! replay. What was seen at an address still holds if neither its slice nor the default has had a
-//! version since, other than from stores that provably went elsewhere.
+//! What was seen at an address still holds if neither its slice nor the default has had a
+//! [version](MemoryVersions) since, other than from stores that provably went elsewhere.
 
 use rustc_hash::FxHashMap;
 
-use crate::analysis::{Slices, Write};
+use crate::analysis::{MemoryVersions, Slices};
 use crate::build::{Builder, Replay, Rewriter};
-use crate::ir::{Access, Alias, BinaryOp, Block, Graph, Inst, Op, Table, Temp};
+use crate::ir::{Access, Alias, BinaryOp, Block, Graph, Inst, Op, Temp};
 use crate::text::operand;
 use crate::{Action, Needs, Session, decide};
 
@@ -26,10 +25,8 @@ const LOOK_BACK: usize = 24;
 fn run(session: &mut Session) -> bool {
     let replay = Replay::new(session.graph, session.vm);
     let mut memory = Memory {
-        slices: Slices::new(replay.builder.graph, &replay.loops),
-        versions: vec![None],
-        current: Vec::new(),
-        at_ends: Table::default(),
+        versions: MemoryVersions::new(replay.builder.graph, &replay.loops),
+        stores: Vec::new(),
         seen: FxHashMap::default(),
         births: FxHashMap::default(),
         young: None,
@@ -82,12 +79,9 @@ impl Address {
 }
 
 struct Memory {
-    slices: Slices,
+    versions: MemoryVersions,
     /// For each version that one plain store made, its address and the version before.
-    versions: Vec<Option<(Address, u32)>>,
-    /// The version of each slice.
-    current: Vec<u32>,
-    at_ends: Table<Block, Vec<u32>>,
+    stores: Vec<Option<(Address, u32)>>,
     /// The value last seen at an address, its block, and the number of versions by then.
     seen: FxHashMap<Address, (Temp, Block, u32)>,
     /// The number of versions when each object was allocated.
@@ -98,25 +92,20 @@ struct Memory {
 
 impl Memory {
     fn now(&self) -> u32 {
-        self.versions.len() as u32
-    }
-
-    fn write(&mut self, slice: usize, address: Option<Address>) {
-        let version = self.now();
-        let before = std::mem::replace(&mut self.current[slice], version);
-        self.versions.push(address.map(|address| (address, before)));
+        self.versions.count
     }
 
     fn is_unchanged(&self, address: Address, since: u32, builder: &Builder) -> bool {
-        let Some(slice) = self.slices.number(address.access.alias) else {
-            return self.current[Slices::DEFAULT] < since;
+        let Some(slice) = self.versions.slices.number(address.access.alias) else {
+            return self.versions.current[Slices::DEFAULT] < since;
         };
         let before = |&version: &u32| {
-            let (stored, before) = self.versions[version as usize]?;
+            let (stored, before) = (*self.stores.get(version as usize)?)?;
             stored.is_apart_from(address, builder).then_some(before)
         };
-        let mut history = std::iter::successors(Some(self.current[slice]), before).take(LOOK_BACK);
-        self.current[Slices::DEFAULT] < since && history.any(|version| version < since)
+        let mut history =
+            std::iter::successors(Some(self.versions.current[slice]), before).take(LOOK_BACK);
+        self.versions.current[Slices::DEFAULT] < since && history.any(|version| version < since)
     }
 
     /// What an address is known to hold, before narrowing.
@@ -136,34 +125,8 @@ impl Memory {
 
 impl<'a> Rewriter<'a> for Memory {
     fn enter(&mut self, replay: &mut Replay<'_, 'a>, block: Block) {
-        let preds = &replay.builder.graph[block].preds;
-        let mut ends = preds
-            .iter()
-            .filter_map(|&pred| self.at_ends.get(pred))
-            .filter(|end| !end.is_empty());
-        self.current = ends
-            .next()
-            .cloned()
-            .unwrap_or_else(|| vec![0; self.slices.count()]);
-        let mut differing = 0_u64;
-        for end in ends {
-            for (slice, (first, other)) in self.current.iter().zip(end).enumerate() {
-                differing |= u64::from(first != other) << slice;
-            }
-        }
-        let own_loop = replay.loops.headed_by(block);
-        let has_side_door = own_loop.is_none()
-            && preds
-                .iter()
-                .any(|&pred| replay.order.is_retreating(pred, block));
-        for slice in 0..self.current.len() {
-            if has_side_door
-                || differing >> slice & 1 != 0
-                || own_loop.is_some_and(|id| self.slices.loop_writes(id, slice))
-            {
-                self.write(slice, None);
-            }
-        }
+        self.versions
+            .enter(replay.builder.graph, &replay.order, &replay.loops, block);
         self.young = None;
     }
 
@@ -218,13 +181,9 @@ impl<'a> Rewriter<'a> for Memory {
             _ => {}
         }
         let result = replay.keep(temp, inst)?;
-        match Write::of(inst.op) {
-            Write::Nothing => {}
-            Write::Slice(alias) => self.write(
-                self.slices.number(alias).unwrap_or(Slices::DEFAULT),
-                address,
-            ),
-            Write::Default => self.write(Slices::DEFAULT, None),
+        if let Some((_, before)) = self.versions.pass(inst.op) {
+            self.stores.resize(self.now() as usize - 1, None);
+            self.stores.push(address.map(|address| (address, before)));
         }
         if let Some(address) = address {
             let value = inst.args.get(2).copied().unwrap_or(result);
@@ -243,7 +202,7 @@ impl<'a> Rewriter<'a> for Memory {
     }
 
     fn leave(&mut self, replay: &mut Replay<'_, 'a>, _: Block) {
-        *self.at_ends.entry(replay.builder.block) = std::mem::take(&mut self.current);
+        self.versions.leave(replay.builder.block);
     }
 }
 

@@ -2,6 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 
+use super::memory::{self, MemoryNotes};
 use super::{FORMAT_VERSION, VarNames, class_name, field_name, method_name};
 use crate::ir::{
     Access, Alias, Block, Dispatch, Form, Graph, Helper, Id, Link, Op, Position, Resume, StateId,
@@ -15,6 +16,8 @@ pub struct PrintOptions {
     pub states: bool,
     pub positions: bool,
     pub probabilities: bool,
+    /// Comments on the versions of memory.
+    pub memory: bool,
 }
 
 impl PrintOptions {
@@ -22,11 +25,13 @@ impl PrintOptions {
         states: true,
         positions: true,
         probabilities: true,
+        memory: false,
     };
     pub const BRIEF: Self = Self {
         states: false,
         positions: false,
         probabilities: false,
+        memory: false,
     };
 }
 
@@ -37,6 +42,13 @@ pub struct Line {
     pub kind: LineKind,
     pub block: Option<Block>,
     pub position: Option<Position>,
+    /// The versions of memory that it merges, reads or defines, if they were asked for.
+    pub memory: Option<String>,
+}
+
+/// A line's text, with its note as a comment.
+pub fn commented(text: &str, note: Option<&str>) -> String {
+    note.map_or_else(|| text.to_owned(), |note| format!("{text}  ; {note}"))
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -52,7 +64,7 @@ pub enum LineKind {
 pub fn print(graph: &Graph, vm: &dyn Vm, options: PrintOptions) -> String {
     lines(graph, vm, options)
         .into_iter()
-        .map(|line| line.text + "\n")
+        .map(|line| commented(&line.text, line.memory.as_deref()) + "\n")
         .collect()
 }
 
@@ -64,6 +76,11 @@ pub fn lines(graph: &Graph, vm: &dyn Vm, options: PrintOptions) -> Vec<Line> {
         options,
         vars: VarNames::new(graph),
         printed: graph.states.side(false),
+        memory: if options.memory {
+            memory::notes(graph, vm)
+        } else {
+            MemoryNotes::default()
+        },
         block: None,
         lines: Vec::new(),
     };
@@ -78,6 +95,7 @@ struct Printer<'p, 'a> {
     options: PrintOptions,
     vars: VarNames,
     printed: Table<StateId, bool>,
+    memory: MemoryNotes,
     block: Option<Block>,
     lines: Vec<Line>,
 }
@@ -140,7 +158,13 @@ fn position_text(position: Position) -> String {
 
 impl Printer<'_, '_> {
     fn push(&mut self, kind: LineKind, position: Option<Position>, text: String) {
+        let note = match (kind, self.block) {
+            (LineKind::Label, Some(block)) => self.memory.of_blocks.get(block),
+            (LineKind::Inst(temp), _) => self.memory.of_insts.get(temp),
+            _ => None,
+        };
         self.lines.push(Line {
+            memory: note.cloned().flatten(),
             text,
             kind,
             block: self.block,

@@ -97,10 +97,13 @@ fn write(
     let mut writer = Writer {
         director,
         emit: own.emit,
-        print_options: if is_brief {
-            PrintOptions::BRIEF
-        } else {
-            PrintOptions::ALL
+        print_options: PrintOptions {
+            memory: settings.watching.memory,
+            ..if is_brief {
+                PrintOptions::BRIEF
+            } else {
+                PrintOptions::ALL
+            }
         },
         out: Box::new(BufWriter::new(out)),
         compiled: 0,

@@ -85,7 +85,8 @@ function showPass(index) {
   const lines = (byId("states").checked ? snapshot?.detailed : snapshot?.lines) ?? [];
   const rows = lines
     .filter(([mark]) => marksChanges || mark !== "-")
-    .map(([mark, text, block, site]) => {
+    .map(([mark, code, block, site, memory]) => {
+      const text = memory && byId("memory").checked ? `${code}  ; ${memory}` : code;
       const gutter = marksChanges ? mark : "";
       return { gutter, text, block, site, style: { "+": "added", "-": "removed" }[gutter] };
     });
@@ -216,7 +217,9 @@ function fillPanes() {
 }
 
 function listen() {
-  for (const id of ["changes", "states", "dominators"]) byId(id).addEventListener("change", () => showPass(current));
+  for (const id of ["changes", "states", "memory", "dominators"]) {
+    byId(id).addEventListener("change", () => showPass(current));
+  }
   for (const pane of document.querySelectorAll("section")) {
     const button = element("button", "enlarge", "⤢");
     button.title = "Enlarge or restore";
@@ -235,6 +238,7 @@ function listen() {
     Escape: () => pick({}),
     d: () => byId("changes").click(),
     s: () => byId("states").click(),
+    m: () => byId("memory").click(),
     o: () => byId("dominators").click(),
     i: () => byId("idle").click(),
     r: () => showIntervals(Boolean(byId("intervals").hidden)),

@@ -1,4 +1,4 @@
-// The data in a report, as `src/observe/record.rs` writes it.
+// The data in a report, as `src/report/record.rs` writes it.
 
 /** An index into the methods, and a bytecode offset there. */
 type Site = [number, number];
@@ -43,8 +43,8 @@ interface Snapshot {
   blocks: Block[];
 }
 
-/** The mark (space, plus or minus), the text, the block and the site. */
-type Line = [string, string, number | null, Site | null];
+/** The mark (space, plus or minus), the text, the block, the site and a note on memory. */
+type Line = [string, string, number | null, Site | null, string | null];
 
 interface Block {
   id: number;
