@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use jitra_vm::jit::{JitOptions, Mode};
-use jitra_vm::memory::{COUNTERS, METADATA, layout};
+use jitra_vm::memory::{CLASS_FILES, COUNTERS, METADATA, layout};
 use jitra_vm::{Options, heap, jit};
 
 /// A line of `/proc/self/maps`.
@@ -101,6 +101,11 @@ fn no_region_points_into_the_process_and_no_page_is_both_writable_and_executable
         pointers(COUNTERS.used(), 8, &forbidden),
         [0_usize; 0],
         "profiles"
+    );
+    assert_eq!(
+        pointers(CLASS_FILES.used(), 8, &forbidden),
+        [0_usize; 0],
+        "class files"
     );
     for space in heap::used_ranges() {
         assert_eq!(pointers(space, 8, &forbidden), [0_usize; 0], "heap");

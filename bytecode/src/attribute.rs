@@ -24,6 +24,19 @@ impl<'a> Attributes<'a> {
         Ok(Self(&start[..start.len() - reader.rest().len()]))
     }
 
+    /// Where the table's count lies in `file`, for [`Attributes::at`]. Zero if it is empty.
+    pub fn offset_in(self, file: &[u8]) -> u32 {
+        let start = self.0.first().and_then(|first| file.element_offset(first));
+        start.map_or(0, |start| start as u32 - 2)
+    }
+
+    /// The table that [`Attributes::offset_in`] found.
+    pub fn at(file: &'a [u8], offset: u32) -> Self {
+        let rest = file.get(offset as usize..).filter(|_| offset != 0);
+        let table = rest.and_then(|rest| Self::parse(&mut Reader::new(rest)).ok());
+        table.unwrap_or_default()
+    }
+
     /// The contents of each attribute called `name`.
     pub fn all(self, pool: &Pool<'a>, name: &str) -> impl Iterator<Item = &'a [u8]> {
         self.into_iter()

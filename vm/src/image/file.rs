@@ -7,23 +7,25 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::memory::{self, COUNTERS, METADATA, PAGE, PINNED, layout, saved_statics};
+use crate::memory::{self, CLASS_FILES, COUNTERS, METADATA, PAGE, PINNED, layout, saved_statics};
 use crate::{heap, jit, link};
 
 const HEADER_SIZE: usize = 2 * PAGE;
 const WORD: usize = size_of::<usize>();
-const REGIONS: usize = 8;
+const PIECE: usize = 4 * PAGE;
+const REGIONS: usize = 9;
 
-/// The addresses in use. The first four are arenas and the old generation.
+/// The addresses in use. The first five are the old generation and the arenas.
 fn regions() -> [Range<usize>; REGIONS] {
     let [pinned, old, ..] = heap::used_ranges();
     let [pinned_starts, old_starts] = [&pinned, &old].map(heap::cards::starts_of);
     let [code, owners] = jit::code_regions();
     [
+        old,
         METADATA.used(),
+        CLASS_FILES.used(),
         COUNTERS.used(),
         pinned,
-        old,
         pinned_starts,
         old_starts,
         owners,
@@ -63,7 +65,10 @@ pub(super) fn write(identity: &str, output: &mut File) -> io::Result<()> {
     header.resize(HEADER_SIZE, 0);
     output.write_all(&header)?;
     for region in &regions {
-        output.write_all(contents(region))?;
+        // The page cache keeps a large write as one unit, which a fault then maps whole.
+        for piece in contents(region).chunks(PIECE) {
+            output.write_all(piece)?;
+        }
         output.write_all(&[0; PAGE][..pages(region).len() - region.len()])?;
     }
     Ok(())
@@ -110,7 +115,7 @@ impl<'a> Image<'a> {
         if link::module_image().bytes.as_ptr() as usize != layout::MODULE_IMAGE {
             return unfit("the address that it needs for the JDK's modules is taken");
         }
-        if regions[3].len() > heap::usage().max / 2 {
+        if regions[0].len() > heap::usage().max / 2 {
             return unfit("the heap is too small for it");
         }
         memory::check_executable(file)?;
@@ -123,9 +128,10 @@ impl<'a> Image<'a> {
 
     /// Maps the regions into a VM that has reserved its heap and loaded nothing.
     pub fn map(self) -> io::Result<()> {
-        let [metadata, counters, pinned, old, .., code] = &self.regions;
+        let [old, metadata, files, counters, pinned, .., code] = &self.regions;
         for (arena, region) in [
             (&METADATA, metadata),
+            (&CLASS_FILES, files),
             (&COUNTERS, counters),
             (&PINNED, pinned),
         ] {

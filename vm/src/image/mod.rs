@@ -5,6 +5,7 @@
 //! the parts of boot that look at its own surroundings.
 
 mod file;
+mod packing;
 mod run_state;
 mod training;
 
@@ -116,9 +117,16 @@ pub fn build(java_home: &Path, output: &mut File) -> Result<(), Error> {
         },
         ..Options::default()
     })?;
+    let mut methods = packing::methods_run();
     let prepared = thread.scope(|| training::run(thread).and_then(|()| run_state::forget(thread)));
     prepared.map_err(|throw| Error::Boot(throw.describe(thread)))?;
+    methods.extend(packing::methods_run());
+    methods.sort_by_key(|method| method.address());
+    methods.dedup();
+    packing::gather_counters(&methods);
     jit::compile_for_image(thread);
+    packing::gather_bytecode(&methods);
+    packing::gather_names();
     heap::collect(thread, heap::Collection::Full);
     run_state::check().map_err(|reason| Error::Image(io::Error::other(reason)))?;
     if file::holds(MARK.as_bytes()) {

@@ -143,7 +143,7 @@ pub(super) fn check() -> std::result::Result<(), String> {
     for class in link::all_classes().filter(|class| class.state() > State::Linked) {
         let needs_library = class.methods.iter().any(|method| {
             method.body == Body::Native
-                && !link::polymorphic::is_polymorphic(class, method.name)
+                && !link::polymorphic::is_polymorphic(class, method.name())
                 && !natives::is_always_at_hand(method)
         });
         let sets_ids = class

@@ -270,7 +270,7 @@ fn narrow(value: i32, to: BasicType) -> i32 {
 
 #[inline(never)]
 fn switch_offset(method: MethodRef, bci: usize, key: i32) -> isize {
-    let Ok((Instruction::Switch(switch), _)) = decode(method.bytecode, bci as u32) else {
+    let Ok((Instruction::Switch(switch), _)) = decode(method.bytecode(), bci as u32) else {
         unreachable!("a verified switch decodes");
     };
     let case = switch.find(key);

@@ -152,7 +152,7 @@ impl Frame {
     }
 
     pub fn bci(self) -> u32 {
-        (self.header().pc as usize).saturating_sub(self.method().bytecode.as_ptr() as usize) as u32
+        (self.header().pc as usize).saturating_sub(self.method().bytecode_start() as usize) as u32
     }
 
     #[inline]
@@ -202,7 +202,7 @@ impl Frame {
     /// is put at the call, with the operands below the arguments.
     pub fn set_position(self, bci: u32, operands: &[u64]) {
         assert!(operands.len() <= usize::from(self.method().max_stack) + SPARE_SLOTS);
-        self.header().pc = &raw const self.method().bytecode[bci as usize];
+        self.header().pc = &raw const self.method().bytecode()[bci as usize];
         self.header().sp = self.stack().wrapping_add(operands.len());
         // SAFETY: the length was checked.
         unsafe { self.stack().copy_from(operands.as_ptr(), operands.len()) }

@@ -67,7 +67,7 @@ fn only_initializers_store(class: ClassRef, index: u16) -> bool {
         || class
             .methods
             .iter()
-            .all(|method| method.name.0.starts_with(b"<") || !stores(method.bytecode))
+            .all(|method| method.name().0.starts_with(b"<") || !stores(method.bytecode()))
 }
 
 /// What a call instruction calls.

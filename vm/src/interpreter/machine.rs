@@ -41,13 +41,10 @@ impl Machine<'_> {
 
     #[inline(always)]
     pub fn load_constant(&mut self, index: u16, slots: usize, length: isize) -> Result<()> {
-        const STRING_TAG: u8 = 8;
         let method = self.registers.method();
         let bits = match method.resolved.get(index) {
             Some(Resolved::Class(class)) => Object::bits(Some(Object::mirror(class))),
-            Some(Resolved::Object(root)) if method.class.pool.tag(index) == STRING_TAG => {
-                root.slot().load().bits()
-            }
+            Some(Resolved::Object(root)) => root.slot().load().bits(),
             _ => {
                 self.registers.save();
                 linking::constant(self.thread, method, index)?

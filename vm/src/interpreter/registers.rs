@@ -73,7 +73,7 @@ impl Registers {
     pub fn load(frame: Frame) -> Self {
         let header = frame.header();
         let pc = if header.pc.is_null() {
-            header.method.bytecode.as_ptr()
+            header.method.bytecode_start()
         } else {
             header.pc
         };
@@ -99,7 +99,7 @@ impl Registers {
 
     #[inline(always)]
     pub fn bci(&self) -> usize {
-        self.pc as usize - self.method().bytecode.as_ptr() as usize
+        self.pc as usize - self.method().bytecode_start() as usize
     }
 
     #[inline(always)]

@@ -14,7 +14,7 @@ use jitra_codegen::x64::{CODE_ALIGNMENT, Relocatable};
 use parking_lot::Mutex;
 
 use super::Tier;
-use crate::memory::{COUNTERS, METADATA, Meta, MetaCell, PAGE, layout, map_fixed, map_for_code};
+use crate::memory::{CLASS_FILES, COUNTERS, Meta, MetaCell, PAGE, layout, map_fixed, map_for_code};
 use crate::metadata::MethodRef;
 use crate::runtime::machine;
 
@@ -67,7 +67,7 @@ impl Code {
             start,
             is_broken: AtomicBool::new(false),
             failures: AtomicU32::new(0),
-            tables: METADATA.copy(&compiled.tables),
+            tables: CLASS_FILES.copy(&compiled.tables),
         });
         let addresses = start as usize..start as usize + compiled.code.size();
         addresses

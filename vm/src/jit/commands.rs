@@ -84,7 +84,7 @@ fn is_ordered(order: Order, method: MethodRef) -> bool {
         .commands
         .iter()
         .filter(|command| command.order == order);
-    commands.any(|command| command.matches(method.class.name, method.name, method.descriptor))
+    commands.any(|command| command.matches(method.class.name, method.name(), method.descriptor()))
 }
 
 pub(super) fn is_excluded(method: MethodRef) -> bool {

@@ -241,8 +241,8 @@ pub fn stop() {
             .filter(|method| method.body == Body::Bytecode)
             .map(|method| LoadedMethod {
                 class: method.class.name.to_string(),
-                name: method.name.to_string(),
-                descriptor: method.descriptor.to_string(),
+                name: method.name().to_string(),
+                descriptor: method.descriptor().to_string(),
                 calls: method
                     .counters
                     .invocations

@@ -43,7 +43,7 @@ fn better_entry(method: MethodRef) -> Option<u32> {
         start,
         references,
         method: known::MEMBER_METHOD.offset(),
-        has_receiver: method.name != "linkToStatic",
+        has_receiver: method.name() != "linkToStatic",
     };
     let code = stubs::linker(&MACHINE, &linker);
     cache::place(&code)

@@ -99,7 +99,7 @@ impl Record {
     }
 
     fn counts(&self) -> (u32, u32) {
-        let counters = self.method.counters;
+        let counters = &self.method.counters;
         (
             counters.invocations.load(Relaxed),
             counters.back_edges.load(Relaxed),

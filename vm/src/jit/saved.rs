@@ -33,7 +33,7 @@ pub fn compile_for_image(thread: &Thread) {
             .saturating_add(method.counters.back_edges.load(Relaxed));
         method.body == Body::Bytecode
             && uses >= LEAST_USE
-            && method.name != "<clinit>"
+            && method.name() != "<clinit>"
             && !method.class.name.0.starts_with(b"jitra/")
     };
     for method in all_methods().filter(is_used).collect::<Vec<_>>() {

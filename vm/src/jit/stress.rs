@@ -39,7 +39,7 @@ pub(super) fn seed_for(method: MethodRef) -> Option<u64> {
     let mut hasher = DefaultHasher::new();
     options().stress?.hash(&mut hasher);
     let class = (!method.class.is(Traits::HIDDEN)).then_some(method.class.name.0);
-    (class, method.name.0, method.descriptor.0).hash(&mut hasher);
+    (class, method.name().0, method.descriptor().0).hash(&mut hasher);
     Some(hasher.finish())
 }
 

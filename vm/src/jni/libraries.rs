@@ -53,7 +53,11 @@ pub fn java_library_symbol(name: &str) -> Option<usize> {
 
 /// The short name of a method's function, and then the long one.
 fn function_names(method: &Method) -> [String; 2] {
-    let short = format!("Java_{}_{}", mangle(method.class.name), mangle(method.name));
+    let short = format!(
+        "Java_{}_{}",
+        mangle(method.class.name),
+        mangle(method.name())
+    );
     let long = format!(
         "{short}__{}",
         method
@@ -90,7 +94,7 @@ pub fn find_function(thread: &Thread, method: MethodRef) -> Result<usize> {
             return Ok(address as usize);
         }
     }
-    let name = faults::method_name(Some(method.class), method.name, method.descriptor);
+    let name = faults::method_name(Some(method.class), method.name(), method.descriptor());
     Err(UNSATISFIED_LINK.with(format_args!("'{name}'")))
 }
 

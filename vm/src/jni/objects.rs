@@ -262,7 +262,7 @@ pub extern "C" fn register_natives(
             };
             method
                 .ok_or_else(missing)?
-                .binding
+                .binding()
                 .store(row.function, Relaxed);
         }
         Ok(())
@@ -275,7 +275,8 @@ pub extern "C" fn unregister_natives(env: Env, class: Reference) -> i32 {
             class
                 .methods
                 .iter()
-                .for_each(|method| method.binding.store(0, Relaxed))
+                .filter(|method| method.has(access::NATIVE))
+                .for_each(|method| method.binding().store(0, Relaxed))
         })
     })
 }

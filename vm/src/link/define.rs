@@ -12,10 +12,10 @@ use super::{constraints, modules, synthetic, verify, vtable};
 use crate::heap::Handle;
 use crate::heap::object::{HEADER_SIZE, MIRRORED_OFFSET, STATICS_OFFSET};
 use crate::jit;
-use crate::memory::METADATA;
+use crate::memory::{CLASS_FILES, METADATA};
 use crate::metadata::{
-    Body, Class, ClassRef, DISPLAY_SIZE, Field, LoaderKind, LoaderRef, Method, PoolCache, Resolved,
-    Shape, State, Traits,
+    Class, ClassRef, DISPLAY_SIZE, Field, Identity, LoaderKind, LoaderRef, Method, PoolCache,
+    Resolved, Shape, State, Traits,
 };
 use crate::runtime::exceptions::{CLASS_FORMAT, LINKAGE, NO_CLASS_DEF_FOUND, SECURITY};
 use crate::runtime::{Phase, Result, boot, faults, known};
@@ -62,15 +62,7 @@ pub fn define(thread: &Thread, bytes: &[u8], definition: &Definition) -> Result<
     if !definition.is_from_jdk {
         verify::check_format(bytes, definition.name)?;
     }
-    define_in_place(thread, METADATA.copy(bytes), definition)
-}
-
-pub(super) fn define_in_place(
-    thread: &Thread,
-    bytes: &'static [u8],
-    definition: &Definition,
-) -> Result<ClassRef> {
-    let file = ClassFile::parse(bytes)?;
+    let file = ClassFile::parse(CLASS_FILES.copy(bytes))?;
     check_name(&file, definition)?;
     let supertypes = Supertypes::load(thread, &file, definition)?;
     let class = build(file, definition, &supertypes)?;
@@ -181,9 +173,8 @@ fn build(
                 hints: Default::default(),
                 slot: slot as u16,
                 injected: (slot >= declared_fields).into(),
-                name: field.name,
-                descriptor: field.descriptor,
-                attributes: field.attributes,
+                identity: Identity::new(field.name, field.descriptor, &METADATA),
+                attributes_offset: field.attributes.offset_in(file.pool.bytes()),
             });
             let mut methods = Vec::with_capacity(file.methods.len());
             for (slot, (member, &(dispatch, index))) in
@@ -193,13 +184,14 @@ fn build(
                     this,
                     resolved,
                     member,
+                    file.pool.bytes(),
                     verify::code_attribute(&file, member)?,
                 )?;
                 (method.slot, method.dispatch, method.index) = (slot, dispatch, index);
                 let is_replaced =
                     |&(class, name): &(&str, &str)| file.name == class && member.name == name;
                 if known::REPLACED_METHODS.iter().any(is_replaced) {
-                    (method.body, method.bytecode) = (Body::Native, &[]);
+                    method.replace_by_native();
                 }
                 methods.push(method);
             }
@@ -211,7 +203,7 @@ fn build(
             free.inspect(|&depth| display[depth] = Some(this));
             let name = match definition.hidden {
                 Some(_) => hidden_name(definition.name.unwrap_or(file.name), this),
-                None => file.name,
+                None => Text(METADATA.copy(file.name.0)),
             };
             Ok(Class {
                 display,
@@ -233,7 +225,7 @@ fn build(
                 all_interfaces: METADATA.copy(&supertypes.all_interfaces()),
                 fields: METADATA.collect(fields),
                 methods: METADATA.collect(methods.into_iter()),
-                pool: Pool::from_parts(file.pool.bytes(), METADATA.copy(file.pool.offsets())),
+                pool: Pool::from_parts(file.pool.bytes(), CLASS_FILES.copy(file.pool.offsets())),
                 resolved,
                 attributes: file.attributes,
                 ..synthetic::blank(
@@ -260,10 +252,9 @@ fn hidden_name(stem: Text, class: ClassRef) -> Text<'static> {
 }
 
 fn inject_fields(file: &mut ClassFile<'static>) {
-    let text = |text: &str| Text(METADATA.copy(text.as_bytes()));
     for (class, name, descriptor) in known::INJECTED_FIELDS {
         if file.name == class {
-            let (name, descriptor) = (text(name), text(descriptor));
+            let (name, descriptor) = (name.into(), descriptor.into());
             file.fields.push(Member {
                 access: access::PRIVATE,
                 name,
@@ -293,10 +284,10 @@ fn traits(
 ) -> Traits {
     let finalizer = methods
         .iter()
-        .find(|method| method.name == "finalize" && method.descriptor == "()V");
+        .find(|method| method.name() == "finalize" && method.descriptor() == "()V");
     let is_finalizable =
         match finalizer.filter(|method| !method.has(access::STATIC | access::PRIVATE)) {
-            Some(method) => method.bytecode != [opcode::RETURN],
+            Some(method) => method.bytecode() != [opcode::RETURN],
             None => superclass.is_some_and(|class| class.is(Traits::FINALIZABLE)),
         };
     let is_record = file.super_name == Some("java/lang/Record".into())

@@ -62,10 +62,13 @@ pub fn object_constant(thread: &Thread, owner: ClassRef, index: u16) -> Result<R
             }
             _ => return Err(resolve::wrong_entry(owner, index)),
         };
-        Ok(Resolved::Object(Root::new(object)))
+        Ok(match pool.loadable_kind(index)? {
+            jitra_bytecode::Kind::Reference => Resolved::Object(Root::new(object)),
+            _ => Resolved::Boxed(Root::new(object)),
+        })
     })?;
     match resolved {
-        Resolved::Object(root) => Ok(root),
+        Resolved::Object(root) | Resolved::Boxed(root) => Ok(root),
         _ => Err(resolve::wrong_entry(owner, index)),
     }
 }

@@ -31,7 +31,7 @@ pub fn link(thread: &Thread, class: ClassRef) -> Result<()> {
     if !class.is(Traits::TRUSTED) {
         thread.scope(|| verify::verify(thread, class))?;
         for (old, new) in vtable::overrides(class) {
-            constraints::require(new.class, old.class, new.name, new.descriptor)?;
+            constraints::require(new.class, old.class, new.name(), new.descriptor())?;
         }
     }
     class.state.fetch_max(State::Linked as u8, Relaxed);
@@ -100,7 +100,7 @@ fn initialize_slowly(thread: &Thread, class: ClassRef) -> Result<()> {
 
 fn run_initializers(thread: &Thread, class: ClassRef) -> Result<()> {
     for field in class.fields.iter().filter(|field| field.is_static()) {
-        if let Some(index) = field.attributes.index(&class.pool, "ConstantValue") {
+        if let Some(index) = field.attributes().index(&class.pool, "ConstantValue") {
             let value = dynamic::constant(thread, class, index)?;
             Object::mirror(class).store(field.offset as usize, field.basic_type, value.bits());
         }

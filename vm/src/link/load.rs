@@ -152,6 +152,6 @@ fn define_from_image(thread: &Thread, name: Text) -> Result<Option<ClassRef>> {
         ..Definition::new(Loader::boot(), Some(name))
     };
     thread
-        .scope(|| define::define_in_place(thread, bytes, &definition))
+        .scope(|| define::define(thread, bytes, &definition))
         .map(Some)
 }

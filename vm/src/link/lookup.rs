@@ -3,7 +3,7 @@
 use jitra_bytecode::{Text, access};
 
 use crate::memory::Meta;
-use crate::metadata::{ClassRef, Dispatch, FieldRef, MethodRef};
+use crate::metadata::{ClassRef, Dispatch, FieldRef, MethodRef, Wanted};
 use crate::runtime::exceptions::{ABSTRACT_METHOD, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE};
 use crate::runtime::{Result, Throw, faults};
 
@@ -15,16 +15,18 @@ pub fn find_field(class: ClassRef, name: Text, descriptor: Text) -> Option<Field
             .map_or(0, |superclass| superclass.all_interfaces.len());
         std::iter::once(class).chain(class.all_interfaces[inherited..].iter().copied())
     });
+    let wanted = Wanted::new(name, descriptor);
     let mut fields = holders.flat_map(|holder| holder.get().fields);
     fields
-        .find(|field| field.name == name && field.descriptor == descriptor && field.injected == 0)
+        .find(|field| field.identity.is(&wanted) && field.injected == 0)
         .map(Meta::of)
 }
 
 /// Looks in the class and its superclasses, and then in their interfaces.
 pub fn find_method(class: ClassRef, name: Text, descriptor: Text) -> Option<MethodRef> {
+    let wanted = Wanted::new(name, descriptor);
     if name.0.starts_with(b"<") {
-        return class.declared_method(name, descriptor);
+        return class.declared(&wanted);
     }
     // An interface has only the public methods of `Object`.
     let is_visible = |method: &MethodRef| {
@@ -32,9 +34,9 @@ pub fn find_method(class: ClassRef, name: Text, descriptor: Text) -> Option<Meth
     };
     let mut declared = class
         .ancestry()
-        .filter_map(|holder| holder.declared_method(name, descriptor));
+        .filter_map(|holder| holder.declared(&wanted));
     declared.find(is_visible).or_else(|| {
-        let candidates = most_specific(class, name, descriptor);
+        let candidates = most_specific(class, wanted);
         let concrete = candidates
             .iter()
             .find(|method| !method.has(access::ABSTRACT));
@@ -43,11 +45,11 @@ pub fn find_method(class: ClassRef, name: Text, descriptor: Text) -> Option<Meth
 }
 
 /// The class's interface methods of this signature that no other one overrides.
-fn most_specific(class: ClassRef, name: Text, descriptor: Text) -> Vec<MethodRef> {
+fn most_specific(class: ClassRef, wanted: Wanted) -> Vec<MethodRef> {
     let all = class
         .all_interfaces
         .iter()
-        .filter_map(|interface| interface.declared_method(name, descriptor));
+        .filter_map(|interface| interface.declared(&wanted));
     let all: Vec<_> = all
         .filter(|method| !method.has(access::STATIC | access::PRIVATE))
         .collect();
@@ -89,10 +91,15 @@ fn select_for_interface(receiver: ClassRef, method: MethodRef) -> Result<MethodR
     }
     let target = inherited(receiver, method, access::STATIC | access::PRIVATE)?;
     if !target.has(access::PUBLIC) {
-        let name = faults::method_name(Some(receiver), method.name, method.descriptor);
+        let name = faults::method_name(Some(receiver), method.name(), method.descriptor());
         return Err(ILLEGAL_ACCESS.with(format_args!("'{name}'")));
     }
-    super::constraints::require(target.class, method.class, method.name, method.descriptor)?;
+    super::constraints::require(
+        target.class,
+        method.class,
+        method.name(),
+        method.descriptor(),
+    )?;
     receiver
         .cache
         .put(method.index, method.address(), target.address());
@@ -114,14 +121,14 @@ pub fn select_special(caller: ClassRef, named: ClassRef, method: MethodRef) -> R
 
 /// What `class` declares or inherits with the signature of `method` and none of the `excluded` flags.
 fn inherited(class: ClassRef, method: MethodRef, excluded: u16) -> Result<MethodRef> {
-    let (name, descriptor) = (method.name, method.descriptor);
+    let (name, wanted) = (method.name(), method.identity.wanted());
     let mut declared = class
         .ancestry()
-        .filter_map(|holder| holder.declared_method(name, descriptor));
+        .filter_map(|holder| holder.declared(&wanted));
     if let Some(target) = declared.find(|target| !target.has(excluded)) {
         return Ok(target);
     }
-    let mut defaults = most_specific(class, name, descriptor);
+    let mut defaults = most_specific(class, wanted);
     defaults.retain(|target| !target.has(access::ABSTRACT));
     match defaults[..] {
         [] => Err(abstract_method(class, method)),
@@ -140,7 +147,7 @@ fn inherited(class: ClassRef, method: MethodRef, excluded: u16) -> Result<Method
 }
 
 pub fn abstract_method(receiver: ClassRef, method: MethodRef) -> Throw {
-    let name = faults::method_name(None, method.name, method.descriptor);
+    let name = faults::method_name(None, method.name(), method.descriptor());
     let sort = if method.class.is_interface() {
         "interface"
     } else {

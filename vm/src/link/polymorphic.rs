@@ -26,7 +26,7 @@ pub fn is_polymorphic(class: ClassRef, name: Text) -> bool {
         && class
             .methods
             .iter()
-            .any(|method| method.name == name && method.access & flags == flags)
+            .any(|method| method.name() == name && method.access & flags == flags)
 }
 
 /// `invokeBasic` or a `linkTo` method with this descriptor. Other names have none.
@@ -53,7 +53,7 @@ pub fn primitive(name: Text, descriptor: Text) -> Result<Option<MethodRef>> {
         attributes: Default::default(),
     };
     let class = known::METHOD_HANDLE.loaded();
-    let mut method = Method::new(class, class.resolved, &member, &[])?;
+    let mut method = Method::new(class, class.resolved, &member, &[], &[])?;
     method.body = body;
     Ok(Some(*primitives.insert(Text(key), METADATA.put(method))))
 }

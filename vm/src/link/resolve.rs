@@ -100,7 +100,7 @@ pub fn field(thread: &Thread, user: MethodRef, index: u16, usage: FieldUse) -> R
     } else {
         "non-static"
     };
-    let (holder, name) = (field.class, field.name);
+    let (holder, name) = (field.class, field.name());
     if field.is_static() != usage.is_static {
         return Err(
             INCOMPATIBLE_CLASS_CHANGE.with(format_args!("Expected {sort} field {holder}.{name}"))
@@ -119,8 +119,8 @@ pub fn field(thread: &Thread, user: MethodRef, index: u16, usage: FieldUse) -> R
                 "{attempt} class ({owner}) than the field's declaring class"
             )));
         }
-        if user.name != initializer && owner.major_version >= 53 {
-            let method = user.name;
+        if user.name() != initializer && owner.major_version >= 53 {
+            let method = user.name();
             return Err(ILLEGAL_ACCESS.with(format_args!(
                 "{attempt} method ({method}) than the initializer method {initializer} "
             )));
@@ -202,7 +202,7 @@ pub fn check_static(method: MethodRef, is_static: bool) -> Result<()> {
     } else {
         "Expecting non-static"
     };
-    let name = faults::method_name(Some(method.class), method.name, method.descriptor);
+    let name = faults::method_name(Some(method.class), method.name(), method.descriptor());
     Err(INCOMPATIBLE_CLASS_CHANGE.with(format_args!("{expectation} method '{name}'")))
 }
 

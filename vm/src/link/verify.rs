@@ -3,7 +3,7 @@
 use jitra_bytecode::{ClassFile, Error, Hierarchy, Member, Text, access};
 
 use super::{load, lookup};
-use crate::memory::METADATA;
+use crate::memory::CLASS_FILES;
 use crate::metadata::ClassRef;
 use crate::runtime::exceptions::{
     CLASS_FORMAT, NO_CLASS_DEF_FOUND, Throw, UNSUPPORTED_CLASS_VERSION, VERIFY,
@@ -58,7 +58,7 @@ pub(super) fn code_attribute(
         // The verifier reports a failure, when the class is linked.
         && let Ok(Some(inlined)) = jitra_bytecode::inline_subroutines(&code, &file.pool)
     {
-        return Ok(METADATA.copy(&inlined));
+        return Ok(CLASS_FILES.copy(&inlined));
     }
     Ok(method
         .attributes

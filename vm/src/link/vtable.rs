@@ -1,10 +1,9 @@
 //! Which methods override which.
 
 use jitra_bytecode::{ClassFile, Member, access};
-use rustc_hash::FxHashMap;
 
 use crate::memory::Meta;
-use crate::metadata::{ClassRef, Dispatch, LoaderRef, MethodRef, next_selector};
+use crate::metadata::{ClassRef, Dispatch, LoaderRef, MethodRef, Wanted, next_selector};
 use crate::runtime::Result;
 use crate::runtime::exceptions::INCOMPATIBLE_CLASS_CHANGE;
 
@@ -26,7 +25,7 @@ fn is_inherited_everywhere(access: u16) -> bool {
 }
 
 impl Plan {
-    pub fn new(file: &ClassFile, loader: LoaderRef, superclass: Option<ClassRef>) -> Self {
+    pub fn new<'a>(file: &ClassFile<'a>, loader: LoaderRef, superclass: Option<ClassRef>) -> Self {
         let inherited = superclass.map(ClassRef::vtable).unwrap_or_default();
         let mut plan = Self {
             dispatch: vec![(Dispatch::Direct, 0); file.methods.len()],
@@ -48,12 +47,18 @@ impl Plan {
             return plan;
         }
 
-        let by_signature: FxHashMap<_, _> = candidates()
-            .map(|(index, method)| ((method.name, method.descriptor), index))
+        let wanted = |method: &Member<'a>| Wanted::new(method.name, method.descriptor);
+        let mut by_digest: Vec<_> = candidates()
+            .map(|(index, method)| (wanted(method), index))
             .collect();
+        by_digest.sort_unstable_by_key(|(wanted, _)| wanted.digest());
         let mut reusable = vec![None; file.methods.len()];
         for (entry, old) in (0..).zip(inherited.iter().filter_map(|entry| entry.get())) {
-            let Some(&index) = by_signature.get(&(old.name, old.descriptor)) else {
+            let first = by_digest.partition_point(|(own, _)| own.digest() < old.identity.digest);
+            let mut alike = by_digest[first..]
+                .iter()
+                .take_while(|(own, _)| own.digest() == old.identity.digest);
+            let Some(&(_, index)) = alike.find(|(own, _)| old.identity.is(own)) else {
                 continue;
             };
             let is_near =
@@ -116,8 +121,7 @@ pub(super) fn check_final_methods(class: ClassRef) -> Result<()> {
         .methods
         .iter()
         .filter(|method| can_override(method.access));
-    let own: rustc_hash::FxHashSet<_> =
-        own.map(|method| (method.name, method.descriptor)).collect();
+    let own: rustc_hash::FxHashSet<_> = own.map(|method| method.identity.digest).collect();
     let inherited = class
         .ancestry()
         .skip(1)
@@ -125,7 +129,10 @@ pub(super) fn check_final_methods(class: ClassRef) -> Result<()> {
     let overridden = inherited
         .filter(|method| method.has(access::FINAL) && can_override(method.access))
         .find(|method| {
-            own.contains(&(method.name, method.descriptor))
+            own.contains(&method.identity.digest)
+                && class
+                    .declared(&method.identity.wanted())
+                    .is_some_and(|own| can_override(own.access))
                 && (is_inherited_everywhere(method.access)
                     || method.class.is_in_same_package(&class))
         });

@@ -12,6 +12,7 @@ use super::{layout, map_fixed};
 use crate::error::fatal;
 
 pub static METADATA: Arena = Arena::new("class metadata", layout::METADATA);
+pub static CLASS_FILES: Arena = Arena::new("class files", layout::CLASS_FILES);
 pub static COUNTERS: Arena = Arena::new("profiles", layout::COUNTERS);
 pub static PINNED: Arena = Arena::new("static fields", layout::PINNED);
 

@@ -6,7 +6,9 @@
 use std::ops::Range;
 
 /// Classes, methods, fields and the tables that find them. Mostly read.
-pub const METADATA: Range<usize> = 0x1000_0000..0x4000_0000;
+pub const METADATA: Range<usize> = 0x0400_0000..0x2000_0000;
+/// Class files, and what else a run seldom reads once it has linked them.
+pub const CLASS_FILES: Range<usize> = 0x2000_0000..0x4000_0000;
 /// Profiles and other cells that are written often.
 pub const COUNTERS: Range<usize> = 0x4000_0000..0x5000_0000;
 /// Objects that never move: class mirrors with their static fields, and arrays of roots.

@@ -1,13 +1,15 @@
 //! Address space: where each region lies, how it is mapped, and allocation of metadata.
 
 mod arena;
+mod compact;
 pub mod layout;
 mod mapping;
 mod saved;
 mod table;
 
 pub use arena::Cell;
-pub use arena::{Arena, COUNTERS, METADATA, Meta, MetaCell, PINNED};
+pub use arena::{Arena, CLASS_FILES, COUNTERS, METADATA, Meta, MetaCell, PINNED};
+pub use compact::{Counted, Movable, Span};
 pub use mapping::{Mapping, PAGE, advise, map_file, map_fixed, map_for_code};
 pub use mapping::{check_executable, overlay};
 pub(crate) use saved::{saved, saved_statics, zeroed};

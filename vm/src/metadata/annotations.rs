@@ -36,12 +36,17 @@ const READ: u8 = 1 << DESCRIPTORS.len();
 pub struct Hints(AtomicU8);
 
 impl Hints {
-    pub(super) fn has(&self, hint: Hint, class: &Class, attributes: Attributes<'static>) -> bool {
+    pub(super) fn has(
+        &self,
+        hint: Hint,
+        class: &Class,
+        attributes: impl FnOnce() -> Attributes<'static>,
+    ) -> bool {
         let mut bits = self.0.load(Ordering::Relaxed);
         if bits == 0 {
             bits = READ;
             if class.loader.is_privileged() {
-                let annotations = attributes.get(&class.pool, "RuntimeVisibleAnnotations");
+                let annotations = attributes().get(&class.pool, "RuntimeVisibleAnnotations");
                 annotations.and_then(|bytes| read(bytes, class, &mut bits));
             }
             self.0.store(bits, Ordering::Relaxed);

@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 
 use jitra_bytecode::{Attributes, BasicType, Pool, Text, access};
 
-use super::{Field, FieldRef, LoaderRef, Method, MethodRef, PoolCache, SelectorCache};
+use super::{Field, FieldRef, LoaderRef, Method, MethodRef, PoolCache, SelectorCache, Wanted};
 use crate::memory::{Meta, MetaCell};
 
 pub type ClassRef = Meta<Class>;
@@ -208,16 +208,20 @@ impl Class {
     }
 
     pub fn declared_method(&self, name: Text, descriptor: Text) -> Option<MethodRef> {
+        self.declared(&Wanted::new(name, descriptor))
+    }
+
+    pub fn declared(&self, wanted: &Wanted) -> Option<MethodRef> {
         let mut methods = self.methods.iter();
         methods
-            .find(|method| method.name == name && method.descriptor == descriptor)
+            .find(|method| method.identity.is(wanted))
             .map(Meta::of)
     }
 
     pub fn declared_field(&self, name: Text) -> Option<FieldRef> {
         self.fields
             .iter()
-            .find(|field| field.name == name)
+            .find(|field| field.name() == name)
             .map(Meta::of)
     }
 }

@@ -2,13 +2,13 @@
 
 use jitra_bytecode::{Attributes, BasicType, Text, access};
 
-use super::{ClassRef, Hint, Hints, Traits};
+use super::{ClassRef, Hint, Hints, Identity, Traits};
 use crate::memory::Meta;
 
 pub type FieldRef = Meta<Field>;
 
 /// A field of a class file, or one that the VM added.
-#[repr(C)]
+#[repr(C, align(8))]
 pub struct Field {
     pub class: ClassRef,
     /// From the start of an instance, or of the class's mirror for a static field.
@@ -20,12 +20,26 @@ pub struct Field {
     pub slot: u16,
     /// Non-zero if the VM added it. Java code cannot see such a field.
     pub injected: u16,
-    pub name: Text<'static>,
-    pub descriptor: Text<'static>,
-    pub attributes: Attributes<'static>,
+    pub identity: Identity,
+    /// Where its attributes lie in the class file.
+    pub(crate) attributes_offset: u32,
 }
 
 impl Field {
+    #[inline]
+    pub fn name(&self) -> Text<'static> {
+        Text(self.identity.name.get())
+    }
+
+    #[inline]
+    pub fn descriptor(&self) -> Text<'static> {
+        Text(self.identity.descriptor.get())
+    }
+
+    pub fn attributes(&self) -> Attributes<'static> {
+        Attributes::at(self.class.pool.bytes(), self.attributes_offset)
+    }
+
     #[inline]
     pub fn has(&self, flags: u16) -> bool {
         self.access & flags != 0
@@ -37,7 +51,7 @@ impl Field {
     }
 
     pub fn has_hint(&self, hint: Hint) -> bool {
-        self.hints.has(hint, &self.class, self.attributes)
+        self.hints.has(hint, &self.class, || self.attributes())
     }
 
     /// Whether it is final and reflection cannot change it.

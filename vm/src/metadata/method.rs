@@ -6,8 +6,8 @@ use std::sync::atomic::{AtomicBool, AtomicU32, AtomicUsize};
 use jitra_bytecode::{Attributes, BasicType, Code, Kind, Member, MethodDescriptor, Text, access};
 
 use super::profile::Counters;
-use super::{ClassRef, Hint, Hints, PoolCache, Traits};
-use crate::memory::{COUNTERS, Meta};
+use super::{ClassRef, Hint, Hints, Identity, PoolCache, Traits};
+use crate::memory::{COUNTERS, Counted, METADATA, Meta, Movable};
 
 pub type MethodRef = Meta<Method>;
 
@@ -39,12 +39,12 @@ pub enum Dispatch {
 }
 
 /// A method of a class file, or a method-handle linker that the VM made.
-#[repr(C)]
+#[repr(C, align(8))]
 pub struct Method {
     /// The address that compiled callers call.
     pub entry: AtomicU32,
     pub class: ClassRef,
-    pub counters: Meta<Counters>,
+    pub counters: Movable<Counters>,
     /// See [`Dispatch`].
     pub index: u32,
     pub access: u16,
@@ -63,16 +63,21 @@ pub struct Method {
     pub(crate) hints: Hints,
     /// Its place in `class.methods`.
     pub slot: u16,
-    /// What a native method is bound to; see `natives::Binding`.
-    pub binding: AtomicUsize,
     /// Its class's cache, one load closer.
     pub resolved: PoolCache,
-    pub bytecode: &'static [u8],
-    code_attribute: &'static [u8],
-    pub name: Text<'static>,
-    pub descriptor: Text<'static>,
-    pub attributes: Attributes<'static>,
+    /// The contents of its `Code` attribute, which are empty unless it has bytecode.
+    pub(crate) code_attribute: Counted<4>,
+    /// Where its attributes lie in the class file.
+    attributes_offset: u32,
+    pub identity: Identity,
+    /// See [`Method::binding`].
+    binding: Option<Meta<AtomicUsize>>,
 }
+
+const _: () = assert!(size_of::<Method>() == 64);
+
+/// Where the bytecode starts in a `Code` attribute.
+const BYTECODE_OFFSET: usize = 8;
 
 impl Method {
     /// A method that nothing overrides yet. `code_attribute` is empty if it has no bytecode.
@@ -81,6 +86,7 @@ impl Method {
         class: ClassRef,
         resolved: PoolCache,
         member: &Member<'static>,
+        file: &[u8],
         code_attribute: &'static [u8],
     ) -> jitra_bytecode::Result<Self> {
         let descriptor = MethodDescriptor::parse(member.descriptor)?;
@@ -98,7 +104,7 @@ impl Method {
         Ok(Self {
             entry: AtomicU32::new(crate::jit::initial_entry()),
             class,
-            counters: COUNTERS.put(Counters::default()),
+            counters: Movable::new(COUNTERS.put(Counters::default())),
             index: 0,
             access: member.access,
             argument_slots,
@@ -111,14 +117,57 @@ impl Method {
             result_type: result.unwrap_or(BasicType::Reference),
             hints: Hints::default(),
             slot: 0,
-            binding: AtomicUsize::new(0),
             resolved,
-            bytecode: code.bytes,
-            code_attribute,
-            name: member.name,
-            descriptor: member.descriptor,
-            attributes: member.attributes,
+            code_attribute: Counted::of(code_attribute, &METADATA),
+            attributes_offset: member.attributes.offset_in(file),
+            identity: Identity::new(member.name, member.descriptor, &METADATA),
+            binding: (body == Body::Native).then(|| COUNTERS.put(AtomicUsize::new(0))),
         })
+    }
+
+    /// Has the VM supply the method, in place of its bytecode.
+    pub fn replace_by_native(&mut self) {
+        self.body = Body::Native;
+        self.code_attribute = Counted::copy(&[], &METADATA);
+        self.binding = Some(COUNTERS.put(AtomicUsize::new(0)));
+    }
+
+    #[inline]
+    pub fn name(&self) -> Text<'static> {
+        Text(self.identity.name.get())
+    }
+
+    #[inline]
+    pub fn descriptor(&self) -> Text<'static> {
+        Text(self.identity.descriptor.get())
+    }
+
+    pub fn attributes(&self) -> Attributes<'static> {
+        Attributes::at(self.class.pool.bytes(), self.attributes_offset)
+    }
+
+    /// Empty unless it has bytecode.
+    #[inline]
+    pub fn bytecode(&self) -> &'static [u8] {
+        let parts = self
+            .code_attribute
+            .get()
+            .split_first_chunk::<BYTECODE_OFFSET>();
+        parts.map_or(&[], |(&[.., high, low], rest)| {
+            &rest[..u16::from_be_bytes([high, low]).into()]
+        })
+    }
+
+    /// Where the bytecode starts, which this finds without reading any.
+    #[inline]
+    pub fn bytecode_start(&self) -> *const u8 {
+        self.code_attribute.start().wrapping_add(BYTECODE_OFFSET)
+    }
+
+    /// What a native method is bound to; see `natives::call`.
+    #[inline]
+    pub fn binding(&self) -> &'static AtomicUsize {
+        self.binding.expect("the method is native").get()
     }
 
     #[inline]
@@ -132,11 +181,11 @@ impl Method {
     }
 
     pub fn is_constructor(&self) -> bool {
-        self.name == "<init>"
+        self.name() == "<init>"
     }
 
     pub fn has_hint(&self, hint: Hint) -> bool {
-        self.hints.has(hint, &self.class, self.attributes)
+        self.hints.has(hint, &self.class, || self.attributes())
     }
 
     /// Whether stack traces leave it out.
@@ -146,7 +195,7 @@ impl Method {
 
     /// Its body, which is empty unless it has bytecode.
     pub fn code(&self) -> Code<'static> {
-        Code::parse(self.code_attribute).unwrap_or_default()
+        Code::parse(self.code_attribute.get()).unwrap_or_default()
     }
 
     pub fn line(&self, bci: u32) -> Option<u16> {
@@ -154,7 +203,7 @@ impl Method {
     }
 
     pub fn signature(&self) -> MethodDescriptor<'static> {
-        MethodDescriptor::parse(self.descriptor).expect("it parsed when the method was made")
+        MethodDescriptor::parse(self.descriptor()).expect("it parsed when the method was made")
     }
 
     /// The first slot and the type of each argument, the receiver included.
@@ -177,6 +226,12 @@ impl Method {
 
 impl fmt::Display for Method {
     fn fmt(&self, formatter: &mut fmt::Formatter<'_>) -> fmt::Result {
-        write!(formatter, "{}.{}{}", self.class, self.name, self.descriptor)
+        write!(
+            formatter,
+            "{}.{}{}",
+            self.class,
+            self.name(),
+            self.descriptor()
+        )
     }
 }

@@ -3,6 +3,7 @@
 mod annotations;
 mod class;
 mod field;
+mod identity;
 mod loader;
 mod method;
 mod pool_cache;
@@ -12,6 +13,7 @@ mod selector;
 pub use annotations::Hint;
 pub use class::{Class, ClassRef, DISPLAY_SIZE, Shape, State, Traits};
 pub use field::{Field, FieldRef};
+pub use identity::{Identity, Wanted};
 pub use loader::{Loader, LoaderKind, LoaderRef, Package};
 pub use method::{Body, Dispatch, Method, MethodRef};
 pub use pool_cache::{CallSite, PoolCache, Resolved, Use};

@@ -1,10 +1,10 @@
 //! What the entries of a constant pool have resolved to.
 
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::{ClassRef, FieldRef, MethodRef};
 use crate::heap::Root;
-use crate::memory::{METADATA, Meta, MetaCell};
+use crate::memory::{METADATA, Meta, MetaCell, Span, layout};
 
 bitflags::bitflags! {
     /// The instructions for which a member has passed all its checks, initialization included.
@@ -39,64 +39,105 @@ pub enum Resolved {
     Class(ClassRef),
     Field(FieldRef),
     Method(MethodRef),
-    /// A string, a method type or handle, or a dynamic constant (boxed, if primitive).
+    /// A string, a method type or handle, or a dynamic constant that is a reference.
     Object(Root),
+    /// A dynamic constant that is primitive.
+    Boxed(Root),
     /// The first of a list.
     Site(Meta<CallSite>),
     /// The error that every attempt to resolve it throws.
     Failure(Root),
 }
 
-const USES_SHIFT: u32 = 32;
-const TAG_SHIFT: u32 = 56;
+// A word is an address above six bits: two for the sort, and four for a member's uses or for
+// which other thing it is.
+const FIELD: u32 = 1 << 4;
+const METHOD: u32 = 1 << 5;
+const USES: u32 = 0xf;
+const LOW_BITS: u32 = FIELD | METHOD | USES;
+const CLASS: u32 = 1;
+const SITE: u32 = 2;
+const OBJECT: u32 = 3;
+const BOXED: u32 = 4;
+const FAILURE: u32 = 5;
+const _: () = assert!(
+    layout::METADATA.end <= 1 << 29 && layout::PINNED.end - layout::PINNED.start <= 1 << 28
+);
+
+impl Use {
+    /// The bits that the word of a member has once it is allowed this use.
+    const fn in_word(self) -> u32 {
+        match self.bits() {
+            of_field @ ..=USES => FIELD | of_field,
+            of_method => METHOD | of_method >> 4,
+        }
+    }
+}
+
+/// Metadata is aligned to 8 and roots to 4, which leaves the low bits free.
+fn pack<T>(pointer: Meta<T>) -> u32 {
+    pointer.address() << 3
+}
+
+fn pack_root(root: Root) -> u32 {
+    (root.address() - layout::PINNED.start as u32) << 4
+}
+
+/// # Safety
+/// The word must have been packed from a `Meta<T>`.
+#[inline]
+unsafe fn unpack<T>(word: u32) -> Meta<T> {
+    // SAFETY: the caller's promise.
+    unsafe { Meta::from_address((word & !LOW_BITS) >> 3).unwrap_unchecked() }
+}
 
 /// One word for each pool entry: an address, the [`Use`] bits, and which [`Resolved`] it is.
 #[derive(Clone, Copy)]
 #[repr(transparent)]
-pub struct PoolCache(&'static [AtomicU64]);
+pub struct PoolCache(Span<AtomicU32>);
 
 impl PoolCache {
     pub fn new(count: u16) -> Self {
-        Self(METADATA.cells(count.into()))
+        Self(Span::of(METADATA.cells(count.into())))
     }
 
     #[inline]
-    fn word(self, index: u16) -> u64 {
-        self.0
-            .get(usize::from(index))
-            .map_or(0, |word| word.load(Ordering::Acquire))
+    fn word(self, index: u16) -> u32 {
+        let cell = self.0.get().get(usize::from(index));
+        cell.map_or(0, |word| word.load(Ordering::Acquire))
     }
 
     #[inline]
     pub fn get(self, index: u16) -> Option<Resolved> {
         let word = self.word(index);
-        let address = word as u32;
-        // SAFETY: `fill` stored each address with the tag of its type.
+        let root = ((word & !LOW_BITS) >> 4) + layout::PINNED.start as u32;
+        // SAFETY: `fill` stored each address with the bits of its type.
         unsafe {
-            match word >> TAG_SHIFT {
-                1 => Meta::from_address(address).map(Resolved::Class),
-                2 => Meta::from_address(address).map(Resolved::Field),
-                3 => Meta::from_address(address).map(Resolved::Method),
-                4 => Root::from_address(address).map(Resolved::Object),
-                5 => Meta::from_address(address).map(Resolved::Site),
-                6 => Root::from_address(address).map(Resolved::Failure),
-                _ => None,
+            match word & LOW_BITS {
+                0 => None,
+                CLASS => Some(Resolved::Class(unpack(word))),
+                SITE => Some(Resolved::Site(unpack(word))),
+                OBJECT => Root::from_address(root).map(Resolved::Object),
+                BOXED => Root::from_address(root).map(Resolved::Boxed),
+                FAILURE => Root::from_address(root).map(Resolved::Failure),
+                METHOD.. => Some(Resolved::Method(unpack(word))),
+                _ => Some(Resolved::Field(unpack(word))),
             }
         }
     }
 
     /// Records a resolution unless another thread was first, and returns the one that stands.
     pub fn fill(self, index: u16, resolved: Resolved) -> Resolved {
-        let (tag, address) = match resolved {
-            Resolved::Class(class) => (1, class.address()),
-            Resolved::Field(field) => (2, field.address()),
-            Resolved::Method(method) => (3, method.address()),
-            Resolved::Object(root) => (4, root.address()),
-            Resolved::Site(site) => (5, site.address()),
-            Resolved::Failure(root) => (6, root.address()),
+        let word = match resolved {
+            Resolved::Class(class) => pack(class) | CLASS,
+            Resolved::Field(field) => pack(field) | FIELD,
+            Resolved::Method(method) => pack(method) | METHOD,
+            Resolved::Site(site) => pack(site) | SITE,
+            Resolved::Object(root) => pack_root(root) | OBJECT,
+            Resolved::Boxed(root) => pack_root(root) | BOXED,
+            Resolved::Failure(root) => pack_root(root) | FAILURE,
         };
-        if let Some(cell) = self.0.get(usize::from(index)) {
-            let word = tag << TAG_SHIFT | u64::from(address);
+        if let Some(cell) = self.0.get().get(usize::from(index)) {
             let _ = cell.compare_exchange(0, word, Ordering::AcqRel, Ordering::Acquire);
         }
         self.get(index).unwrap_or(resolved)
@@ -104,32 +145,24 @@ impl PoolCache {
 
     /// Lets the interpreter use a resolved member this way with no further check.
     pub fn allow(self, index: u16, usage: Use) {
-        let is_for_methods = usage.bits() >= Use::VIRTUAL.bits();
-        match self.get(index) {
-            Some(Resolved::Field(_)) if !is_for_methods => {}
-            Some(Resolved::Method(_)) if is_for_methods => {}
-            _ => return,
+        let (word, bits) = (self.word(index), usage.in_word());
+        // Writing only what is new leaves an image's pages shared.
+        if word & bits == bits & !USES {
+            self.0.get()[usize::from(index)].fetch_or(bits, Ordering::Release);
         }
-        let bits = u64::from(usage.bits()) << USES_SHIFT;
-        self.0[usize::from(index)].fetch_or(bits, Ordering::Release);
     }
 
-    /// Undoes every [`PoolCache::allow`] of an entry.
+    /// Undoes every [`PoolCache::allow`] of a member.
     pub fn disallow(self, index: u16) {
-        self.0[usize::from(index)].fetch_and(
-            !(u64::from(Use::all().bits()) << USES_SHIFT),
-            Ordering::Release,
-        );
+        assert!(self.word(index) & (FIELD | METHOD) != 0);
+        self.0.get()[usize::from(index)].fetch_and(!USES, Ordering::Release);
     }
 
     #[inline]
     fn allowed<T>(self, index: u16, usage: Use) -> Option<Meta<T>> {
-        let word = self.word(index);
-        if (word >> USES_SHIFT) as u32 & usage.bits() == 0 {
-            return None;
-        }
-        // SAFETY: `allow` sets field uses only on fields, and method uses only on methods.
-        unsafe { Some(Meta::from_address(word as u32).unwrap_unchecked()) }
+        let (word, bits) = (self.word(index), usage.in_word());
+        // SAFETY: the bits say that the word is a field's or a method's, as the callers expect.
+        (word & bits == bits).then(|| unsafe { unpack(word) })
     }
 
     #[inline]

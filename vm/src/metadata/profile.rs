@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use jitra_bytecode::{BasicType, Instruction};
 
 use super::{ClassRef, Method};
-use crate::memory::{COUNTERS, METADATA, Meta, MetaCell};
+use crate::memory::{CLASS_FILES, COUNTERS, METADATA, Meta, MetaCell};
 
 /// The cells of a conditional branch.
 pub const TAKEN: usize = 0;
@@ -90,7 +90,7 @@ impl Profile {
     }
 
     fn new(method: &Method) -> Self {
-        let mut starts = vec![0; method.bytecode.len()];
+        let mut starts = vec![0; method.bytecode().len()];
         let mut pairs = 0;
         for (bci, instruction) in method.code().instructions().flatten() {
             // The sites of a method too dense to number share their cells.
@@ -99,7 +99,7 @@ impl Profile {
             pairs = pairs.max(start + cell_count(&instruction).div_ceil(2));
         }
         Self {
-            starts: METADATA.copy(&starts),
+            starts: CLASS_FILES.copy(&starts),
             cells: COUNTERS.cells(pairs * 2),
         }
     }

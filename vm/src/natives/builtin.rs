@@ -28,7 +28,8 @@ pub fn unsupported(thread: &Thread) -> Result<()> {
     let method = thread.native_frame().method();
     Err(UNSUPPORTED_OPERATION.with(format_args!(
         "Jitra does not support {}.{}",
-        method.class, method.name
+        method.class,
+        method.name()
     )))
 }
 

@@ -124,7 +124,7 @@ fn bind_reflected(thread: &Thread, member: Handle, reflected: Handle) {
     }
     let method = method_of(thread, reflected);
     // The library deals with these itself, when it finds the member still unbound.
-    if !polymorphic::is_polymorphic(method.class, method.name) {
+    if !polymorphic::is_polymorphic(method.class, method.name()) {
         bind_method(thread, member, method, method.class, false);
     }
 }
@@ -134,8 +134,8 @@ fn expand(thread: &Thread, member: Handle) -> Result<()> {
     let method = polymorphic::member_method(member.object())
         .ok_or_else(|| INTERNAL_ERROR.with("nothing to expand"))?;
     for (field, text) in [
-        (&known::MEMBER_TEXT, method.name),
-        (&known::MEMBER_TYPE, method.descriptor),
+        (&known::MEMBER_TEXT, method.name()),
+        (&known::MEMBER_TYPE, method.descriptor()),
     ] {
         if member.reference(thread, field).is_none() {
             member.set_reference(field, strings::intern_text(thread, text)?);

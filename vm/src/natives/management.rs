@@ -137,11 +137,17 @@ fn pool_usage<const IS_PEAK: bool>(thread: &Thread, pool: Handle) -> Result<Hand
 
 fn metadata_usage() -> Usage {
     use crate::memory::{COUNTERS, METADATA, layout};
-    let used = METADATA.used().len() + COUNTERS.used().len() + crate::jit::code_range().len();
+    let used = METADATA.used().len()
+        + crate::memory::CLASS_FILES.used().len()
+        + COUNTERS.used().len()
+        + crate::jit::code_range().len();
     Usage {
         used,
         committed: used,
-        max: layout::METADATA.len() + layout::COUNTERS.len() + layout::CODE.len(),
+        max: layout::METADATA.len()
+            + layout::CLASS_FILES.len()
+            + layout::COUNTERS.len()
+            + layout::CODE.len(),
     }
 }
 

@@ -28,13 +28,13 @@ natives! {
         "getParameters0" => parameters,
         "getTypeAnnotationBytes0" => |thread: &Thread, this| {
             let method = method_of(thread, this);
-            attribute(thread, method.class, method.attributes, TYPE_ANNOTATIONS)
+            attribute(thread, method.class, method.attributes(), TYPE_ANNOTATIONS)
         },
     }
     "java/lang/reflect/Field" {
         "getTypeAnnotationBytes0" => |thread: &Thread, this| {
             let field = field_of(thread, this);
-            attribute(thread, field.class, field.attributes, TYPE_ANNOTATIONS)
+            attribute(thread, field.class, field.attributes(), TYPE_ANNOTATIONS)
         },
     }
 }
@@ -105,20 +105,20 @@ pub fn reflect_field(thread: &Thread, field: FieldRef) -> Result<Handle> {
         thread,
         &[
             thread.mirror(class).into(),
-            strings::intern_text(thread, field.name)?.into(),
-            type_mirror(thread, class, field.descriptor)?.into(),
+            strings::intern_text(thread, field.name())?.into(),
+            type_mirror(thread, class, field.descriptor())?.into(),
             i32::from(field.access & FIELD_MODIFIERS).into(),
             field.is_trusted_final().into(),
             i32::from(field.slot).into(),
-            signature(thread, class, field.attributes)?.into(),
-            attribute(thread, class, field.attributes, ANNOTATIONS)?.into(),
+            signature(thread, class, field.attributes())?.into(),
+            attribute(thread, class, field.attributes(), ANNOTATIONS)?.into(),
         ],
     )
 }
 
 /// A `Method` or a `Constructor`.
 pub fn reflect_method(thread: &Thread, method: MethodRef) -> Result<Handle> {
-    let (class, attributes) = (method.class, method.attributes);
+    let (class, attributes) = (method.class, method.attributes());
     let class_class = known::CLASS.loaded();
     let parameters = arrays::build(
         thread,
@@ -153,7 +153,7 @@ pub fn reflect_method(thread: &Thread, method: MethodRef) -> Result<Handle> {
             &[&[holder, parameters.into()], &common[..]].concat(),
         );
     }
-    let name = strings::intern_text(thread, method.name)?.into();
+    let name = strings::intern_text(thread, method.name())?.into();
     let result = type_mirror(thread, class, method.signature().result)?.into();
     let default = attribute(thread, class, attributes, "AnnotationDefault")?.into();
     known::NEW_METHOD.construct(
@@ -194,7 +194,7 @@ fn declared_methods<const CONSTRUCTORS: bool>(
     link::link(thread, this)?;
     let methods = this.get().methods.iter().filter(|method| {
         method.is_constructor() == CONSTRUCTORS
-            && method.name != "<clinit>"
+            && method.name() != "<clinit>"
             && is_listed(method.access, only_public)
     });
     let class = if CONSTRUCTORS {
@@ -211,7 +211,7 @@ fn parameters(thread: &Thread, this: Handle) -> Result<Option<Handle>> {
     let method = method_of(thread, this);
     let pool = &method.class.get().pool;
     let Some(mut table) = method
-        .attributes
+        .attributes()
         .get(pool, "MethodParameters")
         .map(Reader::new)
     else {

@@ -54,11 +54,11 @@ pub fn call(thread: &Thread, frame: Frame) -> Result<u64> {
     let _phase = Phase::NativeMethods.enter();
     let method = frame.method();
     let result = thread.scope(|| {
-        let mut binding = method.binding.load(Relaxed);
+        let mut binding = method.binding().load(Relaxed);
         if binding == 0 {
             binding =
                 find_builtin(&method).map_or_else(|| jni::find_function(thread, method), Ok)?;
-            method.binding.store(binding, Relaxed);
+            method.binding().store(binding, Relaxed);
         }
         if binding & BUILTIN == 0 {
             return jni::call_function(thread, frame, binding);
@@ -76,8 +76,9 @@ pub fn call(thread: &Thread, frame: Frame) -> Result<u64> {
 
 /// Forgets a method's C function, whose address holds for one run.
 pub fn unbind_function(method: &Method) {
-    if method.binding.load(Relaxed) & BUILTIN == 0 {
-        method.binding.store(0, Relaxed);
+    if method.body == crate::metadata::Body::Native && method.binding().load(Relaxed) & BUILTIN == 0
+    {
+        method.binding().store(0, Relaxed);
     }
 }
 
@@ -97,7 +98,7 @@ fn find_builtin(method: &Method) -> Option<usize> {
         let entry = classes[class]
             .1
             .iter()
-            .position(|(names, _)| names.iter().any(|name| method.name == *name))?;
+            .position(|(names, _)| names.iter().any(|name| method.name() == *name))?;
         Some(BUILTIN | table << 16 | class << 8 | entry)
     })
 }

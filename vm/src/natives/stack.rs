@@ -177,7 +177,7 @@ fn continue_walk(
 
 /// Whether the method only carries a call for reflection or a method handle.
 pub fn is_call_machinery(method: MethodRef) -> bool {
-    method.class.name == known::REFLECT_METHOD.name && method.name == "invoke"
+    method.class.name == known::REFLECT_METHOD.name && method.name() == "invoke"
         || known::METHOD_ACCESSOR.includes(method.class)
         || method.has_hint(Hint::CompiledLambdaForm)
 }
@@ -244,7 +244,7 @@ fn inherited_context(thread: &Thread) -> Option<Handle> {
 /// The protection domains on the stack, down to the caller of the latest privileged action.
 fn stack_context(thread: &Thread) -> Result<Option<Handle>> {
     let runs_action =
-        |method: MethodRef| method.name == "executePrivileged" && method.class.loader.is_boot();
+        |method: MethodRef| method.name() == "executePrivileged" && method.class.loader.is_boot();
     let privileged = stack::segments(thread).find_map(|segment| match segment {
         Segment::Interpreted(frame) if runs_action(frame.method()) => Some(frame),
         _ => None,

@@ -183,7 +183,7 @@ fn load_average(_: &Thread, _: Unused, averages: Handle, count: i32) -> i32 {
 fn close_scope(thread: &Thread, this: Handle) -> bool {
     let class = this.class();
     let is_access =
-        |method: MethodRef| method.class == class && method.name.0.ends_with(b"Internal");
+        |method: MethodRef| method.class == class && method.name().0.ends_with(b"Internal");
     stop_the_world(thread, |threads| {
         threads
             .iter()

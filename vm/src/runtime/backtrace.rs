@@ -16,7 +16,7 @@ pub fn fill(thread: &Thread, exception: Handle) -> Result<()> {
     let class = exception.class();
     let (mut is_constructing, mut kept, mut top_is_hidden) = (true, 0, false);
     let activations = stack::collect(thread, MAX_DEPTH, |Activation { method, .. }| {
-        is_constructing &= (method.is_constructor() || method.name == "fillInStackTrace")
+        is_constructing &= (method.is_constructor() || method.name() == "fillInStackTrace")
             && class.is_subtype_of(method.class);
         let keep = !is_constructing && !method.is_hidden();
         top_is_hidden |= !is_constructing && !keep && kept == 0;
@@ -93,7 +93,7 @@ pub fn describe(
     element.set_reference(&known::ELEMENT_CLASS_NAME, class_name(thread, mirror)?);
     element.set_reference(
         &known::ELEMENT_METHOD_NAME,
-        strings::intern_text(thread, method.name)?,
+        strings::intern_text(thread, method.name())?,
     );
     if let Some(file) = method.class.source_file() {
         element.set_reference(

@@ -150,5 +150,5 @@ fn frame_line(Activation { method, bci }: Activation) -> String {
         (Some(file), None) => file.to_string(),
         (None, _) => "Unknown Source".to_owned(),
     };
-    format!("{}.{}({place})", method.class, method.name)
+    format!("{}.{}({place})", method.class, method.name())
 }

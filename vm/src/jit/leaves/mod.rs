@@ -154,7 +154,7 @@ pub(super) fn find(method: MethodRef) -> Option<(usize, Effect)> {
     let leaves = LEAVES[class].1;
     let index = leaves
         .iter()
-        .position(|leaf| method.name == leaf.0 && method.descriptor == leaf.1)?;
+        .position(|leaf| method.name() == leaf.0 && method.descriptor() == leaf.1)?;
     // The leaves follow the library of one release. Others give these methods other contracts.
     let exists = method.class.major_version == LIBRARY_VERSION;
     let earlier: usize = LEAVES[..class].iter().map(|(_, leaves)| leaves.len()).sum();

@@ -34,7 +34,9 @@ fn is_really_final(field: FieldRef) -> bool {
     // The VM itself sets the standard streams, and the targets of call sites.
     let is_set_natively = class == "java/lang/invoke/CallSite" && !field.is_static()
         || class == "java/lang/System"
-            && ["in", "out", "err"].iter().any(|name| field.name == *name);
+            && ["in", "out", "err"]
+                .iter()
+                .any(|name| field.name() == *name);
     let is_immutable = || {
         IMMUTABLE
             .iter()

@@ -11,7 +11,7 @@ use crate::metadata::{Body, CallSite, ClassRef, Dispatch, FieldRef, MethodRef, R
 use crate::runtime::{Value, arrays, known};
 
 fn instruction(method: MethodRef, bci: u32) -> Option<Instruction<'static>> {
-    jitra_bytecode::decode(method.bytecode, bci)
+    jitra_bytecode::decode(method.bytecode(), bci)
         .ok()
         .map(|(instruction, _)| instruction)
 }

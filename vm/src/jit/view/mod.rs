@@ -166,8 +166,8 @@ impl Vm for View<'_> {
         };
         MethodInfo {
             class: class_id(method.class),
-            name: text(method.name),
-            descriptor: text(method.descriptor),
+            name: text(method.name()),
+            descriptor: text(method.descriptor()),
             is_static: method.is_static(),
             is_synchronized: method.has(access::SYNCHRONIZED),
             is_trusted: method.class.is(Traits::TRUSTED),
@@ -184,13 +184,13 @@ impl Vm for View<'_> {
         };
         FieldInfo {
             class: class_id(field.class),
-            name: text(field.name),
+            name: text(field.name()),
             width: width(field.basic_type),
             offset: (base + field.offset) as i32,
             is_volatile: field.has(access::VOLATILE),
             is_final: field.has(access::FINAL),
             is_stable: field.has_hint(Hint::Stable),
-            declared: self.loaded_class(field.class, field.descriptor),
+            declared: self.loaded_class(field.class, field.descriptor()),
         }
     }
 
