@@ -60,8 +60,9 @@ enum Entry {
 
 /// The JDK's classes, then those of a class path.
 pub struct ClassPath {
-    /// The module and the class file of each class in the JDK.
-    jdk: HashMap<Vec<u8>, (Text<'static>, &'static [u8])>,
+    image: ModuleImage,
+    /// The module of each class in the JDK.
+    jdk: HashMap<Vec<u8>, Text<'static>>,
     entries: Vec<Entry>,
 }
 
@@ -72,12 +73,13 @@ impl ClassPath {
             true => Zip::open(&path).ok().map(Entry::Jar),
             false => Some(Entry::Folder(path)),
         };
-        let classes = ModuleImage::open(jdk)?
-            .classes()
-            .map(|(module, name, bytes)| (name, (module, bytes)))
-            .collect();
+        let image = ModuleImage::open(jdk)?;
         Ok(ClassPath {
-            jdk: classes,
+            jdk: image
+                .classes()
+                .map(|(module, name)| (name, module))
+                .collect(),
+            image,
             entries: entries.filter_map(open).collect(),
         })
     }
@@ -87,15 +89,15 @@ impl ClassPath {
         let own = self
             .jdk
             .iter()
-            .filter(|(name, class)| class.0 == module && *name != b"module-info");
+            .filter(|(name, own)| **own == module && *name != b"module-info");
         let mut names: Vec<String> = own.map(|(name, _)| Text(name).to_string()).collect();
         names.sort();
         names
     }
 
     pub fn read(&self, class: &str) -> Option<ClassBytes> {
-        if let Some((_, bytes)) = self.jdk.get(class.as_bytes()) {
-            let bytes = bytes.to_vec();
+        if let Some(&module) = self.jdk.get(class.as_bytes()) {
+            let bytes = self.image.class(module, class.into())?.into_owned();
             return Some(ClassBytes {
                 bytes,
                 is_trusted: true,

@@ -1,11 +1,9 @@
 //! Finds the JDK whose class library runs.
 
 use anyhow::{Context, Result, bail};
+use jitra_vm::release::SUPPORTED;
 use std::path::{Path, PathBuf};
 use std::{env, fs};
-
-/// The feature releases that the VM can boot.
-const SUPPORTED: &[u16] = &[17];
 
 /// Folders that hold JDKs. A relative one is in the user's home.
 const INSTALL_FOLDERS: &[&str] = &[

@@ -3,14 +3,12 @@
 use super::{Jdk, class_path};
 use crate::cli::{Program, Settings, utf8};
 use anyhow::{Context, Result, bail};
+use jitra_vm::release::{self, MAJOR_VERSION_BASE};
 use jitra_vm::{Entry, Launch};
 use std::ffi::OsString;
 use std::fs::File;
 use std::io::Read;
 use std::path::Path;
-
-/// A class file's major version, less this, is the release of Java that made it.
-const MAJOR_VERSION_BASE: u16 = 44;
 
 /// The program that `operands` name. Completes `settings.vm` for running it.
 pub fn resolve(settings: &mut Settings, jdk: &Jdk, operands: &[OsString]) -> Result<Launch> {
@@ -105,12 +103,7 @@ fn source_launcher(jdk: &Jdk, file: &str) -> Result<String> {
         let home = jdk.home.display();
         bail!("running {file} needs the module jdk.compiler, which {home} lacks");
     }
-    let class = if jdk.feature < 22 {
-        "Main"
-    } else {
-        "SourceLauncher"
-    };
-    Ok(format!("jdk.compiler/com.sun.tools.javac.launcher.{class}"))
+    Ok(release::source_launcher(jdk.feature).to_owned())
 }
 
 /// The class that `name` means. A class file brings its own root to the front of the class path.

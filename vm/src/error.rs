@@ -4,6 +4,8 @@ use std::fmt;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
+use crate::runtime::known::release::SUPPORTED;
+
 /// Why the VM could not start.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -11,7 +13,7 @@ pub enum Error {
     Read { path: PathBuf, cause: io::Error },
     #[error("{} is damaged or not a JDK's module image", .0.display())]
     ModuleImage(PathBuf),
-    #[error("the JDK in {} is version {found}; Jitra runs on JDK 17", home.display())]
+    #[error("the JDK in {} is version {found}; Jitra runs on {SUPPORTED:?}", home.display())]
     JdkVersion { home: PathBuf, found: u16 },
     #[error("cannot load the JDK's native library: {0}")]
     Library(String),

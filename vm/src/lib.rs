@@ -27,9 +27,11 @@ pub mod metadata;
 mod natives;
 mod options;
 pub mod runtime;
+mod shared_library;
 pub mod thread;
 
 pub use error::Error;
 pub use options::{Entry, Launch, Options, Report};
 pub use runtime::boot::{boot, run};
 pub use runtime::exit::at_exit;
+pub use runtime::known::release;

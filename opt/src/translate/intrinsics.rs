@@ -105,7 +105,7 @@ impl Invoker<'_, '_, '_> {
             | ("java/lang/Double", "doubleToRawLongBits" | "longBitsToDouble") => {
                 Ok(self.builder.op(Op::Reinterpret, site.result, &site.args))
             }
-            ("java/lang/Thread", "currentThread") => {
+            ("java/lang/Thread", "currentThread" | "currentCarrierThread") => {
                 Ok(self.builder.op(Op::CurrentThread, Type::Ref, &[]))
             }
             ("java/lang/Object", "getClass") => self.get_class(site.args[0]),
@@ -123,7 +123,8 @@ impl Invoker<'_, '_, '_> {
                 self.refers_to(site)
             }
             ("java/lang/Class", _) => self.class_query(site, name),
-            ("java/lang/ref/Reference", "reachabilityFence") => {
+            ("java/lang/ref/Reference", "reachabilityFence")
+            | ("java/lang/Thread", "ensureMaterializedForStackWalk") => {
                 Ok(self.builder.op(Op::Blackhole, Type::Void, &site.args))
             }
             ("java/lang/invoke/MethodHandleImpl", "isCompileConstant") => {

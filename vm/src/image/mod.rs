@@ -47,8 +47,9 @@ const FRESH_PROPERTIES: [&str; 14] = [
     "user.timezone",
 ];
 
-/// What those properties hold while an image is built. No object in the image may hold it.
-const MARK: &str = "/of-one-run";
+/// What those properties hold while an image is built. No object in the image may hold it. It
+/// names a folder that exists, since the library checks that of `java.io.tmpdir`.
+const MARK: &str = "/./././././.";
 
 static IS_BUILDING: AtomicBool = AtomicBool::new(false);
 

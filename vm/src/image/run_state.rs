@@ -3,7 +3,7 @@
 //! Most of it is dealt with by running the library's own code again: the first and third phases of
 //! its boot, and the initializers of classes that an image holds as if they had never run.
 
-use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use jitra_bytecode::{Text, access};
 
@@ -25,8 +25,14 @@ saved! {
     static SERVICE_THREADS: [RootCell; 3];
 }
 
+/// Whether the first phase of boot is running again. Threads that it starts are in the image.
+static IS_REPEATING_BOOT: AtomicBool = AtomicBool::new(false);
+
 /// `Thread.start`. While an image is being built, the threads wait for the runs that map it.
 pub fn start_or_defer(thread: &Thread, object: Handle) -> Result<()> {
+    if IS_REPEATING_BOOT.load(Relaxed) {
+        return Ok(());
+    }
     match SERVICE_THREADS.iter().find(|cell| cell.root().is_none()) {
         Some(cell) if IS_BUILDING.load(Relaxed) => cell.set(object),
         _ => lifecycle::start(thread, object)?,
@@ -56,13 +62,7 @@ pub(super) fn forget(thread: &Thread) -> Result<()> {
     let main = Value::from(thread.java_thread()).handle()?;
     MAIN_THREAD.set(main);
     main.set_reference(&known::THREAD_LOCALS, None);
-    known::GROUP_REMOVE.call(
-        thread,
-        &[
-            main.reference(thread, &known::THREAD_GROUP_OF).into(),
-            main.into(),
-        ],
-    )?;
+    known::release::set_listed_in_group(thread, false)?;
     known::SET_CLASS_PATH.call(
         thread,
         &[
@@ -182,11 +182,16 @@ pub fn resume(thread: &Thread) -> Result<()> {
         )?;
     }
     set_static(names::PROCESSORS, (boot::processors() as i32).into());
+    IS_REPEATING_BOOT.store(true, Relaxed);
     known::INIT_PHASE_1.call(thread, &[])?;
+    IS_REPEATING_BOOT.store(false, Relaxed);
     call(
         thread,
         known::NEW_FILE_SYSTEM.resolve(thread)?,
-        &[static_reference(thread, names::FILE_SYSTEM).into()],
+        &[names::FILE_SYSTEM
+            .into_iter()
+            .find_map(|field| static_reference(thread, field))
+            .into()],
     )?;
     set_static(
         names::DEFAULT_LOCALE,

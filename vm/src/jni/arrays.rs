@@ -167,7 +167,7 @@ pub extern "C" fn new_direct_buffer(env: Env, address: i64, capacity: i64) -> Re
     enter(env, |thread| {
         let capacity =
             i32::try_from(capacity).map_err(|_| ILLEGAL_ARGUMENT.with("capacity is too large"))?;
-        known::NEW_DIRECT_BUFFER.construct(thread, &[address.into(), capacity.into()])
+        known::release::new_direct_buffer(thread, address, capacity)
     })
 }
 

@@ -5,12 +5,13 @@ use std::ffi::{c_char, c_void};
 use parking_lot::RawMutex;
 use parking_lot::lock_api::RawMutex as _;
 
+use super::invocation;
 use super::types::{Boolean, Buffer, CText, Env, Reference, enter};
 use super::variadic::VaList;
-use super::{invocation, libraries};
 use crate::heap::strings;
 use crate::runtime::exceptions::{UNSATISFIED_LINK, UNSUPPORTED_OPERATION};
 use crate::runtime::{Result, Throw, boot, machine};
+use crate::shared_library::SharedLibrary;
 use crate::thread::lifecycle;
 
 unsafe extern "C" {
@@ -72,8 +73,8 @@ fn throw(error: Throw) -> i64 {
 #[unsafe(no_mangle)]
 extern "C" fn JVM_LoadLibrary(path: CText, throws: Boolean) -> i64 {
     let path = path.optional().unwrap_or_default();
-    match libraries::open(path.0) {
-        Ok(handle) => handle as i64,
+    match SharedLibrary::open(path.0) {
+        Ok(library) => library.0 as i64,
         Err(cause) if throws.0 != 0 => {
             throw(UNSATISFIED_LINK.with(format_args!("{path}: {cause}")))
         }
@@ -88,8 +89,10 @@ extern "C" fn JVM_UnloadLibrary(handle: *mut c_void) {
 }
 
 #[unsafe(no_mangle)]
-extern "C" fn JVM_FindLibraryEntry(handle: usize, name: CText) -> usize {
-    libraries::symbol(handle, name.optional().unwrap_or_default().0)
+extern "C" fn JVM_FindLibraryEntry(library: SharedLibrary, name: CText) -> usize {
+    library
+        .symbol(name.optional().unwrap_or_default().0)
+        .unwrap_or(0)
 }
 
 #[unsafe(no_mangle)]
@@ -143,6 +146,16 @@ extern "C" fn JVM_IsUseContainerSupport() -> bool {
 }
 
 #[unsafe(no_mangle)]
+extern "C" fn JVM_IsContainerized() -> bool {
+    true
+}
+
+#[unsafe(no_mangle)]
+extern "C" fn JVM_IsStaticallyLinked() -> bool {
+    false
+}
+
+#[unsafe(no_mangle)]
 extern "C" fn JVM_GetTemporaryDirectory(env: Env) -> Reference {
     enter(env, |thread| strings::new(thread, "/tmp"))
 }
@@ -188,33 +201,41 @@ refused! {
     JVM_ConstantPoolGetLongAt JVM_ConstantPoolGetMemberRefInfoAt JVM_ConstantPoolGetMethodAt
     JVM_ConstantPoolGetMethodAtIfLoaded JVM_ConstantPoolGetNameAndTypeRefIndexAt
     JVM_ConstantPoolGetNameAndTypeRefInfoAt JVM_ConstantPoolGetSize JVM_ConstantPoolGetStringAt
-    JVM_ConstantPoolGetTagAt JVM_ConstantPoolGetUTF8At JVM_CurrentThread JVM_DefineArchivedModules
-    JVM_DefineClassWithSource JVM_DefineModule JVM_DesiredAssertionStatus JVM_DumpClassListToFile
-    JVM_DumpDynamicArchive JVM_DumpThreads JVM_FillInStackTrace JVM_FindClassFromBootLoader
-    JVM_FindClassFromCaller JVM_FindLoadedClass JVM_FindPrimitiveClass JVM_FindSignal
-    JVM_FreeMemory JVM_GC JVM_GetAllThreads JVM_GetAndClearReferencePendingList
-    JVM_GetArrayElement JVM_GetArrayLength JVM_GetCallerClass JVM_GetClassAccessFlags
-    JVM_GetClassAnnotations JVM_GetClassConstantPool JVM_GetClassContext
-    JVM_GetClassDeclaredConstructors JVM_GetClassDeclaredFields JVM_GetClassDeclaredMethods
+    JVM_ConstantPoolGetTagAt JVM_ConstantPoolGetUTF8At JVM_CreateThreadSnapshot
+    JVM_CurrentCarrierThread JVM_CurrentThread JVM_DefineArchivedModules JVM_DefineClassWithSource
+    JVM_DefineModule JVM_DesiredAssertionStatus JVM_DumpClassListToFile JVM_DumpDynamicArchive
+    JVM_DumpThreads JVM_EnsureMaterializedForStackWalk_func JVM_ExpandStackFrameInfo
+    JVM_FillInStackTrace JVM_FindClassFromBootLoader JVM_FindClassFromCaller JVM_FindLoadedClass
+    JVM_FindPrimitiveClass JVM_FindScopedValueBindings JVM_FindSignal JVM_FreeMemory JVM_GC
+    JVM_GetAllThreads JVM_GetAndClearReferencePendingList JVM_GetArrayElement JVM_GetArrayLength
+    JVM_GetCDSConfigStatus JVM_GetCallerClass JVM_GetClassAccessFlags JVM_GetClassAnnotations
+    JVM_GetClassConstantPool JVM_GetClassContext JVM_GetClassDeclaredConstructors
+    JVM_GetClassDeclaredFields JVM_GetClassDeclaredMethods JVM_GetClassFileVersion
     JVM_GetClassInterfaces JVM_GetClassModifiers JVM_GetClassSignature JVM_GetClassSigners
     JVM_GetClassTypeAnnotations JVM_GetDeclaredClasses JVM_GetDeclaringClass
     JVM_GetEnclosingMethodInfo JVM_GetExtendedNPEMessage JVM_GetFieldTypeAnnotations
-    JVM_GetInheritedAccessControlContext JVM_GetMethodParameters
-    JVM_GetMethodTypeAnnotations JVM_GetNanoTimeAdjustment JVM_GetNestHost JVM_GetNestMembers
+    JVM_GetInheritedAccessControlContext JVM_GetMethodParameters JVM_GetMethodTypeAnnotations
+    JVM_GetNanoTimeAdjustment JVM_GetNestHost JVM_GetNestMembers JVM_GetNextThreadIdOffset
     JVM_GetPermittedSubclasses JVM_GetPrimitiveArrayElement JVM_GetProperties
     JVM_GetProtectionDomain JVM_GetRandomSeedForDumping JVM_GetRecordComponents
-    JVM_GetSimpleBinaryName JVM_GetStackAccessControlContext JVM_GetSystemPackage
+    JVM_GetSimpleBinaryName JVM_GetStackAccessControlContext JVM_GetStackTrace JVM_GetSystemPackage
     JVM_GetSystemPackages JVM_GetVmArguments JVM_Halt JVM_HasReferencePendingList JVM_HoldsLock
     JVM_IHashCode JVM_InitAgentProperties JVM_InitClassName JVM_InitStackTraceElement
     JVM_InitStackTraceElementArray JVM_InitializeFromArchive JVM_InternString JVM_Interrupt
-    JVM_InvokeMethod JVM_IsArrayClass JVM_IsCDSDumpingEnabled JVM_IsDumpingClassList
-    JVM_IsHiddenClass JVM_IsInterface JVM_IsPrimitiveClass JVM_IsRecord JVM_IsSharingEnabled
+    JVM_InvokeMethod JVM_IsArrayClass JVM_IsCDSDumpingEnabled JVM_IsContinuationsSupported
+    JVM_IsDumpingClassList JVM_IsFinalizationEnabled JVM_IsForeignLinkerSupported JVM_IsHiddenClass
+    JVM_IsInterface JVM_IsPreviewEnabled JVM_IsPrimitiveClass JVM_IsRecord JVM_IsSharingEnabled
     JVM_LatestUserDefinedLoader JVM_LogLambdaFormInvoker JVM_LookupDefineClass
-    JVM_LookupLambdaProxyClassFromArchive JVM_MaxMemory JVM_MaxObjectInspectionAge
-    JVM_MoreStackWalk JVM_NewArray JVM_NewInstanceFromConstructor JVM_NewMultiArray
+    JVM_LookupLambdaProxyClassFromArchive JVM_MaxMemory JVM_MaxObjectInspectionAge JVM_MoreStackWalk
+    JVM_NeedsClassInitBarrierForCDS JVM_NewArray JVM_NewInstanceFromConstructor JVM_NewMultiArray
     JVM_PhantomReferenceRefersTo JVM_RaiseSignal JVM_ReferenceClear JVM_ReferenceRefersTo
-    JVM_RegisterLambdaProxyClassForArchiving JVM_RegisterSignal JVM_ResumeThread
-    JVM_SetArrayElement JVM_SetBootLoaderUnnamedModule JVM_SetClassSigners JVM_SetNativeThreadName
-    JVM_SetPrimitiveArrayElement JVM_SetThreadPriority JVM_Sleep JVM_StartThread JVM_StopThread
-    JVM_SupportsCX8 JVM_SuspendThread JVM_TotalMemory JVM_WaitForReferencePendingList JVM_Yield
+    JVM_RegisterContinuationMethods JVM_RegisterLambdaProxyClassForArchiving JVM_RegisterSignal
+    JVM_ReportFinalizationComplete JVM_ResumeThread JVM_ScopedValueCache JVM_SetArrayElement
+    JVM_SetBootLoaderUnnamedModule JVM_SetClassSigners JVM_SetCurrentThread JVM_SetNativeThreadName
+    JVM_SetPrimitiveArrayElement JVM_SetScopedValueCache JVM_SetStackWalkContinuation
+    JVM_SetThreadPriority JVM_Sleep JVM_SleepNanos JVM_StartThread JVM_StopThread JVM_SupportsCX8
+    JVM_SuspendThread JVM_TakeVirtualThreadListToUnblock JVM_TotalMemory
+    JVM_VirtualThreadDisableSuspend JVM_VirtualThreadEnd JVM_VirtualThreadHideFrames
+    JVM_VirtualThreadMount JVM_VirtualThreadPinnedEvent JVM_VirtualThreadStart
+    JVM_VirtualThreadUnmount JVM_WaitForReferencePendingList JVM_Yield
 }

@@ -2,9 +2,9 @@
 
 use std::sync::LazyLock;
 
-use super::objects::VERSION;
 use super::types::{Buffer, CText, Env, Reference};
 use crate::runtime::boot;
+use crate::runtime::known::release;
 use crate::thread::lifecycle;
 
 const OK: i32 = 0;
@@ -28,10 +28,11 @@ static VM: LazyLock<usize> = LazyLock::new(|| {
 });
 
 pub fn is_supported_version(version: i32) -> bool {
-    [
-        0x1_0001, 0x1_0002, 0x1_0004, 0x1_0006, 0x1_0008, 0x9_0000, VERSION,
-    ]
-    .contains(&version)
+    let is_defined = matches!(
+        (version >> 16, version & 0xffff),
+        (1, 1 | 2 | 4 | 6 | 8) | (9 | 10 | 19 | 20 | 21 | 24, 0)
+    );
+    is_defined && version <= release::jni_version()
 }
 
 pub extern "C" fn get_java_vm(_: usize, vm: Buffer<*const usize>) -> i32 {
@@ -57,30 +58,37 @@ extern "C" fn attach<const IS_DAEMON: bool>(
     env: Buffer<Option<Env>>,
     options: Option<&AttachOptions>,
 ) -> i32 {
-    if lifecycle::current().is_none() {
-        let Ok(thread) = lifecycle::attach() else {
-            return FAILED;
-        };
+    let attached = lifecycle::current().or_else(|| {
         let options = options.filter(|options| is_supported_version(options.version));
-        let name = options
-            .and_then(|options| options.name.optional())
-            .map(|name| name.to_string());
-        let name = name.unwrap_or_else(|| format!("Thread-{}", lifecycle::census().started));
-        let group = options.and_then(|options| options.group.optional());
-        if thread
-            .scope(|| boot::join_group(thread, group, &name, IS_DAEMON))
-            .is_err()
-        {
-            lifecycle::detach(thread);
-            return FAILED;
-        }
-        thread.become_safe();
-    }
-    env.put(lifecycle::current());
-    OK
+        let name = options.and_then(|options| options.name.optional());
+        let group = options.map(|options| options.group);
+        attach_thread(name.map(|name| name.to_string()), group, IS_DAEMON)
+    });
+    env.put(attached);
+    attached.map_or(FAILED, |_| OK)
 }
 
-extern "C" fn detach() -> i32 {
+/// Makes the calling OS thread a Java thread, and leaves it safe.
+pub fn attach_thread(
+    name: Option<String>,
+    group: Option<Reference>,
+    is_daemon: bool,
+) -> Option<Env> {
+    let thread = lifecycle::attach().ok()?;
+    let name = name.unwrap_or_else(|| format!("Thread-{}", lifecycle::census().started));
+    let group = group.and_then(Reference::optional);
+    if thread
+        .scope(|| boot::join_group(thread, group, &name, is_daemon))
+        .is_err()
+    {
+        lifecycle::detach(thread);
+        return None;
+    }
+    thread.become_safe();
+    Some(thread)
+}
+
+pub extern "C" fn detach() -> i32 {
     let Some(thread) = lifecycle::current() else {
         return OK;
     };

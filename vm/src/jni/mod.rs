@@ -1,4 +1,4 @@
-//! The interface to C: JNI, and the `JVM_*` functions that the JDK's libraries import.
+//! The interface to C: JNI, foreign calls, and the `JVM_*` functions that the JDK's libraries import.
 //!
 //! C code runs as a safe thread. Each function here that touches the heap goes through
 //! [`types::enter`]. As JNI specifies, C code answers for the validity of every pointer, reference
@@ -7,8 +7,10 @@
 #[macro_use]
 mod variadic;
 mod arrays;
+mod c_call;
 mod calls;
 mod exports;
+pub mod foreign;
 mod invocation;
 mod libraries;
 mod native_call;

@@ -3,60 +3,12 @@
 use jitra_bytecode::BasicType;
 use smallvec::SmallVec;
 
+use super::c_call::{Registers, call};
 use super::types::{is_floating, value_of_word};
 use crate::heap::Handle;
 use crate::interpreter::Frame;
 use crate::runtime::{Result, Throw};
 use crate::thread::Thread;
-
-/// The argument registers, and afterwards the two result registers in their first places.
-#[derive(Default)]
-#[repr(C)]
-struct Registers {
-    integers: [u64; 6],
-    floats: [u64; 8],
-}
-
-#[unsafe(naked)]
-unsafe extern "C" fn call(
-    function: usize,
-    registers: &mut Registers,
-    stack: *const u64,
-    count: usize,
-) {
-    std::arch::naked_asm!(
-        "push rbp",
-        "mov rbp, rsp",
-        "push rsi",
-        // With an even count, one more word aligns the stack.
-        "test cl, 1",
-        "jnz 3f",
-        "push rsi",
-        "jmp 3f",
-        "2:",
-        "push qword ptr [rdx + 8 * rcx]",
-        "3:",
-        "sub rcx, 1",
-        "jae 2b",
-        "mov r11, rdi",
-        "mov rax, rsi",
-        ".irp n, 0, 1, 2, 3, 4, 5, 6, 7",
-        "movq xmm\\n, qword ptr [rax + 48 + 8 * \\n]",
-        ".endr",
-        "mov rdi, [rax]",
-        "mov rsi, [rax + 8]",
-        "mov rdx, [rax + 16]",
-        "mov rcx, [rax + 24]",
-        "mov r8, [rax + 32]",
-        "mov r9, [rax + 40]",
-        "call r11",
-        "mov rsi, [rbp - 8]",
-        "mov [rsi], rax",
-        "movq qword ptr [rsi + 48], xmm0",
-        "leave",
-        "ret",
-    )
-}
 
 /// Calls `function` with the arguments in `frame`, and gives its result as a slot.
 pub fn call_function(thread: &Thread, frame: Frame, function: usize) -> Result<u64> {

@@ -12,12 +12,10 @@ use crate::metadata::{FieldRef, LoaderRef};
 use crate::natives;
 use crate::runtime::exceptions::{NO_SUCH_FIELD, NO_SUCH_METHOD, new_exception};
 use crate::runtime::{Result, Throw, Value, known};
-use crate::thread::{Thread, monitor, stack};
-
-pub const VERSION: i32 = 0x000a_0000;
+use crate::thread::{Thread, lifecycle, monitor, stack};
 
 pub extern "C" fn get_version(_: Env) -> i32 {
-    VERSION
+    known::release::jni_version()
 }
 
 pub extern "C" fn define_class(
@@ -107,6 +105,12 @@ pub extern "C" fn is_assignable_from(env: Env, from: Reference, to: Reference) -
 pub extern "C" fn get_module(env: Env, class: Reference) -> Reference {
     enter(env, |thread| {
         Ok(class.get()?.reference(thread, &known::CLASS_MODULE))
+    })
+}
+
+pub extern "C" fn is_virtual_thread(env: Env, object: Reference) -> Boolean {
+    enter(env, |_| {
+        Ok(object.optional().is_some_and(lifecycle::is_virtual))
     })
 }
 

@@ -25,8 +25,9 @@ pub extern "C" fn length(env: Env, string: Reference) -> i32 {
     enter(env, |_| Ok(strings::length(string.get()?) as i32))
 }
 
-pub extern "C" fn utf_length(env: Env, string: Reference) -> i32 {
-    enter(env, |_| Ok(strings::encode(string.get()?).len() as i32))
+/// It serves both the function that gives an `int` and the one that gives a `long`.
+pub extern "C" fn utf_length(env: Env, string: Reference) -> i64 {
+    enter(env, |_| Ok(strings::encode(string.get()?).len() as i64))
 }
 
 pub extern "C" fn get_chars(env: Env, string: Reference, is_copy: Buffer<u8>) -> i64 {

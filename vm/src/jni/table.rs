@@ -7,7 +7,7 @@ use super::variadic::VaList;
 use super::{arrays, calls, invocation, objects, references, strings};
 
 const RESERVED: usize = 4;
-const LENGTH: usize = 234;
+const LENGTH: usize = 236;
 const PRIMITIVES: usize = 8;
 
 /// The address that a `JNIEnv` holds.
@@ -149,6 +149,8 @@ fn build() -> Vec<usize> {
         arrays::direct_buffer_capacity,
         references::reference_type,
         objects::get_module,
+        objects::is_virtual_thread,
+        strings::utf_length,
     );
     assert_eq!(table.len(), LENGTH);
     table

@@ -143,7 +143,7 @@ fn build(
 ) -> Result<ClassRef> {
     let Supertypes { superclass, .. } = *supertypes;
     let declared_fields = file.fields.len();
-    inject_fields(&mut file);
+    adapt_fields(&mut file);
     let is_class_class = file.name == known::CLASS.name;
     let own_start = if is_class_class {
         MIRRORED_OFFSET + 4
@@ -251,9 +251,9 @@ fn hidden_name(stem: Text, class: ClassRef) -> Text<'static> {
     Text(METADATA.copy(&[stem.0, suffix.as_bytes()].concat()))
 }
 
-fn inject_fields(file: &mut ClassFile<'static>) {
+fn adapt_fields(file: &mut ClassFile<'static>) {
     for (class, name, descriptor) in known::INJECTED_FIELDS {
-        if file.name == class {
+        if file.name == class && file.fields.iter().all(|field| field.name != name) {
             let (name, descriptor) = (name.into(), descriptor.into());
             file.fields.push(Member {
                 access: access::PRIVATE,
@@ -261,6 +261,12 @@ fn inject_fields(file: &mut ClassFile<'static>) {
                 descriptor,
                 attributes: Default::default(),
             });
+        }
+    }
+    for (class, name) in known::VOLATILE_FIELDS {
+        if file.name == class {
+            let fields = file.fields.iter_mut().filter(|field| field.name == name);
+            fields.for_each(|field| field.access |= access::VOLATILE);
         }
     }
 }
@@ -295,6 +301,7 @@ fn traits(
     let mut traits = Traits::empty();
     traits.set(Traits::FINALIZABLE, is_finalizable);
     traits.set(Traits::RECORD, is_record);
+    traits.set(Traits::PREVIEW, file.minor_version == u16::MAX);
     traits.set(Traits::HIDDEN, definition.hidden.is_some());
     traits.set(Traits::TRUSTED, definition.is_from_jdk);
     traits.set(

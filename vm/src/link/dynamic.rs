@@ -118,14 +118,13 @@ fn method_handle(thread: &Thread, owner: ClassRef, kind: u8, index: u16) -> Resu
         .reference())
 }
 
-/// What the library takes to run a bootstrap method: the caller, the pool index, the method, a
-/// name, a type and the static arguments.
+/// What the library takes to run a bootstrap method.
 fn bootstrap_arguments(
     thread: &Thread,
     owner: ClassRef,
     index: u16,
     bootstrap: u16,
-) -> Result<[Value; 6]> {
+) -> Result<Vec<Value>> {
     let mut table = Reader::new(owner.attribute("BootstrapMethods").unwrap_or_default());
     table.u16()?;
     for _ in 0..bootstrap {
@@ -150,14 +149,12 @@ fn bootstrap_arguments(
         boxes::wrap(thread, basic_type, constant(thread, owner, index)?)
     })?;
     let statics = (statics.length() > 0).then_some(statics);
-    Ok([
-        thread.mirror(owner).into(),
-        i32::from(index).into(),
-        method.into(),
-        name.into(),
-        site_type.into(),
-        statics.into(),
-    ])
+    let rest = [method.into(), name.into(), site_type.into(), statics.into()];
+    Ok(known::release::bootstrap_arguments(
+        thread.mirror(owner),
+        index,
+        rest,
+    ))
 }
 
 /// Calls a linker of the library, which returns an adapter and leaves an appendix in an array.

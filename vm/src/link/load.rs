@@ -20,6 +20,7 @@ pub fn load_core_classes(thread: &Thread) -> Result<()> {
     // `Class` and its supertypes got their mirrors before there was a class for those.
     for class in hierarchy::all_classes() {
         Object::mirror(class).set(CLASS_OFFSET, class_class.address());
+        known::release::describe_in_mirror(class);
     }
     for class in [
         &known::CLONEABLE,
@@ -152,6 +153,6 @@ fn define_from_image(thread: &Thread, name: Text) -> Result<Option<ClassRef>> {
         ..Definition::new(Loader::boot(), Some(name))
     };
     thread
-        .scope(|| define::define(thread, bytes, &definition))
+        .scope(|| define::define(thread, &bytes, &definition))
         .map(Some)
 }

@@ -2,6 +2,7 @@
 
 pub mod access;
 mod constraints;
+mod decompressor;
 mod define;
 pub mod dynamic;
 mod hierarchy;

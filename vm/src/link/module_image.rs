@@ -1,11 +1,13 @@
 //! The JDK's `lib/modules`: a perfect hash table of resources, read in place.
 
+use std::borrow::Cow;
 use std::fs::File;
 use std::path::Path;
 use std::sync::OnceLock;
 
 use jitra_bytecode::{ClassFile, Text};
 
+use super::decompressor::Decompressor;
 use crate::error::Error;
 use crate::memory::{layout, map_file};
 use crate::runtime::known;
@@ -32,20 +34,19 @@ pub struct ModuleImage {
     locations: &'static [u8],
     strings: &'static [u8],
     resources: &'static [u8],
+    decompressor: Decompressor,
 }
 
 /// Opens the image of the JDK that this process runs on, and checks its version.
 pub fn open_module_image(home: &Path) -> Result<(), Error> {
     let image = ModuleImage::open(home)?;
     let object = image.class("java.base".into(), known::OBJECT.name.into());
-    let version = object.and_then(|bytes| ClassFile::version(bytes).ok());
+    let version = object.and_then(|bytes| ClassFile::version(&bytes).ok());
     let (major, _) = version.ok_or_else(|| Error::ModuleImage(home.join("lib/modules")))?;
-    if major != known::CLASS_VERSION {
-        return Err(Error::JdkVersion {
-            home: home.to_owned(),
-            found: major.saturating_sub(44),
-        });
-    }
+    known::release::select(major).map_err(|found| Error::JdkVersion {
+        home: home.to_owned(),
+        found,
+    })?;
     IMAGE.get_or_init(|| image);
     Ok(())
 }
@@ -59,12 +60,12 @@ impl ModuleImage {
     pub fn open(home: &Path) -> Result<Self, Error> {
         let path = home.join("lib/modules");
         match File::open(&path).and_then(|file| map_file(&file, layout::MODULE_IMAGE)) {
-            Ok(bytes) => Self::index(bytes).ok_or(Error::ModuleImage(path)),
+            Ok(bytes) => Self::index(bytes, home).ok_or(Error::ModuleImage(path)),
             Err(cause) => Err(Error::Read { path, cause }),
         }
     }
 
-    fn index(bytes: &'static [u8]) -> Option<Self> {
+    fn index(bytes: &'static [u8], home: &Path) -> Option<Self> {
         let mut resources = bytes;
         let mut take = |size: usize| resources.split_off(..size);
         let header: [[u8; 4]; HEADER_WORDS] =
@@ -78,11 +79,12 @@ impl ModuleImage {
             locations: take(locations as usize)?,
             strings: take(strings as usize)?,
             resources,
+            decompressor: Decompressor::new(home),
         })
     }
 
-    /// The class file of a class, named with slashes.
-    pub fn class(&self, module: Text, name: Text) -> Option<&'static [u8]> {
+    /// The class file of a class, named with slashes. It is borrowed unless it was compressed.
+    pub fn class(&self, module: Text, name: Text) -> Option<Cow<'static, [u8]>> {
         let path = [b"/", module.0, b"/", name.0, b".class"].concat();
         let slot = |seed: u32| {
             let hash = path.iter().fold(seed, |hash, &byte| {
@@ -99,18 +101,22 @@ impl ModuleImage {
         // A perfect hash sends names that it lacks to some other resource.
         (self.string(location[MODULE]) == module && self.class_name(&location)? == name.0)
             .then_some(())?;
-        self.contents(&location)
+        if location[COMPRESSED_SIZE] != 0 {
+            let offset = u32::from_le_bytes(self.offsets[index]);
+            return self
+                .decompressor
+                .read(offset, location[SIZE])
+                .map(Cow::Owned);
+        }
+        let rest = self.resources.get(location[OFFSET]..)?;
+        rest.get(..location[SIZE]).map(Cow::Borrowed)
     }
 
-    /// The module, name and class file of every class.
-    pub fn classes(&self) -> impl Iterator<Item = (Text<'static>, Vec<u8>, &'static [u8])> {
+    /// The module and name of every class.
+    pub fn classes(&self) -> impl Iterator<Item = (Text<'static>, Vec<u8>)> {
         (0..self.offsets.len()).filter_map(|index| {
             let location = self.location(index)?;
-            Some((
-                self.string(location[MODULE]),
-                self.class_name(&location)?,
-                self.contents(&location)?,
-            ))
+            Some((self.string(location[MODULE]), self.class_name(&location)?))
         })
     }
 
@@ -149,13 +155,5 @@ impl ModuleImage {
             }
         };
         (self.string(location[EXTENSION]) == "class").then(name)
-    }
-
-    fn contents(&self, location: &[usize; 8]) -> Option<&'static [u8]> {
-        let contents = self
-            .resources
-            .get(location[OFFSET]..)?
-            .get(..location[SIZE]);
-        contents.filter(|_| location[COMPRESSED_SIZE] == 0)
     }
 }

@@ -50,7 +50,7 @@ pub(super) fn are_together(first: ClassRef, second: ClassRef) -> bool {
     first.loader == second.loader && module(first) == module(second)
 }
 
-/// Tells a class's mirror its loader and module.
+/// Tells a class's mirror its loader, its module and its modifiers.
 pub(super) fn place(class: ClassRef) {
     let loader = class.loader.object.and_then(|root| root.slot().load());
     let module = match (package_of(class), loader) {
@@ -61,6 +61,7 @@ pub(super) fn place(class: ClassRef) {
     let mirror = Object::mirror(class);
     mirror.slot(known::CLASS_LOADER.offset()).store(loader);
     mirror.slot(known::CLASS_MODULE.offset()).store(module);
+    known::release::describe_in_mirror(class);
 }
 
 pub fn set_boot_unnamed(module: Handle) {

@@ -1,7 +1,7 @@
 //! Signature-polymorphic methods: those of method handles and var handles.
 //!
 //! The library links `invoke`, `invokeExact` and the access modes to adapters that it generates.
-//! Those call five primitives, for which the VM makes one [`Method`] for each descriptor.
+//! Those call six primitives, for which the VM makes one [`Method`] for each descriptor.
 
 use jitra_bytecode::{Member, MethodDescriptor, Text, access};
 
@@ -35,6 +35,7 @@ pub fn primitive(name: Text, descriptor: Text) -> Result<Option<MethodRef>> {
         b"invokeBasic" => (Body::InvokeBasic, access::FINAL),
         b"linkToStatic" | b"linkToSpecial" => (Body::LinkToDirect, access::STATIC),
         b"linkToVirtual" | b"linkToInterface" => (Body::LinkToSelected, access::STATIC),
+        b"linkToNative" => (Body::Native, access::STATIC),
         _ => return Ok(None),
     };
     let primitives = PRIMITIVES

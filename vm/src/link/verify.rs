@@ -8,7 +8,7 @@ use crate::metadata::ClassRef;
 use crate::runtime::exceptions::{
     CLASS_FORMAT, NO_CLASS_DEF_FOUND, Throw, UNSUPPORTED_CLASS_VERSION, VERIFY,
 };
-use crate::runtime::known::CLASS_VERSION;
+use crate::runtime::known::release;
 use crate::runtime::{Phase, Result, boot};
 use crate::thread::Thread;
 
@@ -32,14 +32,15 @@ pub(super) fn check_format(bytes: &[u8], name: Option<Text>) -> Result<()> {
 
 fn check_version(name: Text, (major, minor): (u16, u16)) -> Result<()> {
     let version = format_args!("class file version {major}.{minor}");
+    let newest = release::class_version();
     let fault = match (major, minor) {
-        _ if major > CLASS_VERSION => format!(
+        _ if major > newest => format!(
             "has been compiled by a more recent version of the Java Runtime ({version}), this \
-             version of the Java Runtime only recognizes class file versions up to {CLASS_VERSION}.0"
+             version of the Java Runtime only recognizes class file versions up to {newest}.0"
         ),
         (OLDEST_VERSION..FIRST_WITH_PREVIEWS, _) | (FIRST_WITH_PREVIEWS.., 0) => return Ok(()),
-        (CLASS_VERSION, PREVIEW) if boot::options().enable_preview => return Ok(()),
-        (CLASS_VERSION, PREVIEW) => {
+        (_, PREVIEW) if major == newest && boot::options().enable_preview => return Ok(()),
+        (_, PREVIEW) if major == newest => {
             format!("({version}) uses preview features; try --enable-preview")
         }
         _ => format!("has the unsupported {version}"),

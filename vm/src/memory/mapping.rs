@@ -113,6 +113,20 @@ impl Mapping {
         Ok(Self(start..start + size))
     }
 
+    /// A copy of `code` that can run, and no longer be written.
+    pub fn executable(code: &[u8]) -> io::Result<Self> {
+        let mapping = Self::new(code.len())?;
+        let start = mapping.0.start as *mut u8;
+        // SAFETY: the mapping is new, writable and as long as the code.
+        let status = unsafe {
+            start.copy_from(code.as_ptr(), code.len());
+            libc::mprotect(start.cast(), code.len(), PROT_READ | libc::PROT_EXEC)
+        };
+        (status == 0)
+            .then_some(mapping)
+            .ok_or_else(io::Error::last_os_error)
+    }
+
     pub fn range(&self) -> Range<usize> {
         self.0.clone()
     }

@@ -54,6 +54,8 @@ bitflags::bitflags! {
         /// A generated reflection accessor, which no access check applies to.
         const ACCESSOR = 1 << 4;
         const RECORD = 1 << 5;
+        /// Its class file uses preview features.
+        const PREVIEW = 1 << 6;
     }
 }
 

@@ -6,6 +6,7 @@ mod field;
 mod identity;
 mod loader;
 mod method;
+mod nesting;
 mod pool_cache;
 pub mod profile;
 mod selector;

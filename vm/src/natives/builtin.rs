@@ -3,7 +3,7 @@
 use crate::heap::{Handle, Object};
 use crate::interpreter::Frame;
 use crate::metadata::ClassRef;
-use crate::runtime::exceptions::UNSUPPORTED_OPERATION;
+use crate::runtime::exceptions::{INTERNAL_ERROR, UNSUPPORTED_OPERATION};
 use crate::runtime::{Result, Value, faults};
 use crate::thread::Thread;
 
@@ -37,6 +37,19 @@ pub fn unsupported(thread: &Thread) -> Result<()> {
 pub trait Argument: Sized {
     const SLOTS: usize = 1;
     fn read(frame: Frame, slot: usize) -> Result<Self>;
+}
+
+/// The running native method's argument at this position, for one whose parameters vary.
+pub fn argument<T: Argument>(thread: &Thread, position: usize) -> Result<T> {
+    let frame = thread.native_frame();
+    let parameter = frame.method().arguments().nth(position);
+    T::read(frame, parameter.ok_or_else(|| INTERNAL_ERROR.bare())?.0)
+}
+
+/// The same, counting from the end.
+pub fn last_argument<T: Argument>(thread: &Thread, position: usize) -> Result<T> {
+    let count = thread.native_frame().method().arguments().count();
+    argument(thread, count - 1 - position)
 }
 
 /// A parameter of one slot that the built-in has no use for.

@@ -1,6 +1,6 @@
 //! What `java.lang.Class` tells of a class as a whole.
 
-use jitra_bytecode::{BasicType, Reader, Text, access};
+use jitra_bytecode::{BasicType, Reader, Text};
 
 use super::builtin::{Unused, nothing};
 use crate::heap::{self, Handle, strings};
@@ -30,7 +30,9 @@ natives! {
         "getInterfaces0" => |thread: &Thread, this: ClassRef| {
             arrays::of_mirrors(thread, this.interfaces.iter().copied())
         },
-        "getModifiers" => |_: &Thread, this| i32::from(modifiers(this)),
+        "getModifiers" => |_: &Thread, this: ClassRef| i32::from(this.modifiers()),
+        "getClassAccessFlagsRaw0" => |_: &Thread, this: ClassRef| i32::from(this.access),
+        "getClassFileVersion0" => class_file_version,
         "getSigners" => signers,
         "setSigners" => |_: &Thread, this: Handle, signers: Option<Handle>| {
             this.set_reference(&known::CLASS_SIGNERS, signers);
@@ -89,42 +91,13 @@ pub(super) fn optional_bytes(thread: &Thread, bytes: Option<&[u8]>) -> Result<Op
         .transpose()
 }
 
-/// A row of the `InnerClasses` attribute. An index of zero names nothing.
-#[derive(Clone, Copy)]
-struct Nesting {
-    inner: u16,
-    outer: u16,
-    simple_name: u16,
-    access: u16,
-}
-
-fn nestings(class: ClassRef) -> impl Iterator<Item = Nesting> {
-    let rows = class
-        .attributes
-        .rows(&class.pool, "InnerClasses")
-        .into_iter();
-    rows.map(|[inner, outer, simple_name, access]| Nesting {
-        inner,
-        outer,
-        simple_name,
-        access,
-    })
-}
-
-/// The row of `holder`'s table that describes `class`.
-fn nesting_in(holder: ClassRef, class: ClassRef) -> Option<Nesting> {
-    nestings(holder).find(|row| holder.pool.class_name(row.inner) == Ok(class.name))
-}
-
-fn modifiers(class: ClassRef) -> u16 {
-    let element = class.innermost();
-    let declared = nesting_in(element, element).map_or(element.access, |row| row.access);
-    if class.is_array() {
-        return declared & (access::PUBLIC | access::PRIVATE | access::PROTECTED)
-            | access::ABSTRACT
-            | access::FINAL;
+/// The minor version, above the major one.
+fn class_file_version(_: &Thread, this: ClassRef) -> i32 {
+    const PREVIEW: u32 = 0xffff << 16;
+    if this.is(Traits::PRIMITIVE) {
+        return known::release::class_version().into();
     }
-    declared & !(access::SUPER | access::MODULE)
+    (this.major_version | (u32::from(this.is(Traits::PREVIEW)) * PREVIEW)) as i32
 }
 
 fn signers(thread: &Thread, this: Handle) -> Result<Option<Handle>> {
@@ -161,11 +134,11 @@ fn enclosing_method(thread: &Thread, this: ClassRef) -> Result<Option<Handle>> {
 }
 
 fn declaring_class(thread: &Thread, this: ClassRef) -> Result<Option<ClassRef>> {
-    let Some(row) = nesting_in(this, this).filter(|row| row.outer != 0) else {
+    let Some(row) = this.nesting_of(&this).filter(|row| row.outer != 0) else {
         return Ok(None);
     };
     let outer = resolve::class(thread, this, row.outer)?;
-    if nesting_in(outer, this).is_none() {
+    if outer.nesting_of(&this).is_none() {
         return Err(INCOMPATIBLE_CLASS_CHANGE.with(format_args!(
             "{outer} and {this} disagree on InnerClasses attribute"
         )));
@@ -174,7 +147,9 @@ fn declaring_class(thread: &Thread, this: ClassRef) -> Result<Option<ClassRef>> 
 }
 
 fn declared_classes(thread: &Thread, this: ClassRef) -> Result<Handle> {
-    let members = nestings(this).filter(|row| this.pool.class_name(row.outer) == Ok(this.name));
+    let members = this
+        .nestings()
+        .filter(|row| this.pool.class_name(row.outer) == Ok(this.name));
     let classes: Vec<_> = members
         .map(|row| resolve::class(thread, this, row.inner))
         .collect::<Result<_>>()?;
@@ -184,7 +159,8 @@ fn declared_classes(thread: &Thread, this: ClassRef) -> Result<Handle> {
 fn simple_name(thread: &Thread, this: ClassRef) -> Result<Option<Handle>> {
     optional_text(
         thread,
-        nesting_in(this, this).and_then(|row| this.pool.utf8(row.simple_name).ok()),
+        this.nesting_of(&this)
+            .and_then(|row| this.pool.utf8(row.simple_name).ok()),
     )
 }
 

@@ -20,6 +20,7 @@ const IS_CONSTRUCTOR: i32 = 1 << 17;
 const IS_FIELD: i32 = 1 << 18;
 const CALLER_SENSITIVE: i32 = 1 << 20;
 const TRUSTED_FINAL: i32 = 1 << 21;
+pub(super) const HIDDEN_MEMBER: i32 = 1 << 22;
 const KIND_SHIFT: i32 = 24;
 
 // Reference kinds. Each kind of store is two after its load.
@@ -57,6 +58,10 @@ fn set_target(_: &Thread, site: Handle, target: Handle) {
     fence(Ordering::SeqCst);
 }
 
+pub(super) fn sensitivity(method: MethodRef) -> i32 {
+    i32::from(method.has_hint(Hint::CallerSensitive)) * CALLER_SENSITIVE
+}
+
 /// Makes a `MemberName` stand for a method that was reached through the class `named`.
 pub(super) fn bind_method(
     thread: &Thread,
@@ -78,14 +83,12 @@ pub(super) fn bind_method(
         }
         Dispatch::Vtable => (IS_METHOD, INVOKE_VIRTUAL),
     };
-    let sensitivity = if method.has_hint(Hint::CallerSensitive) {
-        CALLER_SENSITIVE
-    } else {
-        0
-    };
     member.set(
         &known::MEMBER_FLAGS,
-        i32::from(method.access & METHOD_MODIFIERS) | sort | sensitivity | kind << KIND_SHIFT,
+        i32::from(method.access & METHOD_MODIFIERS)
+            | sort
+            | sensitivity(method)
+            | kind << KIND_SHIFT,
     );
     member.set(&known::MEMBER_METHOD, method.address());
     member.set(

@@ -11,7 +11,7 @@ use crate::link::{self, Definition, Hidden, loader_of, modules};
 use crate::metadata::{ClassRef, Loader};
 use crate::runtime::boot::options;
 use crate::runtime::exceptions::{ARRAY_INDEX, CLASS_NOT_FOUND, ILLEGAL_ARGUMENT};
-use crate::runtime::{Result, Value, arrays, known};
+use crate::runtime::{Result, arrays, known};
 use crate::thread::Thread;
 
 // The flags of `Lookup.defineClass`.
@@ -240,10 +240,7 @@ fn image_buffer(thread: &Thread, path: Handle) -> Result<Option<Handle>> {
         return Ok(None);
     }
     let image = link::module_image().bytes;
-    let arguments: [Value; 2] = [(image.as_ptr() as i64).into(), (image.len() as i32).into()];
-    known::NEW_DIRECT_BUFFER
-        .construct(thread, &arguments)
-        .map(Some)
+    known::release::new_direct_buffer(thread, image.as_ptr() as i64, image.len() as i32).map(Some)
 }
 
 /// The package that a rule such as `com.acme...` names.

@@ -8,6 +8,7 @@
 mod builtin;
 mod array;
 mod class;
+mod foreign;
 mod handles;
 mod loader;
 mod management;
@@ -15,6 +16,7 @@ mod members;
 mod raw_memory;
 mod reflection;
 mod stack;
+mod stack_walker;
 mod system;
 mod thread;
 mod unsafe_access;
@@ -35,12 +37,14 @@ use crate::thread::Thread;
 const TABLES: &[Table] = &[
     array::NATIVES,
     class::NATIVES,
+    foreign::NATIVES,
     handles::NATIVES,
     loader::NATIVES,
     management::NATIVES,
     members::NATIVES,
     reflection::NATIVES,
     stack::NATIVES,
+    stack_walker::NATIVES,
     system::NATIVES,
     thread::NATIVES,
     unsafe_access::NATIVES,

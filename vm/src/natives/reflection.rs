@@ -21,6 +21,12 @@ natives! {
     "jdk/internal/reflect/NativeConstructorAccessorImpl" {
         "newInstance0" => new_instance,
     }
+    "jdk/internal/reflect/DirectMethodHandleAccessor$NativeAccessor" {
+        "invoke0" => invoke,
+    }
+    "jdk/internal/reflect/DirectConstructorHandleAccessor$NativeAccessor" {
+        "newInstance0" => new_instance,
+    }
     "jdk/internal/misc/Unsafe" {
         "allocateInstance" => |thread: &Thread, _: Unused, class| allocate_instance(thread, class),
     }

@@ -1,28 +1,15 @@
-//! Whatever looks at the stack: traces, callers, `StackWalker` and access control.
+//! Whatever looks at the stack: traces, callers and access control.
 
-use std::cell::RefCell;
-use std::collections::VecDeque;
 use std::ops::ControlFlow;
 
-use super::builtin::{Unused, nothing};
-use super::handles;
+use super::builtin::nothing;
 use crate::heap::{self, Handle, strings};
-use crate::link::{self, polymorphic};
-use crate::metadata::{Body, ClassRef, Hint, Loader, MethodRef, Shape};
-use crate::runtime::exceptions::{INTERNAL_ERROR, UNSUPPORTED_OPERATION};
+use crate::link;
+use crate::metadata::{Body, ClassRef, Hint, Loader, MethodRef};
+use crate::runtime::exceptions::INTERNAL_ERROR;
 use crate::runtime::{Result, Value, arrays, backtrace, call_selected, known, null_message};
 use crate::thread::Thread;
 use crate::thread::stack::{self, Activation, Segment};
-
-// The modes of a stack walk.
-const GET_CALLER_CLASS: i64 = 0x4;
-const SHOW_HIDDEN_FRAMES: i64 = 0x20;
-const LIVE_FRAMES: i64 = 0x100;
-
-thread_local! {
-    /// The frames that each open walk has yet to deliver.
-    static WALKS: RefCell<Vec<VecDeque<Activation>>> = const { RefCell::new(Vec::new()) };
-}
 
 natives! {
     "java/lang/Throwable" {
@@ -33,14 +20,6 @@ natives! {
     }
     "java/lang/StackTraceElement" {
         "initStackTraceElements" => describe_trace,
-        "initStackTraceElement" => describe_frame,
-    }
-    "java/lang/StackStreamFactory" {
-        "checkStackWalkModes" => |_: &Thread| true,
-    }
-    "java/lang/StackStreamFactory$AbstractStackWalker" {
-        "callStackWalk" => start_walk,
-        "fetchStackFrames" => continue_walk,
     }
     "java/lang/SecurityManager" {
         "getClassContext" => class_context,
@@ -69,110 +48,16 @@ fn explain_null(thread: &Thread, this: Handle) -> Result<Option<Handle>> {
         .transpose()
 }
 
-fn describe_trace(thread: &Thread, elements: Handle, exception: Handle) -> Result<()> {
-    for (element, activation) in elements
-        .elements(thread)
-        .zip(backtrace::activations(thread, exception))
-    {
+/// `source` is an exception, or its backtrace.
+fn describe_trace(thread: &Thread, elements: Handle, source: Handle) -> Result<()> {
+    let activations = match source.class().is_array() {
+        true => backtrace::unpack_all(source),
+        false => backtrace::activations(thread, source),
+    };
+    for (element, activation) in elements.elements(thread).zip(activations) {
         thread.scope(|| backtrace::describe(thread, Value::from(element).handle()?, activation))?;
     }
     Ok(())
-}
-
-fn describe_frame(thread: &Thread, element: Handle, frame: Handle) -> Result<()> {
-    let member = Value::from(frame.reference(thread, &known::FRAME_MEMBER)).handle()?;
-    let method =
-        polymorphic::member_method(member.object()).ok_or_else(|| INTERNAL_ERROR.bare())?;
-    backtrace::describe(
-        thread,
-        element,
-        Activation {
-            method,
-            bci: frame.get(&known::FRAME_BCI),
-        },
-    )
-}
-
-fn start_walk(
-    thread: &Thread,
-    walker: Handle,
-    mode: i64,
-    skip: i32,
-    batch: i32,
-    start: i32,
-    buffer: Handle,
-) -> Result<Value> {
-    if mode & LIVE_FRAMES != 0 {
-        return Err(UNSUPPORTED_OPERATION.with("Jitra does not support LiveStackFrame"));
-    }
-    let is_machinery = |class: ClassRef| {
-        known::STACK_WALKER.includes(class) || class.name == "java/lang/StackWalker"
-    };
-    let shows_hidden = mode & (SHOW_HIDDEN_FRAMES | GET_CALLER_CLASS) == SHOW_HIDDEN_FRAMES;
-    let frames = stack::collect(thread, usize::MAX, |frame| {
-        shows_hidden || !frame.method.is_hidden()
-    });
-    let frames = frames
-        .into_iter()
-        .skip_while(|frame| is_machinery(frame.method.class));
-    let frames: VecDeque<_> = frames.skip(skip as usize).collect();
-    if let Some(Activation { method, .. }) = frames.front()
-        && mode & GET_CALLER_CLASS != 0
-        && method.has_hint(Hint::CallerSensitive)
-    {
-        return Err(UNSUPPORTED_OPERATION.with(format_args!(
-            "StackWalker::getCallerClass called from @CallerSensitive {method} method"
-        )));
-    }
-    let anchor = WALKS.with_borrow_mut(|walks| {
-        walks.push(frames);
-        walks.len() as i64
-    });
-    let result =
-        continue_walk(thread, Unused, mode, anchor, batch, start, buffer).and_then(|end| {
-            let arguments = [
-                walker.into(),
-                anchor.into(),
-                skip.into(),
-                batch.into(),
-                start.into(),
-                end.into(),
-            ];
-            known::DO_STACK_WALK.call(thread, &arguments)
-        });
-    WALKS.with_borrow_mut(Vec::pop);
-    result
-}
-
-/// Fills a buffer of classes or of `StackFrameInfo`s, and returns where it stopped.
-fn continue_walk(
-    thread: &Thread,
-    _: Unused,
-    _mode: i64,
-    anchor: i64,
-    batch: i32,
-    start: i32,
-    buffer: Handle,
-) -> Result<i32> {
-    let wants_classes = buffer
-        .class()
-        .element
-        .is_some_and(|element| element.shape == Shape::Mirror);
-    for index in start..start + batch {
-        let next = WALKS.with_borrow_mut(|walks| walks.get_mut(anchor as usize - 1)?.pop_front());
-        let Some(Activation { method, bci }) = next else {
-            return Ok(index);
-        };
-        if wants_classes {
-            buffer.set_element(index as usize, thread.mirror(method.class));
-        } else {
-            let frame = Value::from(buffer.element(thread, index as usize)).handle()?;
-            frame.set(&known::FRAME_BCI, bci);
-            let member = Value::from(frame.reference(thread, &known::FRAME_MEMBER)).handle()?;
-            handles::bind_method(thread, member, method, method.class, false);
-        }
-    }
-    Ok(start + batch)
 }
 
 /// Whether the method only carries a call for reflection or a method handle.

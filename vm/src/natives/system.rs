@@ -57,10 +57,18 @@ natives! {
         "hasReferencePendingList" => |_: &Thread| !pending().is_empty(),
         "waitForReferencePendingList" => |thread: &Thread| pending().wait(thread),
         "refersTo0" => refers_to,
-        "clear0" => |_: &Thread, this: Handle| this.set_reference(&known::REFERENCE_REFERENT, None),
+        "clear0" => clear_reference,
     }
     "java/lang/ref/PhantomReference" {
         "refersTo0" => refers_to,
+        "clear0" => clear_reference,
+    }
+    "java/lang/ref/Finalizer" {
+        "isFinalizationEnabled" => |_: &Thread| true,
+        "reportComplete" => nothing,
+    }
+    "jdk/internal/misc/PreviewFeatures" {
+        "isPreviewEnabled" => |_: &Thread| options().enable_preview,
     }
     "java/util/concurrent/atomic/AtomicLong" {
         "VMSupportsCS8" => |_: &Thread| true,
@@ -75,7 +83,7 @@ natives! {
     }
     "jdk/internal/misc/CDS" {
         "isDumpingClassList0" | "isDumpingArchive0" | "isSharingEnabled0" => nothing,
-        "initializeFromArchive" => nothing,
+        "initializeFromArchive" | "getCDSConfigStatus" | "needsClassInitBarrier0" => nothing,
         // Unless it is zero, this seeds the order of `Set.of` and `Map.of`.
         "getRandomSeedForDumping" => |_: &Thread| i64::from(options().is_repeatable()),
     }
@@ -138,6 +146,10 @@ fn free_memory(_: &Thread) -> i64 {
     (usage.committed - usage.used) as i64
 }
 
+fn clear_reference(_: &Thread, this: Handle) {
+    this.set_reference(&known::REFERENCE_REFERENT, None);
+}
+
 fn refers_to(_: &Thread, this: Handle, object: Option<Handle>) -> bool {
     this.object()
         .slot(known::REFERENCE_REFERENT.offset())
@@ -161,7 +173,7 @@ fn handle_signal(_: &Thread, signal: i32, handler: i64) -> i64 {
 /// No tool can attach to read the library's performance counters, so they lie with our own.
 fn new_counter(thread: &Thread) -> Result<Handle> {
     let address = crate::memory::COUNTERS.allocate(size_of::<i64>()) as i64;
-    known::NEW_DIRECT_BUFFER.construct(thread, &[address.into(), (size_of::<i64>() as i32).into()])
+    known::release::new_direct_buffer(thread, address, size_of::<i64>() as i32)
 }
 
 /// Keys and values in turn.
@@ -172,7 +184,7 @@ fn properties(thread: &Thread) -> Result<Handle> {
     let user_libraries = std::env::var("LD_LIBRARY_PATH")
         .map(|path| path + ":")
         .unwrap_or_default();
-    let release = (known::CLASS_VERSION - 44).to_string();
+    let release = known::release::feature().to_string();
     let fixed = [
         ("java.home", &*home),
         ("java.class.path", ""),

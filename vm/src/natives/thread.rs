@@ -1,30 +1,54 @@
 //! Threads, monitors and parking.
 
+use std::sync::atomic::AtomicI64;
 use std::time::{Duration, Instant};
 
 use super::builtin::{Unused, nothing, unsupported};
 use crate::heap::Handle;
+use crate::memory::METADATA;
 use crate::runtime::exceptions::ILLEGAL_ARGUMENT;
 use crate::runtime::{Result, arrays, backtrace, known, machine};
-use crate::thread::{Thread, monitor, stop_the_world, waiting};
+use crate::thread::{Thread, lifecycle, monitor, stop_the_world, waiting};
 
 natives! {
     "java/lang/Object" {
-        "wait" => wait,
+        "wait" | "wait0" => wait,
         "notify" => |thread: &Thread, this| monitor::notify(thread, this, 1),
         "notifyAll" => |thread: &Thread, this| monitor::notify(thread, this, usize::MAX),
     }
     "java/lang/Thread" {
         "registerNatives" | "setPriority0" | "clearInterruptEvent" | "setNativeName" => nothing,
-        "currentThread" => Thread::java_thread,
+        "currentThread" | "currentCarrierThread" => Thread::java_thread,
         "start0" => crate::image::start_or_defer,
-        "yield" => |thread: &Thread| thread.blocking(std::thread::yield_now),
+        "yield" | "yield0" => |thread: &Thread| thread.blocking(std::thread::yield_now),
         "sleep" => |thread: &Thread, millis| waiting::sleep(thread, after_millis(millis)?),
+        "sleep0" | "sleepNanos0" => |thread: &Thread, nanos: i64| {
+            waiting::sleep(thread, Instant::now().checked_add(Duration::from_nanos(nanos.max(0) as u64)))
+        },
         "interrupt0" => |_: &Thread, this| waiting::interrupt(this),
         "holdsLock" => |thread: &Thread, object: Handle| monitor::is_held(thread, object.object()),
         "getThreads" => all_threads,
         "dumpThreads" => stack_traces,
+        "getStackTrace0" => stack_trace,
+        "getNextThreadIdOffset" => |_: &Thread| {
+            i64::from(METADATA.put(AtomicI64::new(known::release::first_thread_id())).address())
+        },
+        "scopedValueCache" => |thread: &Thread| {
+            thread.java_thread()?.reference(thread, &known::THREAD_SCOPED_CACHE)
+        },
+        "setScopedValueCache" => |thread: &Thread, cache: Option<Handle>| {
+            thread.java_thread().map(|this| this.set_reference(&known::THREAD_SCOPED_CACHE, cache))
+        },
+        // A thread's field always has its bindings, so the stack is never searched for them.
+        "findScopedValueBindings" | "ensureMaterializedForStackWalk" => nothing,
         "stop0" | "suspend0" | "resume0" => unsupported,
+    }
+    // Told this, the library gives each virtual thread an OS thread.
+    "jdk/internal/vm/ContinuationSupport" {
+        "isSupported0" => nothing,
+    }
+    "java/lang/VirtualThread" {
+        "registerNatives" => nothing,
     }
     "jdk/internal/misc/Unsafe" {
         "park" => park,
@@ -61,7 +85,10 @@ fn park(thread: &Thread, _: Unused, is_absolute: bool, time: i64) {
 fn java_threads(thread: &Thread) -> Vec<Handle> {
     stop_the_world(thread, |threads| {
         let objects = threads.iter().filter_map(|other| other.object.get());
-        objects.map(|object| thread.handle(object)).collect()
+        let handles = objects.map(|object| thread.handle(object));
+        handles
+            .filter(|&object| !lifecycle::is_virtual(object))
+            .collect()
     })
 }
 
@@ -87,4 +114,9 @@ fn stack_traces(thread: &Thread, wanted: Handle) -> Result<Handle> {
             .map(|trace| backtrace::elements(thread, trace))
             .transpose()
     })
+}
+
+fn stack_trace(thread: &Thread, this: Handle) -> Result<Option<Handle>> {
+    let wanted = arrays::build(thread, known::THREAD.loaded(), [this], Ok)?;
+    Ok(stack_traces(thread, wanted)?.element(thread, 0))
 }

@@ -179,14 +179,29 @@ fn load_average(_: &Thread, _: Unused, averages: Handle, count: i32) -> i32 {
     })
 }
 
-/// A shared scope may close once no other thread is in the middle of a scoped access.
+/// Waits until each thread has been seen outside a scoped access. The scope is marked already, so
+/// any later access to it fails.
 fn close_scope(thread: &Thread, this: Handle) -> bool {
     let class = this.class();
     let is_access =
         |method: MethodRef| method.class == class && method.name().0.ends_with(b"Internal");
-    stop_the_world(thread, |threads| {
-        threads
-            .iter()
-            .all(|other| stack::find(other, is_access).is_none())
-    })
+    let mut busy: Option<Vec<u32>> = None;
+    loop {
+        let is_busy = |other: &&&Thread| {
+            busy.as_ref().is_none_or(|ids| ids.contains(&other.id))
+                && stack::find(other, is_access).is_some()
+        };
+        let still: Vec<u32> = stop_the_world(thread, |threads| {
+            threads
+                .iter()
+                .filter(is_busy)
+                .map(|other| other.id)
+                .collect()
+        });
+        if still.is_empty() {
+            return true;
+        }
+        busy = Some(still);
+        thread.blocking(std::thread::yield_now);
+    }
 }

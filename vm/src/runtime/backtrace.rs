@@ -51,10 +51,13 @@ fn unpack(word: u64) -> Option<Activation> {
 }
 
 pub fn activations(thread: &Thread, exception: Handle) -> Vec<Activation> {
-    words(thread, exception)
-        .into_iter()
-        .filter_map(unpack)
-        .collect()
+    let backtrace = exception.reference(thread, &known::THROWABLE_BACKTRACE);
+    backtrace.map(unpack_all).unwrap_or_default()
+}
+
+/// The frames in what an exception holds as its backtrace.
+pub fn unpack_all(backtrace: Handle) -> Vec<Activation> {
+    backtrace.to_vec().into_iter().filter_map(unpack).collect()
 }
 
 /// The instruction that made an exception, unless it is in a hidden frame.

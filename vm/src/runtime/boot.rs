@@ -6,11 +6,13 @@ use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
 use super::exceptions::{self, NO_SUCH_METHOD};
-use super::{Result, Value, arrays, call_selected, exit, known, machine, signals};
+use super::known::release;
+use super::{Result, Value, arrays, call_selected, construct, exit, known, machine, signals};
 use crate::error::Error;
 use crate::heap::{self, Handle, RootCell, strings};
 use crate::image::{self, Image};
 use crate::memory::saved;
+use crate::metadata::ClassRef;
 use crate::thread::{Thread, lifecycle};
 use crate::{Entry, Launch, Options, Report, jit, jni, link, memory};
 
@@ -57,9 +59,7 @@ pub fn join_group(
     let main = || MAIN_GROUP.get(thread);
     let group = Value::from(group.or_else(main)).handle()?;
     lifecycle::become_java_thread(thread, group, name, is_daemon)?;
-    known::GROUP_ADD
-        .call(thread, &[group.into(), thread.java_thread().into()])
-        .map(drop)
+    release::set_listed_in_group(thread, true)
 }
 
 /// The group of the VM's own threads.
@@ -137,10 +137,10 @@ fn start_jdk(thread: &Thread) -> Result<()> {
     }
     let system = known::NEW_SYSTEM_GROUP.construct(thread, &[])?;
     let name = strings::new(thread, "main")?;
-    let main = known::NEW_GROUP.construct(thread, &[None.into(), system.into(), name.into()])?;
+    let main = release::new_group(thread, system, name)?;
     SYSTEM_GROUP.set(system);
     MAIN_GROUP.set(main);
-    // `initPhase1` adds this thread to its group.
+    // If groups list their threads, `initPhase1` adds this one.
     lifecycle::become_java_thread(thread, main, "main", false)?;
     known::MODULE.initialized(thread)?;
     let constants = thread.mirror(known::UNSAFE_CONSTANTS.initialized(thread)?);
@@ -184,14 +184,26 @@ fn run_main(thread: &Thread, launch: &Launch) -> Result<()> {
         &launch.arguments,
         |argument| platform_string(thread, argument.as_bytes()),
     )?;
+    call_main(thread, class, arguments)
+}
+
+fn call_main(thread: &Thread, class: ClassRef, arguments: Handle) -> Result<()> {
+    let form = release::main_method(thread);
     link::initialize(thread, class)?;
-    let main = link::find_method(class, "main".into(), "([Ljava/lang/String;)V".into());
-    call_selected(
-        thread,
-        main.ok_or_else(|| NO_SUCH_METHOD.with("main"))?,
-        &[arguments.into()],
-    )
-    .map(drop)
+    let method = |name: &str, descriptor: &str| {
+        let found = link::find_method(class, name.into(), descriptor.into());
+        found.ok_or_else(|| NO_SUCH_METHOD.with(name))
+    };
+    let mut values = Vec::new();
+    if !form.is_static {
+        values.push(construct(thread, method("<init>", "()V")?, &[])?.into());
+    }
+    let mut descriptor = "()V";
+    if form.takes_arguments {
+        values.push(arguments.into());
+        descriptor = "([Ljava/lang/String;)V";
+    }
+    call_selected(thread, method("main", descriptor)?, &values).map(drop)
 }
 
 fn print_report(thread: &Thread, report: &Report) -> Result<()> {

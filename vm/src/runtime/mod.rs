@@ -9,7 +9,6 @@ pub mod exceptions;
 pub mod exit;
 pub mod faults;
 pub mod known;
-mod known_kinds;
 pub mod machine;
 pub mod null_message;
 mod phase;

@@ -10,11 +10,12 @@ use super::safepoint::REGISTRY;
 use super::waiting::{Status, set_status};
 use super::{Shared, Thread, monitor};
 use crate::error::fatal;
-use crate::heap::{self, Handle, strings};
+use crate::heap::{FieldOffset, Handle, strings};
 use crate::jni;
 use crate::memory::Mapping;
 use crate::runtime::exceptions::OUT_OF_MEMORY;
-use crate::runtime::{Result, Throw, known};
+use crate::runtime::known::{self, release};
+use crate::runtime::{Result, Throw};
 
 /// Native stack below the limit, for the runtime, C code and deoptimization.
 const NATIVE_RESERVE: usize = 256 << 10;
@@ -34,16 +35,18 @@ static CENSUS: Mutex<Census> = Mutex::new(Census {
     live: 0,
     daemons: 0,
     peak: 0,
+    hash_seed: 0,
 });
 static USER_THREAD_ENDED: Condvar = Condvar::new();
 
-/// Counts of Java threads.
+/// Counts of platform threads.
 #[derive(Clone, Copy)]
 pub struct Census {
     pub started: u32,
     pub live: u32,
     pub daemons: u32,
     pub peak: u32,
+    hash_seed: u32,
 }
 
 thread_local! {
@@ -173,29 +176,35 @@ pub fn become_java_thread(
     name: &str,
     is_daemon: bool,
 ) -> Result<()> {
-    let object = heap::new_instance(thread, known::THREAD.initialized(thread)?)?;
+    let object = release::blank_thread(thread)?;
+    let describe = || {
+        let fields = release::thread_fields(object.object());
+        fields.set(known::THREAD_PRIORITY.offset(), NORMAL_PRIORITY);
+        fields.set(known::THREAD_DAEMON.offset(), u8::from(is_daemon));
+    };
     // The constructor inherits from the current thread, which is this very one.
-    object.set(&known::THREAD_PRIORITY, NORMAL_PRIORITY);
-    object.set(&known::THREAD_DAEMON, u8::from(is_daemon));
+    describe();
     bind(thread, object);
     let name = strings::new(thread, name)?;
     known::THREAD_CONSTRUCTOR.call(thread, &[object.into(), group.into(), name.into()])?;
-    // The constructor's field initializers have cleared it.
-    object.set(&known::THREAD_DAEMON, u8::from(is_daemon));
+    // The constructor has set those fields anew.
+    describe();
+    set_status(thread, Status::Runnable);
     Ok(())
 }
 
 /// Makes `object` the `java.lang.Thread` of `thread`.
 pub fn bind(thread: &Thread, object: Handle) {
     let mut census = CENSUS.lock();
-    census.started = census.started.wrapping_add(1);
-    census.live += 1;
-    census.daemons += u32::from(is_daemon(object));
-    census.peak = census.peak.max(census.live);
+    census.hash_seed = census.hash_seed.wrapping_add(0x9e37_79b9);
+    if !is_virtual(object) {
+        census.started = census.started.wrapping_add(1);
+        census.live += 1;
+        census.daemons += u32::from(is_daemon(object));
+        census.peak = census.peak.max(census.live);
+    }
     thread.block_counts.take();
-    thread
-        .hash_state
-        .set(census.started.wrapping_mul(0x9e37_79b9) | 1);
+    thread.hash_state.set(census.hash_seed | 1);
     thread.object.set(Some(object.object()));
     object.set(&known::THREAD_VM_ID, u64::from(thread.id));
     set_status(thread, Status::Runnable);
@@ -205,6 +214,9 @@ fn unbind(thread: &Thread, object: Handle) {
     set_status(thread, Status::Terminated);
     object.set(&known::THREAD_VM_ID, 0_u64);
     thread.object.set(None);
+    if is_virtual(object) {
+        return;
+    }
     let mut census = CENSUS.lock();
     census.live -= 1;
     census.daemons -= u32::from(is_daemon(object));
@@ -212,7 +224,12 @@ fn unbind(thread: &Thread, object: Handle) {
 }
 
 pub fn is_daemon(java_thread: Handle) -> bool {
-    java_thread.get::<u8>(&known::THREAD_DAEMON) != 0
+    release::thread_fields(java_thread.object()).get::<u8>(known::THREAD_DAEMON.offset()) != 0
+}
+
+/// A virtual thread has an OS thread like any other, but no list of threads shows it.
+pub fn is_virtual(java_thread: Handle) -> bool {
+    known::VIRTUAL_THREAD.includes(java_thread.class())
 }
 
 /// A thread that is alive to Java code, and has no OS thread yet.
@@ -223,7 +240,8 @@ struct Unstarted {
 
 impl Unstarted {
     fn new(parent: &Thread, object: Handle) -> Result<Self> {
-        let stack_size = object.get::<i64>(&known::THREAD_STACK_SIZE).max(0) as usize;
+        let fields = release::thread_fields(object.object());
+        let stack_size = fields.get::<i64>(known::THREAD_STACK_SIZE.offset()).max(0) as usize;
         let thread =
             create(Some(parent), stack_size_or_default(stack_size)).map_err(cannot_start)?;
         bind(thread.0, object);

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::stack::Activation;
 use super::waiting::Status;
 use super::{Thread, lifecycle, monitor, stop_the_world};
-use crate::heap::{Handle, strings};
+use crate::heap::{FieldOffset, Handle, strings};
 use crate::metadata::Body;
 use crate::runtime::{backtrace, known};
 
@@ -33,7 +33,8 @@ fn is_parked(status: i32) -> bool {
 pub fn take(thread: &Thread) -> Vec<Snapshot> {
     let of = |other: &Thread, threads: &[&Thread]| {
         let object = thread.handle(other.object.get()?);
-        let status = object.get(&known::THREAD_STATUS);
+        let status =
+            known::release::thread_fields(object.object()).get(known::THREAD_STATUS.offset());
         let (blocker, owner);
         if is_parked(status) {
             blocker = object.reference(thread, &known::THREAD_PARK_BLOCKER);
@@ -61,6 +62,7 @@ pub fn take(thread: &Thread) -> Vec<Snapshot> {
         threads
             .iter()
             .filter_map(|other| of(other, threads))
+            .filter(|snapshot| !lifecycle::is_virtual(snapshot.object))
             .collect()
     })
 }

@@ -22,7 +22,7 @@ pub enum Status {
 
 pub(super) fn set_status(thread: &Thread, status: Status) {
     if let Some(object) = thread.object.get() {
-        object.set(known::THREAD_STATUS.offset(), status as i32);
+        known::release::thread_fields(object).set(known::THREAD_STATUS.offset(), status as i32);
     }
 }
 

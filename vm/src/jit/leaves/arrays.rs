@@ -7,6 +7,7 @@ use memchr::{memchr, memmem};
 use super::int;
 use crate::heap::object::ELEMENTS_OFFSET;
 use crate::heap::{Object, cards};
+use crate::runtime::known::release;
 
 /// # Safety
 /// Both ranges must lie within the elements of reference arrays.
@@ -128,6 +129,14 @@ pub extern "C" fn has_negatives(value: Object, from: i32, length: i32) -> u64 {
     (!part(value, from, from.saturating_add(length)).is_ascii()).into()
 }
 
+pub extern "C" fn count_positives(value: Object, from: i32, length: i32) -> u64 {
+    let bytes = part(value, from, from.saturating_add(length));
+    let blocks = bytes.as_chunks::<32>().0.iter();
+    let whole = 32 * blocks.take_while(|block| block.is_ascii()).count();
+    let rest = bytes[whole..].iter().take_while(|byte| byte.is_ascii());
+    (whole + rest.count()) as u64
+}
+
 /// The index of the first element that differs, or -1: the complement of the count left unchecked.
 ///
 /// # Safety
@@ -210,11 +219,13 @@ fn narrow((chars, bytes): (&mut [u16], &mut [u8]), limit: u16) -> usize {
     count
 }
 
-/// Gives the count if all the chars are Latin-1, and else zero.
+/// Gives the count if all the chars are Latin-1, and else what this library's own method would.
 pub extern "C" fn compress(source: Object, from: i32, target: Object, to: i32, count: i32) -> u64 {
     let copied = narrow(chars_and_bytes((source, from), (target, to), count), 0xff);
     if copied == count.max(0) as usize {
         int(count)
+    } else if release::compress_finds_wide_char() {
+        copied as u64
     } else {
         0
     }

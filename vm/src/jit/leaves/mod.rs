@@ -14,7 +14,7 @@ pub(super) use self::numbers::{double_remainder, float_remainder};
 use jitra_bytecode::access;
 
 use crate::heap::{FieldOffset, Object};
-use crate::metadata::{MethodRef, Traits};
+use crate::metadata::{Body, MethodRef, Traits};
 use crate::runtime::{known, machine};
 use crate::thread::{Thread, lifecycle};
 
@@ -31,9 +31,6 @@ pub(super) enum Effect {
 
 /// A method's name and descriptor, and the function that does its work.
 type Leaf = (&'static str, &'static str, Effect, *const ());
-
-/// The class-file version of JDK 17.
-const LIBRARY_VERSION: u32 = 61;
 
 macro_rules! leaves {
     ($($class:literal { $($effect:ident $name:literal $descriptor:literal => $function:path,)* })*) => {
@@ -52,6 +49,9 @@ leaves! {
         Reads "identityHashCode" "(Ljava/lang/Object;)I" => identity_hash,
         Impure "nanoTime" "()J" => nano_time,
         Impure "currentTimeMillis" "()J" => current_time_millis,
+    }
+    "java/lang/Thread" {
+        Reads "scopedValueCache" "()[Ljava/lang/Object;" => scoped_value_cache,
     }
     "java/lang/reflect/Array" {
         Attempt "newArray" "(Ljava/lang/Class;I)Ljava/lang/Object;" => attempts::new_array,
@@ -127,6 +127,7 @@ leaves! {
     }
     "java/lang/StringCoding" {
         Impure "implEncodeAsciiArray" "([CI[BII)I" => arrays::encode_ascii,
+        Reads "countPositives" "([BII)I" => arrays::count_positives,
         Reads "hasNegatives" "([BII)Z" => arrays::has_negatives,
     }
     "jdk/internal/util/ArraysSupport" {
@@ -155,8 +156,8 @@ pub(super) fn find(method: MethodRef) -> Option<(usize, Effect)> {
     let index = leaves
         .iter()
         .position(|leaf| method.name() == leaf.0 && method.descriptor() == leaf.1)?;
-    // The leaves follow the library of one release. Others give these methods other contracts.
-    let exists = method.class.major_version == LIBRARY_VERSION;
+    // Later releases write `StrictMath` in Java.
+    let exists = method.class.name != "java/lang/StrictMath" || method.body == Body::Native;
     let earlier: usize = LEAVES[..class].iter().map(|(_, leaves)| leaves.len()).sum();
     (exists && method.class.is(Traits::TRUSTED)).then_some((earlier + index, leaves[index].2))
 }
@@ -209,4 +210,9 @@ extern "C" fn superclass(mirror: Object) -> Option<Object> {
 
 extern "C" fn refers_to(reference: Object, object: Option<Object>) -> u64 {
     (reference.slot(known::REFERENCE_REFERENT.offset()).load() == object).into()
+}
+
+extern "C" fn scoped_value_cache() -> Option<Object> {
+    let object = current_thread().object.get()?;
+    object.slot(known::THREAD_SCOPED_CACHE.offset()).load()
 }

@@ -1,38 +1,51 @@
-//! Every name by which the VM reaches into the class library. What differs between JDK versions
-//! belongs here.
+//! Every name by which the VM reaches into the class library, and all that differs between the
+//! releases of the JDK. Names are looked up at first use, so one that a release lacks costs nothing.
 
-pub use super::known_kinds::{KnownClass, KnownField, KnownMethod};
+mod kinds;
+pub mod release;
 
-/// The class-file version of the JDK that these names fit.
-pub const CLASS_VERSION: u16 = 61;
+pub use kinds::{KnownClass, KnownField, KnownMethod};
 
-/// The fields that the VM adds to a class, as (class, name, descriptor).
-pub const INJECTED_FIELDS: [(&str, &str, &str); 6] = [
-    ("java/lang/Class", "<domain>", "Ljava/lang/Object;"),
-    ("java/lang/Class", "<signers>", "Ljava/lang/Object;"),
+/// The fields that the VM adds to a class, as (class, name, descriptor), unless it has them.
+pub const INJECTED_FIELDS: [(&str, &str, &str); 8] = [
+    ("java/lang/Class", "protectionDomain", "Ljava/lang/Object;"),
+    ("java/lang/Class", "signers", "Ljava/lang/Object;"),
     ("java/lang/ClassLoader", "<loader>", "I"),
     ("java/lang/Module", "<version>", "Ljava/lang/String;"),
+    ("java/lang/StackFrameInfo", "<method>", "I"),
+    ("java/lang/Thread", "<scoped>", "Ljava/lang/Object;"),
     ("java/lang/invoke/MemberName", "<method>", "I"),
     ("java/lang/invoke/MemberName", "<offset>", "I"),
 ];
 
 /// Methods with bytecode that a built-in runs instead, as (class, name).
-pub const REPLACED_METHODS: [(&str, &str); 1] =
-    [("java/security/AccessController", "executePrivileged")];
+pub const REPLACED_METHODS: [(&str, &str); 2] = [
+    ("java/security/AccessController", "executePrivileged"),
+    ("java/lang/StrictMath", "sqrt"),
+];
+
+/// Fields that count as volatile, as (class, name). Compiled code must look at an arena's state at
+/// each access, or a loop would go on using memory that another thread has freed.
+pub const VOLATILE_FIELDS: [(&str, &str); 1] =
+    [("jdk/internal/foreign/MemorySessionImpl", "state")];
 
 pub const PLATFORM_LOADER_NAME: &str = "jdk/internal/loader/ClassLoaders$PlatformClassLoader";
 pub const APPLICATION_LOADER_NAME: &str = "jdk/internal/loader/ClassLoaders$AppClassLoader";
 pub const ACCESSOR_LOADER_NAME: &str = "jdk/internal/reflect/DelegatingClassLoader";
 
-/// Each class lists its fields, then its methods in brackets.
+/// Each class lists its fields, then its methods in brackets. `since` gives a field's class and
+/// name, or a method's descriptor, from that release on.
 macro_rules! known {
     ($($class:ident = $name:literal {
-        $($field:ident: $field_name:literal,)*
-        $([$method:ident]: $method_name:literal $descriptor:literal,)*
+        $($field:ident: $field_name:literal $(since $moved:literal $to:ident $renamed:literal)?,)*
+        $([$method:ident]: $method_name:literal $descriptor:literal
+            $(since $changed:literal $later:literal)?,)*
     })*) => {$(
         pub static $class: KnownClass = KnownClass::new($name);
-        $(pub static $field: KnownField = KnownField::new(&$class, $field_name);)*
-        $(pub static $method: KnownMethod = KnownMethod::new(&$class, $method_name, $descriptor);)*
+        $(pub static $field: KnownField =
+            KnownField::new(&$class, $field_name)$(.since($moved, &$to, $renamed))?;)*
+        $(pub static $method: KnownMethod =
+            KnownMethod::new(&$class, $method_name, $descriptor)$(.since($changed, $later))?;)*
     )*};
 }
 
@@ -44,14 +57,17 @@ known! {
         STRING_VALUE: "value",
         STRING_CODER: "coder",
     }
+    STRING_UTF16 = "java/lang/StringUTF16" {}
     CLASS = "java/lang/Class" {
         CLASS_NAME: "name",
         CLASS_MODULE: "module",
         CLASS_LOADER: "classLoader",
         CLASS_DATA: "classData",
         CLASS_COMPONENT: "componentType",
-        CLASS_DOMAIN: "<domain>",
-        CLASS_SIGNERS: "<signers>",
+        CLASS_DOMAIN: "protectionDomain",
+        CLASS_SIGNERS: "signers",
+        CLASS_MODIFIERS: "modifiers",
+        CLASS_IS_PRIMITIVE: "primitive",
     }
     LOADER = "java/lang/ClassLoader" {
         LOADER_DATA: "<loader>",
@@ -59,7 +75,8 @@ known! {
         LOADER_UNNAMED_MODULE: "unnamedModule",
         LOADER_NAME: "name",
         [LOAD_CLASS]: "loadClass" "(Ljava/lang/String;)Ljava/lang/Class;",
-        [FIND_NATIVE]: "findNative" "(Ljava/lang/ClassLoader;Ljava/lang/String;)J",
+        [FIND_NATIVE]: "findNative" "(Ljava/lang/ClassLoader;Ljava/lang/String;)J"
+            since 25 "(Ljava/lang/ClassLoader;Ljava/lang/Class;Ljava/lang/String;Ljava/lang/String;)J",
         [SYSTEM_LOADER]: "getSystemClassLoader" "()Ljava/lang/ClassLoader;",
     }
     MODULE = "java/lang/Module" {
@@ -81,6 +98,9 @@ known! {
         [SHUT_DOWN]: "shutdown" "()V",
     }
     LAUNCHER = "sun/launcher/LauncherHelper" {
+        MAIN_FORM: "mainType",
+        MAIN_IS_STATIC: "isStaticMain",
+        MAIN_TAKES_NOTHING: "noArgMain",
         [LOAD_MAIN]: "checkAndLoadMain" "(ZILjava/lang/String;)Ljava/lang/Class;",
         [SHOW_SETTINGS]: "showSettings" "(ZLjava/lang/String;JJJ)V",
         [LIST_MODULES]: "listModules" "()V",
@@ -89,14 +109,16 @@ known! {
     }
     THREAD = "java/lang/Thread" {
         THREAD_NAME: "name",
-        THREAD_PRIORITY: "priority",
-        THREAD_DAEMON: "daemon",
+        THREAD_PRIORITY: "priority" since 21 THREAD_FIELDS "priority",
+        THREAD_DAEMON: "daemon" since 21 THREAD_FIELDS "daemon",
         THREAD_INTERRUPTED: "interrupted",
         THREAD_VM_ID: "eetop",
-        THREAD_STACK_SIZE: "stackSize",
-        THREAD_STATUS: "threadStatus",
+        THREAD_STACK_SIZE: "stackSize" since 21 THREAD_FIELDS "stackSize",
+        THREAD_STATUS: "threadStatus" since 21 THREAD_FIELDS "threadStatus",
         THREAD_ID: "tid",
-        THREAD_GROUP_OF: "group",
+        THREAD_HOLDER: "holder",
+        THREAD_SCOPED_CACHE: "<scoped>",
+        THREAD_GROUP_OF: "group" since 21 THREAD_FIELDS "group",
         THREAD_LOCALS: "threadLocals",
         THREAD_PARK_BLOCKER: "parkBlocker",
         THREAD_INHERITED_CONTEXT: "inheritedAccessControlContext",
@@ -105,9 +127,12 @@ known! {
         [THREAD_EXIT]: "exit" "()V",
         [THREAD_UNCAUGHT]: "dispatchUncaughtException" "(Ljava/lang/Throwable;)V",
     }
+    THREAD_FIELDS = "java/lang/Thread$FieldHolder" {}
+    VIRTUAL_THREAD = "java/lang/BaseVirtualThread" {}
     THREAD_GROUP = "java/lang/ThreadGroup" {
         [NEW_SYSTEM_GROUP]: "<init>" "()V",
-        [NEW_GROUP]: "<init>" "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V",
+        [NEW_GROUP]: "<init>" "(Ljava/lang/Void;Ljava/lang/ThreadGroup;Ljava/lang/String;)V"
+            since 21 "(Ljava/lang/ThreadGroup;Ljava/lang/String;IZ)V",
         [GROUP_REMOVE]: "remove" "(Ljava/lang/Thread;)V",
         [GROUP_ADD]: "add" "(Ljava/lang/Thread;)V",
     }
@@ -129,8 +154,17 @@ known! {
         ELEMENT_LINE: "lineNumber",
     }
     FRAME_INFO = "java/lang/StackFrameInfo" {
-        FRAME_MEMBER: "memberName",
+        FRAME_MEMBER: "memberName" since 25 CLASS_FRAME_INFO "classOrMemberName",
         FRAME_BCI: "bci",
+        FRAME_METHOD: "<method>",
+        FRAME_NAME: "name",
+        FRAME_TYPE: "type",
+    }
+    CLASS_FRAME_INFO = "java/lang/ClassFrameInfo" {
+        FRAME_FLAGS: "flags",
+    }
+    RESOLVED_METHOD = "java/lang/invoke/ResolvedMethodName" {
+        RESOLVED_HOLDER: "vmholder",
     }
     STACK_WALKER = "java/lang/StackStreamFactory$AbstractStackWalker" {
         [DO_STACK_WALK]: "doStackWalk" "(JIIII)Ljava/lang/Object;",
@@ -190,6 +224,7 @@ known! {
     }
     METHOD_HANDLE = "java/lang/invoke/MethodHandle" {
         HANDLE_FORM: "form",
+        HANDLE_TYPE: "type",
     }
     LAMBDA_FORM = "java/lang/invoke/LambdaForm" {
         FORM_ENTRY: "vmentry",
@@ -215,11 +250,24 @@ known! {
         [LINK_HANDLE_CONSTANT]: "linkMethodHandleConstant"
             "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;)Ljava/lang/invoke/MethodHandle;",
         [LINK_DYNAMIC_CONSTANT]: "linkDynamicConstant"
-            "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;",
+            "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;"
+            since 21 "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;)Ljava/lang/Object;",
         [LINK_CALL_SITE]: "linkCallSite"
-            "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
+            "(Ljava/lang/Object;ILjava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;"
+            since 21 "(Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
         [LINK_METHOD]: "linkMethod"
             "(Ljava/lang/Class;ILjava/lang/Class;Ljava/lang/String;Ljava/lang/Object;[Ljava/lang/Object;)Ljava/lang/invoke/MemberName;",
+    }
+    NATIVE_ENTRY = "jdk/internal/foreign/abi/NativeEntryPoint" {
+        ENTRY_PLAN: "downcallStubAddress",
+    }
+    STORAGE = "jdk/internal/foreign/abi/VMStorage" {
+        STORAGE_SORT: "type",
+        STORAGE_INDEX: "indexOrOffset",
+    }
+    UPCALL_CONVENTION = "jdk/internal/foreign/abi/UpcallLinker$CallRegs" {
+        UPCALL_ARGUMENTS: "argRegs",
+        UPCALL_RESULTS: "retRegs",
     }
     UNSAFE_CONSTANTS = "jdk/internal/misc/UnsafeConstants" {
         ADDRESS_SIZE: "ADDRESS_SIZE0",
@@ -235,7 +283,7 @@ known! {
     }
     DIRECT_BUFFER = "sun/nio/ch/DirectBuffer" {}
     DIRECT_BYTE_BUFFER = "java/nio/DirectByteBuffer" {
-        [NEW_DIRECT_BUFFER]: "<init>" "(JI)V",
+        [NEW_DIRECT_BUFFER]: "<init>" "(JI)V" since 21 "(JJ)V",
     }
     NATIVE_LIBRARIES = "jdk/internal/loader/NativeLibraries" {
         LIBRARIES: "libraries",
@@ -293,7 +341,8 @@ known! {
     }
 }
 
-/// Where the library keeps what belongs to one run. Static fields are (class, name).
+/// Where the library keeps what belongs to one run. Static fields are (class, name), and those
+/// that a release lacks are passed over.
 pub mod image {
     type Static = (&'static str, &'static str);
 
@@ -302,7 +351,7 @@ pub mod image {
     pub const LIBRARY_NAMES: Static = ("jdk/internal/loader/NativeLibraries", "loadedLibraryNames");
     pub const BOOT_LEVEL: Static = ("jdk/internal/misc/VM", "initLevel");
     pub const DEFAULT_LOCALE: Static = ("java/util/Locale", "defaultLocale");
-    pub const FILE_SYSTEM: Static = ("java/io/File", "fs");
+    pub const FILE_SYSTEM: [Static; 2] = [("java/io/File", "fs"), ("java/io/File", "FS")];
     pub const PROCESSORS: Static = ("java/util/concurrent/ConcurrentHashMap", "NCPU");
     pub const STANDARD_STREAMS: [Static; 3] = [
         ("java/io/FileDescriptor", "in"),
@@ -311,7 +360,7 @@ pub mod image {
     ];
 
     /// Null or zero in an image.
-    pub const CLEARED: [Static; 14] = [
+    pub const CLEARED: [Static; 18] = [
         BOOT_LEVEL,
         DEFAULT_LOCALE,
         ("java/util/Locale", "defaultDisplayLocale"),
@@ -323,9 +372,13 @@ pub mod image {
         ("java/lang/System", "out"),
         ("java/lang/System", "err"),
         ("java/lang/System", "initialErrStream"),
+        ("java/lang/System", "initialErr"),
+        ("java/lang/System", "initialIn"),
+        ("java/lang/Thread$ThreadNumbering", "next"),
         ("java/lang/ClassLoader", "scl"),
         ("java/lang/Thread", "threadInitNumber"),
         ("jdk/internal/misc/VM", "savedProps"),
+        ("jdk/internal/util/SystemProps", "customTmpdir"),
     ];
 
     /// The classes whose names start so are initialized anew in each run. They keep properties,

@@ -2,13 +2,14 @@
 
 use std::sync::atomic::{AtomicUsize, Ordering};
 
-use super::exceptions::NO_SUCH_METHOD;
-use super::{Result, Value, call_selected, construct};
+use super::release;
 use crate::error::fatal;
 use crate::heap::{FieldOffset, Handle};
 use crate::link;
 use crate::memory::MetaCell;
 use crate::metadata::{Class, ClassRef, Loader, Method, MethodRef};
+use crate::runtime::exceptions::NO_SUCH_METHOD;
+use crate::runtime::{Result, Value, call_selected, construct};
 use crate::thread::Thread;
 
 /// A class of the boot loader.
@@ -61,6 +62,8 @@ impl KnownClass {
 pub struct KnownField {
     class: &'static KnownClass,
     name: &'static str,
+    /// A release, and the field's class and name from then on.
+    later: Option<(u16, &'static KnownClass, &'static str)>,
     offset: AtomicUsize,
 }
 
@@ -69,16 +72,31 @@ impl KnownField {
         Self {
             class,
             name,
+            later: None,
             offset: AtomicUsize::new(0),
         }
     }
 
+    pub const fn since(
+        mut self,
+        release: u16,
+        class: &'static KnownClass,
+        name: &'static str,
+    ) -> Self {
+        self.later = Some((release, class, name));
+        self
+    }
+
     #[cold]
     fn find(&self) -> usize {
-        let Some(field) = self.class.loaded().declared_field(self.name.into()) else {
+        let (class, name) = match self.later {
+            Some((first, class, name)) if release::since(first) => (class, name),
+            _ => (self.class, self.name),
+        };
+        let Some(field) = class.loaded().declared_field(name.into()) else {
             fatal(format_args!(
-                "this JDK's {} has no field {}",
-                self.class.name, self.name
+                "this JDK's {} has no field {name}",
+                class.name
             ));
         };
         self.offset.store(field.offset(), Ordering::Relaxed);
@@ -101,6 +119,8 @@ pub struct KnownMethod {
     class: &'static KnownClass,
     name: &'static str,
     descriptor: &'static str,
+    /// A release, and the method's descriptor from then on.
+    later: Option<(u16, &'static str)>,
     method: MetaCell<Method>,
 }
 
@@ -114,17 +134,25 @@ impl KnownMethod {
             class,
             name,
             descriptor,
+            later: None,
             method: MetaCell::empty(),
         }
+    }
+
+    pub const fn since(mut self, release: u16, descriptor: &'static str) -> Self {
+        self.later = Some((release, descriptor));
+        self
     }
 
     pub fn resolve(&self, thread: &Thread) -> Result<MethodRef> {
         if let Some(method) = self.method.get() {
             return Ok(method);
         }
-        let Self {
-            name, descriptor, ..
-        } = *self;
+        let name = self.name;
+        let descriptor = match self.later {
+            Some((first, descriptor)) if release::since(first) => descriptor,
+            _ => self.descriptor,
+        };
         let class = self.class.load(thread)?;
         let method = class.declared_method(name.into(), descriptor.into());
         let missing = || NO_SUCH_METHOD.with(format_args!("{class}.{name}{descriptor}"));
