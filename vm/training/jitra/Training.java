@@ -79,7 +79,11 @@ final class Training {
         }
         for (String line : LOADED.split("\n")) {
             String[] words = line.split(" ");
-            for (int i = 1; i < words.length; i++) Class.forName(words[0] + words[i], false, null).getDeclaredClasses();
+            for (int i = 1; i < words.length; i++) {
+                // A release may lack it.
+                Class<?> found = Class.forName(Object.class.getModule(), words[0] + words[i]);
+                if (found != null) found.getDeclaredClasses();
+            }
         }
     }
 
