@@ -1,7 +1,8 @@
 //! Runs each `tests/programs/Name.java` in every mode, against HotSpot's output in `Name.out`.
 //!
 //! `Name.in` is its standard input, `Name.c` a JNI library that it can load, and a line
-//! `// Options: …` gives the JVM's options. It runs in an empty folder.
+//! `// Options: …` gives the JVM's options. It runs in an empty folder. A program in a subfolder
+//! needs the JDK release of that name, or a later one.
 //!
 //! `ONLY=Name` picks one program. `RECORD=1 cargo test --test e2e hotspot` rewrites the recordings.
 
@@ -12,10 +13,16 @@ use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
 pub static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
-    let sources = files_in(&project("tests/programs"), "java");
-    let libraries = files_in(&project("tests/programs"), "c");
+    let (sources, libraries) = (files("java"), files("c"));
     built(&[&sources[..], &libraries[..]].concat(), |classes| {
-        javac(&sources, classes);
+        let previews = |source: &PathBuf| options(source).contains(&"--enable-preview".into());
+        let (previewing, plain): (Vec<_>, Vec<_>) = sources.iter().cloned().partition(previews);
+        javac(&plain, classes);
+        if !previewing.is_empty() {
+            let mut javac = jdk_tool("javac");
+            javac.args(["--enable-preview", "--release", &RELEASE.to_string(), "-d"]);
+            javac.arg(classes).args(previewing).succeeds();
+        }
         for library in &libraries {
             let mut cc = command("cc");
             cc.args(["-shared", "-fPIC", "-pthread", "-O1"])
@@ -29,12 +36,33 @@ pub static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
     })
 });
 
+/// The programs' files that suit the JDK.
+fn files(extension: &str) -> Vec<PathBuf> {
+    let folders = (0..=*RELEASE).map(|release| project(&format!("tests/programs/{release}")));
+    let folders = folders.filter(|folder| folder.exists());
+    let folders = [project("tests/programs")].into_iter().chain(folders);
+    folders
+        .flat_map(|folder| files_in(&folder, extension))
+        .collect()
+}
+
+fn options(source: &Path) -> Vec<String> {
+    let text = fs::read_to_string(source).unwrap();
+    let lines = text
+        .lines()
+        .filter_map(|line| line.strip_prefix("// Options:"));
+    lines
+        .flat_map(str::split_whitespace)
+        .map(String::from)
+        .collect()
+}
+
 fn name_of(source: &Path) -> &str {
     source.file_stem().unwrap().to_str().unwrap()
 }
 
 fn sources() -> Vec<PathBuf> {
-    let mut sources = files_in(&project("tests/programs"), "java");
+    let mut sources = files("java");
     if let Ok(only) = std::env::var("ONLY") {
         sources.retain(|source| name_of(source) == only);
     }
@@ -44,11 +72,7 @@ fn sources() -> Vec<PathBuf> {
 
 /// Runs a program, and returns its standard output and status, then its standard error.
 fn run(mut jvm: Command, source: &Path) -> (String, String) {
-    let text = fs::read_to_string(source).unwrap();
-    let options = text
-        .lines()
-        .filter_map(|line| line.strip_prefix("// Options:"));
-    jvm.args(options.flat_map(str::split_whitespace));
+    jvm.args(options(source));
     jvm.arg(format!("-Djava.library.path={}", CLASSES.display()));
     jvm.arg("-cp").arg(&*CLASSES).arg(name_of(source));
     let input = File::open(source.with_extension("in")).map_or(Stdio::null(), Stdio::from);

@@ -12,6 +12,9 @@ pub const JITRA: &str = env!("CARGO_BIN_EXE_jitra");
 /// The JDK that Jitra picks by itself.
 pub static JDK: LazyLock<PathBuf> = LazyLock::new(|| jitra::Jdk::find(None).unwrap().home);
 
+/// Its feature release.
+pub static RELEASE: LazyLock<u16> = LazyLock::new(|| jitra::Jdk::find(None).unwrap().feature);
+
 /// A path in the source tree.
 pub fn project(path: &str) -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join(path)

@@ -3,6 +3,14 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#if defined JNI_VERSION_24
+#define NEWEST_VERSION JNI_VERSION_24
+#elif defined JNI_VERSION_21
+#define NEWEST_VERSION JNI_VERSION_21
+#else
+#define NEWEST_VERSION JNI_VERSION_10
+#endif
+
 #define J(function, ...) (*env)->function(env __VA_OPT__(,) __VA_ARGS__)
 #define NATIVE(type, name, ...) \
     JNIEXPORT type JNICALL Java_NativeInterface_##name(JNIEnv *env, jobject self, ##__VA_ARGS__)
@@ -182,7 +190,7 @@ NATIVE(jobject, classes, jobject method, jobject field) {
     jmethodID length = J(FromReflectedMethod, method), equals = J(GetMethodID, J(GetObjectClass, method), "equals", "(Ljava/lang/Object;)Z");
     jfieldID max = J(FromReflectedField, field);
     char line[128];
-    snprintf(line, sizeof line, "%x %d %d %d %d %d %d %d %d %d", J(GetVersion),
+    snprintf(line, sizeof line, "%d %d %d %d %d %d %d %d %d %d", J(GetVersion) == NEWEST_VERSION,
              J(CallIntMethod, J(NewStringUTF, "four"), length), J(GetStaticIntField, integer, max),
              J(CallBooleanMethod, method, equals, J(ToReflectedMethod, string, length, 0)),
              J(FromReflectedField, J(ToReflectedField, integer, max, 1)) == max,

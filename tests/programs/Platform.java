@@ -100,7 +100,8 @@ public class Platform {
         System.out.println(ManagementFactory.getMemoryPoolMXBeans().stream()
                 .map(MemoryPoolMXBean::getPeakUsage).anyMatch(usage -> usage.getUsed() > 0));
         System.out.println(ManagementFactory.getPlatformMBeanServer()
-                .getAttribute(new ObjectName("java.lang:type=Runtime"), "SpecVersion"));
+                .getAttribute(new ObjectName("java.lang:type=Runtime"), "SpecVersion")
+                .equals(Integer.toString(Runtime.version().feature())));
 
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
         System.out.println(threads.getCurrentThreadCpuTime() > 0 && threads.getThreadUserTime(1) >= 0);
@@ -124,8 +125,9 @@ public class Platform {
         mappedFiles();
         beans();
         Subject subject = new Subject();
+        // Later releases have no access control contexts.
         System.out.println(Subject.doAs(subject, (PrivilegedAction<Boolean>)
-                () -> Subject.getSubject(AccessController.getContext()) == subject));
+                () -> Runtime.version().feature() > 21 || Subject.getSubject(AccessController.getContext()) == subject));
         Thread main = Thread.currentThread();
         Runtime.getRuntime().addShutdownHook(new Thread(() -> System.out.println("hook")));
         new Thread(() -> {

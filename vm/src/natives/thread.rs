@@ -41,14 +41,11 @@ natives! {
         },
         // A thread's field always has its bindings, so the stack is never searched for them.
         "findScopedValueBindings" | "ensureMaterializedForStackWalk" => nothing,
-        "stop0" | "suspend0" | "resume0" => unsupported,
+        "stop0" | "suspend0" | "resume0" | "setCurrentThread" => unsupported,
     }
     // Told this, the library gives each virtual thread an OS thread.
     "jdk/internal/vm/ContinuationSupport" {
         "isSupported0" => nothing,
-    }
-    "java/lang/VirtualThread" {
-        "registerNatives" => nothing,
     }
     "jdk/internal/misc/Unsafe" {
         "park" => park,
