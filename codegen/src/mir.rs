@@ -335,6 +335,22 @@ pub(crate) struct Lists<T> {
 }
 
 impl<T: Copy> Lists<T> {
+    /// No lists yet, for [`Lists::push`].
+    pub fn with_capacity(keys: usize, items: usize) -> Self {
+        let mut starts = Vec::with_capacity(keys + 1);
+        starts.push(0);
+        Self {
+            starts,
+            items: Vec::with_capacity(items),
+        }
+    }
+
+    /// Adds the list of the next key.
+    pub fn push(&mut self, items: impl IntoIterator<Item = T>) {
+        self.items.extend(items);
+        self.starts.push(self.items.len() as u32);
+    }
+
     /// Items with one key keep their order.
     pub fn group(keys: usize, pairs: &[(u32, T)]) -> Self {
         let mut starts = vec![0; keys + 1];

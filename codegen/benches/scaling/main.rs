@@ -4,8 +4,9 @@
 //! A pass's figure is its growth, divided by the growth of the larger of its input and its output.
 //! Linear is 1, and none may pass [`LIMIT`]. All runs on a small stack, to show that none recurses.
 //!
-//! Time is the thread's processor time, the least of many runs in which the two sizes take turns.
-//! An argument picks the dimensions whose names contain it.
+//! Time is the thread's processor time, the least of many runs. The methods take turns, so that a
+//! burst of other work on the machine spoils only a few runs of each. An argument picks the
+//! dimensions whose names contain it.
 
 mod methods;
 
@@ -26,7 +27,8 @@ static MEMORY: peak_alloc::PeakAlloc = peak_alloc::PeakAlloc;
 
 const SIZES: [usize; 2] = [200, 2000];
 const LIMIT: f64 = 1.5;
-const RUNS: usize = 25;
+const TURNS: usize = 30;
+const PIPELINES: [&str; 3] = ["quick", "full", "textbook"];
 const STACK_BYTES: usize = 128 << 10;
 /// Below these at the larger size, a figure is noise.
 const LEAST: Cost = Cost {
@@ -118,19 +120,46 @@ fn compile_once(method: &Method, pipeline: &Pipeline) -> Costs {
     meter.costs
 }
 
-fn measure(methods: &[Method; 2], list: &str) -> [Costs; 2] {
-    let pipeline = Config::default().pipeline(list);
-    let pipeline = pipeline.expect("the pipeline is built in");
-    let mut best = [Costs::new(), Costs::new()];
-    for _ in 0..RUNS {
-        for (method, best) in methods.iter().zip(&mut best) {
-            for (pass, cost) in compile_once(method, &pipeline) {
-                let best = best.entry(pass).or_insert(cost);
-                best.seconds = best.seconds.min(cost.seconds);
+/// One shape in one pipeline, with the least costs so far at each size.
+struct Case {
+    shape: &'static str,
+    pipeline: Pipeline,
+    methods: [Method; 2],
+    least: [Costs; 2],
+}
+
+impl Case {
+    fn take_turn(&mut self) {
+        for (method, least) in self.methods.iter().zip(&mut self.least) {
+            // The second run finds the caches warm, which helps the small method most.
+            let runs = [(); 2].map(|()| compile_once(method, &self.pipeline));
+            for (pass, cost) in runs.into_iter().flatten() {
+                let least = least.entry(pass).or_insert(cost);
+                least.seconds = least.seconds.min(cost.seconds);
             }
         }
     }
-    best
+
+    /// Prints the worst pass, and any other beyond the limit. Says whether all are within it.
+    fn report(&self) -> bool {
+        let [small, large] = &self.least;
+        let figures = large.iter().map(|(&pass, large)| {
+            let growth = |of: fn(&Cost) -> f64| match of(large) < of(&LEAST) {
+                true => 0.0,
+                false => of(large) / of(&small[pass]) / (large.size / small[pass].size),
+            };
+            let (time, memory) = (growth(|cost| cost.seconds), growth(|cost| cost.bytes));
+            (time.max(memory), pass, large.seconds * 1e3, time, memory)
+        });
+        let mut figures: Vec<_> = figures.collect();
+        figures.sort_by(|a, b| b.0.total_cmp(&a.0));
+        let over = figures.partition_point(|figure| figure.0 > LIMIT);
+        let (shape, list) = (self.shape, &self.pipeline.name);
+        for (_, pass, ms, time, memory) in &figures[..over.max(1)] {
+            println!("{shape:<18} {list:<9} {pass:<12} {ms:>8.2} {time:>6.2} {memory:>7.2}");
+        }
+        over == 0
+    }
 }
 
 /// Freeing one large block makes `malloc` keep freed memory. Otherwise it would return the large
@@ -142,44 +171,26 @@ fn keep_freed_memory() {
 fn report() -> bool {
     keep_freed_memory();
     let wanted = std::env::args().skip(1).find(|word| !word.starts_with('-'));
-    let mut holds = true;
+    let mut cases = Vec::new();
+    for (shape, generate) in SHAPES {
+        let is_wanted = shape.contains(wanted.as_deref().unwrap_or_default());
+        for list in PIPELINES.into_iter().filter(|_| is_wanted) {
+            cases.push(Case {
+                shape,
+                pipeline: Config::default().pipeline(list).expect("it is built in"),
+                methods: SIZES.map(|size| Method::new(generate, size)),
+                least: Default::default(),
+            });
+        }
+    }
+    for _ in 0..TURNS {
+        cases.iter_mut().for_each(Case::take_turn);
+    }
     println!(
         "{:<18} {:<9} {:<12} {:>8} {:>6} {:>7}",
         "dimension", "pipeline", "worst pass", "ms", "time", "memory"
     );
-    for ((shape, generate), list) in SHAPES
-        .into_iter()
-        .filter(|shape| shape.0.contains(wanted.as_deref().unwrap_or_default()))
-        .flat_map(|shape| ["quick", "full", "textbook"].map(|list| (shape, list)))
-    {
-        let [small, large] = measure(&SIZES.map(|size| Method::new(generate, size)), list);
-        let figures = large.iter().map(|(&pass, large)| {
-            let growth = |of: fn(&Cost) -> f64| match of(large) < of(&LEAST) {
-                true => 0.0,
-                false => of(large) / of(&small[pass]) / (large.size / small[pass].size),
-            };
-            (
-                pass,
-                large.seconds,
-                growth(|cost| cost.seconds),
-                growth(|cost| cost.bytes),
-            )
-        });
-        let mut figures: Vec<_> = figures.collect();
-        figures.sort_by(|a, b| b.2.max(b.3).total_cmp(&a.2.max(a.3)));
-        let over = figures
-            .iter()
-            .filter(|figure| figure.2.max(figure.3) > LIMIT)
-            .count();
-        for (pass, seconds, time, memory) in &figures[..over.max(1)] {
-            println!(
-                "{shape:<18} {list:<9} {pass:<12} {:>8.2} {time:>6.2} {memory:>7.2}",
-                seconds * 1e3
-            );
-        }
-        holds &= over == 0;
-    }
-    holds
+    cases.iter().filter(|case| !case.report()).count() == 0
 }
 
 fn main() -> ExitCode {

@@ -4,22 +4,31 @@
 //! live. A copy between them gives no new value, so a temp loaded from a var can share the var's
 //! register for as long as the var is not stored to.
 
-use std::borrow::Cow;
-
-use super::liveness::{Liveness, Span, append, covers, late};
+use super::liveness::{Liveness, Span, late};
+use super::sorted::Sorted;
 use crate::mir::{Function, Lists, Need, Role, VReg};
-
-#[derive(Clone, Copy)]
-struct Definition {
-    position: u32,
-    copy_of: Option<VReg>,
-}
 
 #[derive(Default)]
 struct Set<'a> {
-    spans: Cow<'a, [Span]>,
-    /// Sorted by position.
-    definitions: Cow<'a, [Definition]>,
+    /// The end of each span, with its start. Spans do not touch.
+    spans: Sorted<'a, u32>,
+    /// The position of each definition, with the register that it copies.
+    definitions: Sorted<'a, Option<VReg>>,
+}
+
+impl Set<'_> {
+    fn covers(&self, position: u32) -> bool {
+        let next = self.spans.first_from(position + 1);
+        next.is_some_and(|(_, from)| from <= position)
+    }
+
+    fn add_span(&mut self, mut from: u32, mut to: u32) {
+        while let Some((end, start)) = self.spans.first_from(from).filter(|next| next.1 <= to) {
+            self.spans.remove(end);
+            (from, to) = (from.min(start), to.max(end));
+        }
+        self.spans.insert(to, from);
+    }
 }
 
 /// A use that profits from a register.
@@ -74,25 +83,20 @@ impl Coalescer<'_> {
 
     /// Takes time for the small set only, apart from searches in the large one.
     fn interfere(&self, small: VReg, large: VReg) -> bool {
-        let is_new = |definition: &Definition| {
-            let source = definition.copy_of.map(|source| self.find(source));
+        let is_new = |copy_of: Option<VReg>| {
+            let source = copy_of.map(|source| self.find(source));
             source != Some(small) && source != Some(large)
         };
         let (small, large) = (&self.sets[small.index()], &self.sets[large.index()]);
-        let overwrites_small = |span: &Span| {
-            let first = large
-                .definitions
-                .partition_point(|d| d.position < span.from);
-            large.definitions[first..]
-                .iter()
-                .take_while(|d| d.position < span.to)
-                .any(is_new)
+        let overwrites_large = |(at, copy_of)| is_new(copy_of) && large.covers(at);
+        let is_overwritten = |(to, from)| {
+            let later = large.definitions.onward(from);
+            later
+                .take_while(|&(at, _)| at < to)
+                .any(|(_, copy_of)| is_new(copy_of))
         };
-        small
-            .definitions
-            .iter()
-            .any(|d| is_new(d) && covers(&large.spans, d.position))
-            || small.spans.iter().any(overwrites_small)
+        small.definitions.onward(0).any(overwrites_large)
+            || small.spans.onward(0).any(is_overwritten)
     }
 
     fn try_join(&mut self, a: VReg, b: VReg) {
@@ -108,54 +112,17 @@ impl Coalescer<'_> {
         self.parents[small.index()] = large;
         let small = std::mem::take(&mut self.sets[small.index()]);
         let large = &mut self.sets[large.index()];
-        let (spans, definitions) = (large.spans.to_mut(), large.definitions.to_mut());
-        for &span in small.spans.iter() {
-            let first = spans.partition_point(|other| other.to < span.from);
-            let end = spans.partition_point(|other| other.from <= span.to);
-            let hull = |a: Span, b: &Span| Span {
-                from: a.from.min(b.from),
-                to: a.to.max(b.to),
-            };
-            let joined = spans[first..end].iter().fold(span, hull);
-            spans.splice(first..end, [joined]);
+        for (to, from) in small.spans.onward(0) {
+            large.add_span(from, to);
         }
-        for &definition in small.definitions.iter() {
-            let at = definitions.partition_point(|other| other.position < definition.position);
-            definitions.insert(at, definition);
+        for (position, copy_of) in small.definitions.onward(0) {
+            large.definitions.insert(position, copy_of);
         }
     }
 }
 
 pub(super) fn coalesce(function: &Function, liveness: &Liveness, enabled: bool) -> Intervals {
     let vregs = 0..function.vregs.len() as u32;
-    let mut definitions = Vec::with_capacity(function.insts.len());
-    for vreg in vregs.clone() {
-        for occurrence in liveness
-            .occurrences
-            .of(vreg)
-            .iter()
-            .filter(|o| o.role.is_definition())
-        {
-            let copy_of = copy(function, occurrence.inst).map(|(from, _)| from);
-            definitions.push((
-                vreg,
-                Definition {
-                    position: late(occurrence.inst),
-                    copy_of,
-                },
-            ));
-        }
-    }
-    let definitions = Lists::group(vregs.len(), &definitions);
-    let set = |vreg| Set {
-        spans: liveness.spans.of(vreg).into(),
-        definitions: definitions.of(vreg).into(),
-    };
-    let mut coalescer = Coalescer {
-        parents: vregs.clone().map(VReg).collect(),
-        sets: vregs.clone().map(set).collect(),
-    };
-
     let mut copies = Vec::new();
     for block in function.blocks.iter().filter(|_| enabled) {
         let found = block.insts.clone().filter_map(|inst| copy(function, inst));
@@ -163,21 +130,40 @@ pub(super) fn coalesce(function: &Function, liveness: &Liveness, enabled: bool) 
         copies.extend(joinable.map(|copy| (block.frequency, copy)));
     }
     copies.sort_by(|a, b| b.0.total_cmp(&a.0));
+    let mut is_copied = vec![false; vregs.len()];
+    for &(_, (from, to)) in &copies {
+        (is_copied[from.index()], is_copied[to.index()]) = (true, true);
+    }
+    let mut spans = Lists::with_capacity(vregs.len(), 2 * copies.len());
+    let mut definitions = Lists::with_capacity(vregs.len(), 2 * copies.len());
+    for (vreg, &is_copied) in vregs.clone().zip(&is_copied) {
+        let own = liveness.spans.of(vreg).iter().filter(|_| is_copied);
+        spans.push(own.map(|span| (span.to, span.from)));
+        let occurrences = liveness.occurrences.of(vreg).iter();
+        let own = occurrences.filter(|o| is_copied && o.role.is_definition());
+        definitions.push(own.map(|o| (late(o.inst), copy(function, o.inst).map(|(from, _)| from))));
+    }
+    let set = |vreg| Set {
+        spans: spans.of(vreg).into(),
+        definitions: definitions.of(vreg).into(),
+    };
+    let mut coalescer = Coalescer {
+        parents: vregs.clone().map(VReg).collect(),
+        sets: vregs.clone().map(set).collect(),
+    };
     for (_, (from, to)) in copies {
         coalescer.try_join(from, to);
     }
 
-    let (mut spans, mut joined) = (Vec::with_capacity(2 * vregs.len()), Vec::new());
+    let mut joined = Lists::with_capacity(vregs.len(), vregs.len());
     for (vreg, set) in vregs.clone().zip(&coalescer.sets) {
-        set.spans.iter().for_each(|&span| append(&mut joined, span));
-        spans.extend(joined.drain(..).map(|span| (vreg, span)));
+        match is_copied[vreg as usize] {
+            true => joined.push(set.spans.onward(0).map(|(to, from)| Span { from, to })),
+            false => joined.push(liveness.spans.of(vreg).iter().copied()),
+        }
     }
     let leaders = vregs.map(|vreg| coalescer.find(VReg(vreg))).collect();
-    describe(
-        function,
-        leaders,
-        Lists::group(function.vregs.len(), &spans),
-    )
+    describe(function, leaders, joined)
 }
 
 fn describe(function: &Function, leaders: Vec<VReg>, spans: Lists<Span>) -> Intervals {

@@ -42,7 +42,7 @@ pub(super) fn covers(spans: &[Span], position: u32) -> bool {
 }
 
 /// Appends a span that starts no earlier than the last one, joining them if they touch.
-pub(super) fn append(spans: &mut Vec<Span>, span: Span) {
+fn append(spans: &mut Vec<Span>, span: Span) {
     match spans.last_mut() {
         Some(last) if span.from <= last.to => last.to = last.to.max(span.to),
         _ => spans.push(span),
@@ -112,10 +112,15 @@ pub(super) fn compute(
     };
     let mut stamps = vec![unknown; function.blocks.len()];
     let bounds: Vec<Span> = function.blocks.iter().map(Span::of_block).collect();
-    let (mut all_spans, mut live_in) = (Vec::with_capacity(2 * function.vregs.len()), Vec::new());
+    let mut spans = Lists::with_capacity(function.vregs.len(), 2 * function.vregs.len());
+    let mut live_in = Vec::new();
     let (mut pieces, mut joined, mut pending) = (Vec::new(), Vec::new(), Vec::new());
 
-    for vreg in (0..function.vregs.len() as u32).filter(|&v| !function.is_constant(VReg(v))) {
+    for vreg in 0..function.vregs.len() as u32 {
+        if function.is_constant(VReg(vreg)) {
+            spans.push([]);
+            continue;
+        }
         for &Occurrence { inst, block, role } in occurrences.of(vreg) {
             let stamp = &mut stamps[block as usize];
             let to = if matches!(role, Role::Early(_)) {
@@ -161,10 +166,10 @@ pub(super) fn compute(
         }
         pieces.sort_unstable_by_key(|span| span.from);
         pieces.drain(..).for_each(|span| append(&mut joined, span));
-        all_spans.extend(joined.drain(..).map(|span| (vreg, span)));
+        spans.push(joined.drain(..));
     }
     Ok(Liveness {
-        spans: Lists::group(function.vregs.len(), &all_spans),
+        spans,
         occurrences,
         live_in: Lists::group(function.blocks.len(), &live_in),
     })

@@ -17,6 +17,7 @@ mod liveness;
 mod loops;
 mod scan;
 mod slots;
+mod sorted;
 mod state;
 #[cfg(test)]
 mod tests;

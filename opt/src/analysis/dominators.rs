@@ -22,7 +22,12 @@ struct Node {
 #[derive(Default)]
 pub struct DominatorTree {
     nodes: Table<Block, Option<Node>>,
+    /// The blocks from the root to a recent leaf, by depth. Most queries start on it or near it.
+    path: Vec<Block>,
 }
+
+/// A new leaf farther than this from the path leaves it as it is.
+const LONGEST_DETOUR: usize = 32;
 
 impl DominatorTree {
     fn node(&self, block: Block) -> Node {
@@ -48,7 +53,29 @@ impl DominatorTree {
                 depth: above.depth + 1,
             };
         }
-        *self.nodes.entry(block) = Some(node);
+        if self.nodes.entry(block).replace(node).is_some() {
+            self.path.clear();
+        }
+        self.move_path_to(block);
+    }
+
+    fn is_on_path(&self, block: Block) -> bool {
+        self.path.get(self.depth(block) as usize) == Some(&block)
+    }
+
+    fn move_path_to(&mut self, leaf: Block) {
+        let upward = std::iter::successors(Some(leaf), |&block| self.parent(block));
+        let off_path = upward.take_while(|&block| !self.is_on_path(block));
+        let detour = off_path.take(LONGEST_DETOUR).count();
+        if detour < LONGEST_DETOUR {
+            let length = self.depth(leaf) as usize + 1;
+            self.path.resize(length, leaf);
+            let mut block = leaf;
+            for depth in (length - detour..length).rev() {
+                self.path[depth] = block;
+                block = self.node(block).parent;
+            }
+        }
     }
 
     pub fn contains(&self, block: Block) -> bool {
@@ -69,6 +96,9 @@ impl DominatorTree {
             let node = self.node(block);
             if node.depth <= depth {
                 return block;
+            }
+            if self.is_on_path(block) {
+                return self.path[depth as usize];
             }
             block = if self.depth(node.leap) >= depth {
                 node.leap
@@ -134,6 +164,7 @@ impl std::ops::Deref for Dominators {
 fn reducible_tree(graph: &Graph, order: &Order) -> Option<DominatorTree> {
     let mut tree = DominatorTree {
         nodes: graph.blocks.side(None),
+        path: Vec::new(),
     };
     for &block in &order.blocks {
         tree.add(block, tree.common_of(graph[block].preds.iter().copied()));
