@@ -214,3 +214,15 @@ fn memory_versions_are_hidden_until_asked_for() {
     write(&saved, shown.stdout);
     jitra(&["opt", "--emit=none"]).arg(&saved).succeeds();
 }
+
+#[test]
+fn no_call_is_rare_in_a_method_that_has_not_run() {
+    let log = log_of(&[
+        "-Xcomp",
+        "--passes=full,translate.speculate=0",
+        "--compile=Primes.isPrime",
+        "--method=Primes.isPrime",
+        "--log=inline",
+    ]);
+    assert_contains(&log, "; inlined: Primes.divides");
+}

@@ -54,12 +54,13 @@ pub(super) fn call_frequency(graph: &Graph, vm: &dyn Vm, position: Position) -> 
     let mut shares = graph.inline_chain(position).map(|(method, bci)| {
         let calls = vm.read_counter(vm.profile_at(method, bci)?) as f32;
         let counters = vm.counters(method)?;
-        let share = calls / vm.read_counter(counters.invocations).max(1) as f32;
-        Some(if vm.read_counter(counters.back_edges) == 0 {
-            share.min(1.0)
-        } else {
-            share
-        })
+        let entries = vm.read_counter(counters.invocations);
+        let share = calls / entries.max(1) as f32;
+        match vm.read_counter(counters.back_edges) {
+            // A method that is compiled at its first call has told nothing yet.
+            0 => (entries > 1).then_some(share.min(1.0)),
+            _ => Some(share),
+        }
     });
     let own = shares.next()??;
     Some(own * shares.flatten().product::<f32>())
