@@ -105,8 +105,6 @@ pub struct FieldInfo<'v> {
     pub is_final: bool,
     /// Whether it is `@Stable`: it, and the elements of an array in it, change only from zero.
     pub is_stable: bool,
-    /// The declared class of a reference, if that is loaded.
-    pub declared: Option<ClassId>,
 }
 
 /// A value known at compile time.
@@ -147,6 +145,11 @@ pub trait Vm {
     fn method(&self, method: MethodId) -> MethodInfo<'_>;
 
     fn field(&self, field: FieldId) -> FieldInfo<'_>;
+
+    /// The declared class of a reference field, if that is loaded.
+    fn field_class(&self, _field: FieldId) -> Option<ClassId> {
+        None
+    }
 
     /// A method's bytecode, with its class's constant pool. Native and abstract methods have none.
     fn code(&self, _method: MethodId) -> Option<(Code<'_>, Pool<'_>)> {

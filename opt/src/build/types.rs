@@ -126,7 +126,7 @@ impl Builder<'_, '_> {
             }
             Op::Cast { class, exact } => return Some((class, exact)),
             Op::Load(access) => match access.alias {
-                Alias::Field(field) => self.vm.field(field).declared?,
+                Alias::Field(field) => self.vm.field_class(field)?,
                 Alias::Element(Width::Ref) => {
                     let (array, _) = self.class_bound(inst.args[0], depth.checked_sub(1)?)?;
                     self.vm.class(array).element_class?

@@ -308,7 +308,7 @@ impl Machine<'_, '_> {
             Alias::Field(field) => Ok(Cell {
                 object: self.nonnull(base)?,
                 offset: -1 - i64::from(field.0),
-                declared: self.vm.field(field).declared,
+                declared: self.vm.field_class(field),
                 ..cell
             }),
             Alias::Element(width) => {

@@ -175,8 +175,12 @@ impl Vm for ClassPathVm<'_> {
             is_volatile: data.access & access::VOLATILE != 0,
             is_final: data.access & access::FINAL != 0,
             is_stable: false,
-            declared: self.load_descriptor(&text(data.descriptor)),
         }
+    }
+
+    fn field_class(&self, field: FieldId) -> Option<ClassId> {
+        let data = self.fields.borrow()[field.0 as usize];
+        self.load_descriptor(&text(data.descriptor))
     }
 
     fn code(&self, method: MethodId) -> Option<(Code<'_>, Pool<'_>)> {

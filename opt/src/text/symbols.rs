@@ -71,7 +71,6 @@ impl TextVm {
                 is_volatile: false,
                 is_final: false,
                 is_stable: false,
-                declared: None,
             });
         }
         Some(FieldId(number))

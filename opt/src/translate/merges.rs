@@ -29,7 +29,11 @@ pub(super) struct Head {
 impl Translator<'_, '_, '_> {
     /// The var for a slot that holds a `ty` at `bci`.
     fn var_for(&mut self, slot: usize, ty: Type, bci: u32) -> Var {
-        let names = &self.body.names;
+        let names = self.names.get_or_insert_with(|| {
+            let mut names = self.body.code.local_variables(&self.body.pool);
+            names.sort_by_key(|local| (local.slot, local.range.start));
+            names
+        });
         let after =
             names.partition_point(|local| (local.slot.into(), local.range.start) <= (slot, bci));
         let is_in_scope = |&index: &usize| {

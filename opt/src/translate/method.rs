@@ -27,8 +27,6 @@ pub(super) struct Body<'v> {
     first: usize,
     /// How many of the flow's blocks are the bytecode's own.
     bytecode_blocks: usize,
-    /// The source names of the locals, by slot.
-    pub names: Vec<LocalVariable<'v>>,
 }
 
 impl<'v> Body<'v> {
@@ -50,8 +48,6 @@ impl<'v> Body<'v> {
             first = add_outer_head(&mut flow, first);
         }
         let outline = Outline::new(&code, &flow, first)?;
-        let mut names = code.local_variables(&pool);
-        names.sort_by_key(|local| (local.slot, local.range.start));
         Ok(Body {
             method,
             info: vm.method(method),
@@ -61,7 +57,6 @@ impl<'v> Body<'v> {
             outline,
             first,
             bytecode_blocks,
-            names,
         })
     }
 
@@ -126,6 +121,8 @@ pub(super) struct Translator<'t, 'b, 'a> {
     pub arrivals: Vec<Vec<Arrival>>,
     pub heads: FxHashMap<usize, Head>,
     pub vars: FxHashMap<(usize, Type, Option<usize>), Var>,
+    /// The source names of the locals, by slot, once a var has needed one.
+    pub names: Option<Vec<LocalVariable<'t>>>,
     /// The exceptions of the current bytecode block.
     pub thrown: Vec<Arrival>,
     pub exits: Exits,
@@ -163,6 +160,7 @@ impl<'t, 'b, 'a> Translator<'t, 'b, 'a> {
             arrivals: body.flow.blocks.iter().map(|_| Vec::new()).collect(),
             heads: FxHashMap::default(),
             vars: FxHashMap::default(),
+            names: None,
             thrown: Vec::new(),
             exits: Exits::default(),
         }

@@ -6,6 +6,7 @@ use jitra_bytecode::access;
 use jitra_codegen::tables::Action;
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
+use smallvec::{SmallVec, smallvec};
 
 use super::cache::CodeRef;
 use super::frames::Run;
@@ -69,26 +70,29 @@ fn has_instances(class: ClassRef) -> bool {
 impl Assumption {
     /// The assumption that holds now for calls of `method` on a class, if there is one.
     pub fn find(receiver: ClassRef, method: MethodRef) -> Option<Self> {
-        let mut family = vec![receiver];
-        for visited in 0..MAX_CLASSES {
-            let Some(&class) = family.get(visited) else {
-                break;
-            };
-            family.extend(class.subclasses().take(MAX_CLASSES - family.len()));
-        }
-        if family.len() == MAX_CLASSES || receiver.is_interface() || receiver.is_array() {
+        if receiver.is_interface() || receiver.is_array() {
             return None;
         }
-        let first = family.iter().copied().find(|&class| has_instances(class))?;
-        let assumption = Self {
-            receiver,
-            method,
-            target: link::select(first, method).ok()?,
-        };
-        family
-            .into_iter()
-            .all(|class| assumption.holds_for(class))
-            .then_some(assumption)
+        let mut pending: SmallVec<[ClassRef; 16]> = smallvec![receiver];
+        let mut found: Option<Self> = None;
+        for _ in 0..MAX_CLASSES {
+            let Some(class) = pending.pop() else {
+                return found;
+            };
+            match found {
+                Some(assumption) if !assumption.holds_for(class) => return None,
+                None if has_instances(class) => {
+                    found = Some(Self {
+                        receiver,
+                        method,
+                        target: link::select(class, method).ok()?,
+                    });
+                }
+                _ => {}
+            }
+            pending.extend(class.subclasses().take(MAX_CLASSES));
+        }
+        None
     }
 
     fn holds_for(self, class: ClassRef) -> bool {

@@ -21,7 +21,7 @@ use super::{
 use crate::error::fatal;
 use crate::link;
 use crate::metadata::{Body, MethodRef};
-use crate::runtime::{Phase, boot, exit};
+use crate::runtime::{Phase, boot, exit, machine};
 use crate::thread::{Thread, lifecycle};
 
 /// Inlining recurses, though nothing else in the compiler does.
@@ -104,6 +104,7 @@ fn serve() {
     let thread = lifecycle::attach()
         .unwrap_or_else(|cause| fatal(format_args!("cannot start a compiler thread: {cause}")));
     thread.become_safe();
+    crate::memory::recycle_blocks();
     loop {
         let (task, _waiter) = next();
         let working = WORKING.read();
@@ -132,14 +133,11 @@ pub(super) struct Product {
     pub time: Duration,
 }
 
+/// Reading this clock is a system call, so it stands still unless someone wants the time.
 fn cpu_time() -> Duration {
-    let mut time = libc::timespec {
-        tv_sec: 0,
-        tv_nsec: 0,
-    };
-    // SAFETY: it only fills the struct.
-    unsafe { libc::clock_gettime(libc::CLOCK_THREAD_CPUTIME_ID, &raw mut time) };
-    Duration::new(time.tv_sec as u64, time.tv_nsec as u32)
+    let is_wanted = boot::options().stats.is_some() || options().director.is_some();
+    let read = || machine::clock(libc::CLOCK_THREAD_CPUTIME_ID) as u64;
+    Duration::from_nanos(is_wanted.then(read).unwrap_or_default())
 }
 
 fn compile(

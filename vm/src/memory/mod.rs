@@ -4,6 +4,7 @@ mod arena;
 mod compact;
 pub mod layout;
 mod mapping;
+mod recycler;
 mod saved;
 mod table;
 
@@ -12,5 +13,6 @@ pub use arena::{Arena, CLASS_FILES, COUNTERS, METADATA, Meta, MetaCell, PINNED};
 pub use compact::{Counted, Movable, Span};
 pub use mapping::{Mapping, PAGE, advise, map_file, map_fixed, map_for_code};
 pub use mapping::{check_executable, overlay};
+pub use recycler::{Recycler, recycle_blocks};
 pub(crate) use saved::{saved, saved_statics, zeroed};
 pub use table::NameTable;

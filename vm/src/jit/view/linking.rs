@@ -7,7 +7,7 @@ use jitra_opt::vm::{CallTarget, ClassId, Constant, ObjectId};
 use super::{View, class_id, has_no_subtypes, method_id};
 use crate::link::resolve::{self, FieldUse};
 use crate::link::{self, dynamic, polymorphic};
-use crate::metadata::{Body, CallSite, ClassRef, Dispatch, FieldRef, MethodRef, Resolved};
+use crate::metadata::{Body, CallSite, ClassRef, Dispatch, FieldRef, MethodRef, Resolved, Use};
 use crate::runtime::{Value, arrays, known};
 
 fn instruction(method: MethodRef, bci: u32) -> Option<Instruction<'static>> {
@@ -82,6 +82,15 @@ impl View<'_> {
             Instruction::PutStatic(index) => (index, true, true),
             _ => return None,
         };
+        let usage = match (is_static, is_store) {
+            (false, false) => Use::GET_FIELD,
+            (false, true) => Use::PUT_FIELD,
+            (true, false) => Use::GET_STATIC,
+            (true, true) => Use::PUT_STATIC,
+        };
+        if let Some(field) = user.resolved.field(index, usage) {
+            return Some(field);
+        }
         self.quietly(|thread| {
             resolve::field(
                 thread,

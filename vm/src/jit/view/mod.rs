@@ -62,7 +62,12 @@ fn method_id(method: MethodRef) -> MethodId {
 }
 
 fn text(text: Text<'static>) -> Cow<'static, str> {
-    str::from_utf8(text.0).map_or_else(|_| text.to_string().into(), Cow::from)
+    if text.0.is_ascii() {
+        // SAFETY: ASCII is UTF-8.
+        Cow::from(unsafe { str::from_utf8_unchecked(text.0) })
+    } else {
+        text.to_string().into()
+    }
 }
 
 fn width(basic_type: BasicType) -> Width {
@@ -190,8 +195,12 @@ impl Vm for View<'_> {
             is_volatile: field.has(access::VOLATILE),
             is_final: field.has(access::FINAL),
             is_stable: field.has_hint(Hint::Stable),
-            declared: self.loaded_class(field.class, field.descriptor()),
         }
+    }
+
+    fn field_class(&self, field: FieldId) -> Option<ClassId> {
+        let field = field_of(field);
+        self.loaded_class(field.class, field.descriptor())
     }
 
     fn code(&self, method: MethodId) -> Option<(Code<'_>, Pool<'_>)> {
@@ -242,15 +251,17 @@ impl Vm for View<'_> {
 
     fn assume_unique_target(&self, receiver: ClassId, method: MethodId) -> Option<MethodId> {
         let (receiver, method) = (class_of(receiver.0), method_of(method.0));
+        let mut assumptions = self.assumptions.borrow_mut();
+        let is_same = |made: &&Assumption| (made.receiver, made.method) == (receiver, method);
+        if let Some(made) = assumptions.iter().find(is_same) {
+            return Some(method_id(made.target));
+        }
         let made = receiver
             .is_subtype_of(method.class)
             .then(|| Assumption::find(receiver, method))?;
-        let assumption = made.filter(|made| made.target.body != Body::Abstract)?;
-        let mut assumptions = self.assumptions.borrow_mut();
-        if !assumptions.contains(&assumption) {
-            assumptions.push(assumption);
-        }
-        Some(method_id(assumption.target))
+        let made = made.filter(|made| made.target.body != Body::Abstract)?;
+        assumptions.push(made);
+        Some(method_id(made.target))
     }
 
     fn mirror(&self, class: ClassId) -> Option<ObjectId> {
