@@ -20,6 +20,7 @@ mod reader;
 mod subroutines;
 mod text;
 mod verify;
+pub mod write;
 
 pub use attribute::{Attribute, Attributes};
 pub use class_file::{ClassFile, Member};

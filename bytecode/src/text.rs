@@ -55,6 +55,12 @@ impl<'a> From<&'a str> for Text<'a> {
     }
 }
 
+impl AsRef<[u8]> for Text<'_> {
+    fn as_ref(&self) -> &[u8] {
+        self.0
+    }
+}
+
 impl PartialEq<&str> for Text<'_> {
     #[inline]
     fn eq(&self, other: &&str) -> bool {

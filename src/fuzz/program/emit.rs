@@ -1,10 +1,10 @@
 //! Turns a method's tree into bytecode.
 
-use super::assembler::{Assembler, Label};
-use super::class_writer::Pool;
 use super::{CELL, FUEL, MAIN, MIN_LENGTH, Method, Node, Op, SIZE_MASK, Type, Var};
 use jitra_bytecode::BasicType;
 use jitra_bytecode::opcode::*;
+use jitra_bytecode::write::Pool;
+use jitra_bytecode::write::{Assembler, Label};
 
 /// The stack slots that one operation may use above its operands.
 const SCRATCH_SLOTS: u16 = 4;

@@ -4,8 +4,6 @@
 //! sizes are clamped, and a use of a variable or loop that is out of scope does nothing. So the
 //! shrinker may cut and graft freely.
 
-mod assembler;
-mod class_writer;
 mod emit;
 mod scaffold;
 

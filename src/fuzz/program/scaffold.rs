@@ -1,10 +1,10 @@
 //! The classes around a program's methods: fields, constructors, the checksum and `main`.
 
-use super::assembler::Assembler;
-use super::class_writer::ClassWriter;
 use super::{CELL, FUNCTION, LATE, MAIN, Method, Node, Op, Program, SUBCLASSES, Type, Var, emit};
 use jitra_bytecode::access::{ABSTRACT, INTERFACE, PUBLIC, STATIC, SUPER, VOLATILE};
 use jitra_bytecode::opcode::*;
+use jitra_bytecode::write::Assembler;
+use jitra_bytecode::write::ClassWriter;
 
 /// How often `Main.test` is called, with the number of the round.
 pub const ROUNDS: i32 = 24;
@@ -137,7 +137,12 @@ fn with_fields(fields: &[(&str, &str)], access: u16) -> ClassWriter {
 fn function_interface() -> ClassFile {
     let mut writer = ClassWriter::default();
     writer.method(PUBLIC | ABSTRACT, "apply", "(II)I", None);
-    let bytes = writer.finish(PUBLIC | INTERFACE | ABSTRACT, FUNCTION, OBJECT, &[]);
+    let bytes = writer.finish(
+        PUBLIC | INTERFACE | ABSTRACT,
+        FUNCTION,
+        OBJECT,
+        &[] as &[&str],
+    );
     let name = FUNCTION;
     ClassFile { name, bytes }
 }

@@ -16,11 +16,11 @@ use crate::memory::{PINNED, advise, layout, map_fixed};
 const MIB: usize = 1 << 20;
 const HUGE_PAGE: usize = 2 * MIB;
 /// So much of each space is in small pages, which spares the smallest programs a huge one.
-const SMALL_PAGES: usize = 256 << 10;
+const SMALL_PAGES: usize = HUGE_PAGE;
 /// The limits on `-Xmx`. The largest leaves room for the young generation below 32 GiB.
 const HEAP_LIMITS: Range<usize> = 8 * MIB..28 * 1024 * MIB;
 /// Eden starts within the cache, and grows only while collecting it costs too much.
-const FIRST_EDEN: usize = SMALL_PAGES + HUGE_PAGE;
+const FIRST_EDEN: usize = MIB;
 const MAX_EDEN: usize = 256 * MIB;
 const FIRST_HEADROOM: usize = 32 * MIB;
 /// A space doubles when collecting it takes more than one part in this many of the time.
@@ -88,7 +88,7 @@ pub fn reserve(max_heap: usize) -> Result<(), Error> {
         .clamp(HEAP_LIMITS.start, HEAP_LIMITS.end)
         .next_multiple_of(HUGE_PAGE);
     let max_eden = 1 << (max_heap / 8).min(MAX_EDEN).ilog2();
-    let survivor_size = max_eden / 2 - SMALL_PAGES;
+    let survivor_size = max_eden / 2;
     let capacity = max_heap - max_eden;
     let old = Space::new(
         layout::HEAP.start,
@@ -103,9 +103,15 @@ pub fn reserve(max_heap: usize) -> Result<(), Error> {
             mebibytes: max_heap / MIB,
             cause,
         })?;
-    for space in [old, survivors, eden, spare] {
+    // The old generation may start with an image's objects.
+    for (space, small) in [(old, 2), (survivors, 1), (eden, 1), (spare, 1)] {
         // SAFETY: this advice changes no contents.
-        unsafe { advise(space.start + SMALL_PAGES..space.end, libc::MADV_HUGEPAGE) };
+        unsafe {
+            advise(
+                space.start + small * SMALL_PAGES..space.end,
+                libc::MADV_HUGEPAGE,
+            )
+        };
     }
     let mut spaces = Spaces {
         old,

@@ -1,10 +1,10 @@
-//! Loadable constants and `invokedynamic`, most of which the library links for us.
+//! Loadable constants and `invokedynamic`, which the library links unless [`direct`] can.
 
 use jitra_bytecode::{BasicType, Constant, MethodDescriptor, Reader};
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::{access, class_of_descriptor, initialize, polymorphic, resolve};
+use super::{access, class_of_descriptor, direct, initialize, polymorphic, resolve};
 use crate::heap::{Handle, Root, strings};
 use crate::memory::{METADATA, Meta, MetaCell};
 use crate::metadata::{CallSite, ClassRef, MethodRef, Resolved};
@@ -118,6 +118,17 @@ fn method_handle(thread: &Thread, owner: ClassRef, kind: u8, index: u16) -> Resu
         .reference())
 }
 
+/// The pool indices of a bootstrap method and of its static arguments.
+fn bootstrap_row(owner: ClassRef, bootstrap: u16) -> Result<(u16, Vec<u16>)> {
+    let mut table = Reader::new(owner.attribute("BootstrapMethods").unwrap_or_default());
+    table.u16()?;
+    for _ in 0..bootstrap {
+        table.u16()?;
+        let _skipped = table.table::<1>()?;
+    }
+    Ok((table.u16()?, table.table::<1>()?.flatten().collect()))
+}
+
 /// What the library takes to run a bootstrap method.
 fn bootstrap_arguments(
     thread: &Thread,
@@ -125,17 +136,12 @@ fn bootstrap_arguments(
     index: u16,
     bootstrap: u16,
 ) -> Result<Vec<Value>> {
-    let mut table = Reader::new(owner.attribute("BootstrapMethods").unwrap_or_default());
-    table.u16()?;
-    for _ in 0..bootstrap {
-        table.u16()?;
-        let _skipped = table.table::<1>()?;
-    }
-    let method = object_constant(thread, owner, table.u16()?)?.get(thread);
+    let (method, statics) = bootstrap_row(owner, bootstrap)?;
+    let method = object_constant(thread, owner, method)?.get(thread);
     let (name, _) = owner.pool.signature(index)?;
     let name = strings::intern_text(thread, name)?;
     let site_type = type_of(thread, owner, index)?;
-    let statics = arrays::build(thread, known::OBJECT.loaded(), table.table()?, |[index]| {
+    let statics = arrays::build(thread, known::OBJECT.loaded(), statics, |index| {
         let basic_type = match owner.pool.get(index)? {
             Constant::Dynamic { .. } => {
                 return Ok(object_constant(thread, owner, index)?.get(thread));
@@ -171,13 +177,31 @@ pub(super) fn link_adapter(
     let adapter = polymorphic::member_method(member.object())
         .ok_or_else(|| INTERNAL_ERROR.with("unresolved adapter"))?;
     initialize(thread, adapter.class)?;
-    let appendix = appendix.element(thread, 0).map(Root::new);
-    Ok(METADATA.put(CallSite {
+    Ok(new_site((adapter, appendix.element(thread, 0)), position))
+}
+
+pub(super) fn new_site((adapter, appendix): direct::Target, position: u32) -> Meta<CallSite> {
+    METADATA.put(CallSite {
         adapter,
-        appendix,
+        appendix: appendix.map(Root::new),
         position,
         next: MetaCell::empty(),
-    }))
+    })
+}
+
+fn run_bootstrap(
+    thread: &Thread,
+    owner: ClassRef,
+    index: u16,
+    bootstrap: u16,
+    position: u32,
+) -> Result<Meta<CallSite>> {
+    let (method, statics) = bootstrap_row(owner, bootstrap)?;
+    if let Some(target) = direct::link(thread, owner, index, (method, &statics))? {
+        return Ok(new_site(target, position));
+    }
+    let arguments = bootstrap_arguments(thread, owner, index, bootstrap)?;
+    link_adapter(thread, &known::LINK_CALL_SITE, &arguments, position)
 }
 
 fn position(method: MethodRef, bci: u32) -> u32 {
@@ -212,14 +236,7 @@ pub fn link_site(
     let earlier_failure = FAILED_SITES.lock().get(&(method, bci)).copied();
     let outcome = match earlier_failure {
         Some(error) => Err(error),
-        None => match bootstrap_arguments(thread, owner, index, bootstrap).and_then(|arguments| {
-            link_adapter(
-                thread,
-                &known::LINK_CALL_SITE,
-                &arguments,
-                position(method, bci),
-            )
-        }) {
+        None => match run_bootstrap(thread, owner, index, bootstrap, position(method, bci)) {
             Ok(site) => Ok(site),
             Err(throw) => Err(resolve::remember(thread, throw)?),
         },

@@ -4,6 +4,7 @@ pub mod access;
 mod constraints;
 mod decompressor;
 mod define;
+mod direct;
 pub mod dynamic;
 mod hierarchy;
 mod initialize;

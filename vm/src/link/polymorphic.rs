@@ -75,13 +75,7 @@ pub fn site(thread: &Thread, owner: ClassRef, index: u16) -> Result<Option<Meta<
                 access: adapter.access,
             };
             super::access::check_member(thread, owner, &wanted, || format!("method {adapter}"))?;
-            let site = CallSite {
-                adapter,
-                appendix: None,
-                position: 0,
-                next: MetaCell::empty(),
-            };
-            return Ok(Resolved::Site(METADATA.put(site)));
+            return Ok(Resolved::Site(dynamic::new_site((adapter, None), 0)));
         }
         let method_type =
             dynamic::method_type(thread, owner, MethodDescriptor::parse(member.descriptor)?)?;

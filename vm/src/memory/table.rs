@@ -12,7 +12,26 @@ use super::{METADATA, Meta, MetaCell};
 /// Serializes insertions into all tables. Look-ups take no lock.
 static WRITER: Mutex<()> = Mutex::new(());
 
-type Slots<T> = &'static [MetaCell<(Text<'static>, T)>];
+/// The hash lets a search pass other entries without touching their pages.
+struct Slot<T: 'static> {
+    hash: AtomicU32,
+    entry: MetaCell<(Text<'static>, T)>,
+}
+// SAFETY: as its fields.
+unsafe impl<T> super::Cell for Slot<T> {}
+
+type Slots<T> = &'static [Slot<T>];
+
+impl<T> Slot<T> {
+    fn fill(&self, hash: u32, entry: Meta<(Text<'static>, T)>) {
+        self.hash.store(hash, Ordering::Relaxed);
+        self.entry.set(entry);
+    }
+}
+
+fn hash(name: Text) -> u32 {
+    FxBuildHasher.hash_one(name) as u32
+}
 
 /// Maps names to values by open addressing. Entries are never removed.
 pub struct NameTable<T: 'static> {
@@ -31,7 +50,10 @@ impl<T> Default for NameTable<T> {
 
 impl<T> NameTable<T> {
     pub fn get(&self, name: Text) -> Option<&'static T> {
-        let entry = probe(*self.slots.get()?, name).get()?.get();
+        let entry = probe(*self.slots.get()?, hash(name), name)
+            .entry
+            .get()?
+            .get();
         // The slot may have been free, and been taken for another name since.
         (entry.0 == name).then_some(&entry.1)
     }
@@ -44,31 +66,41 @@ impl<T> NameTable<T> {
         }
         let count = self.count.fetch_add(1, Ordering::Relaxed) as usize + 1;
         let mut slots = self.slots.get().map_or(&[][..], |slots| *slots);
-        if count * 2 > slots.len() {
+        if count * 4 > slots.len() * 3 {
             let old = slots;
-            slots = METADATA.cells((count * 4).next_power_of_two());
-            for entry in old.iter().filter_map(MetaCell::get) {
-                probe(slots, entry.0).set(entry);
+            slots = METADATA.cells((count * 2).next_power_of_two());
+            for (slot, entry) in old
+                .iter()
+                .filter_map(|slot| Some((slot, slot.entry.get()?)))
+            {
+                let hash = slot.hash.load(Ordering::Relaxed);
+                probe(slots, hash, entry.0).fill(hash, entry);
             }
             self.slots.set(METADATA.put(slots));
         }
         let entry = METADATA.put((name, value));
-        probe(slots, name).set(entry);
+        probe(slots, hash(name), name).fill(hash(name), entry);
         &entry.get().1
     }
 
     pub fn iter(&self) -> impl Iterator<Item = &'static (Text<'static>, T)> + use<T> {
         let slots = self.slots.get().map_or(&[][..], |slots| *slots);
-        slots.iter().filter_map(MetaCell::get).map(Meta::get)
+        slots
+            .iter()
+            .filter_map(|slot| slot.entry.get())
+            .map(Meta::get)
     }
 }
 
 /// The slot that holds `name`, or the free one where it belongs.
-fn probe<T>(slots: Slots<T>, name: Text) -> &'static MetaCell<(Text<'static>, T)> {
-    let mut index = FxBuildHasher.hash_one(name) as usize;
+fn probe<T>(slots: Slots<T>, hash: u32, name: Text) -> &'static Slot<T> {
+    let mut index = hash as usize;
     loop {
         let slot = &slots[index & (slots.len() - 1)];
-        if slot.get().is_none_or(|entry| entry.0 == name) {
+        let is_wanted = |entry: Meta<(Text<'static>, T)>| {
+            slot.hash.load(Ordering::Relaxed) == hash && entry.0 == name
+        };
+        if slot.entry.get().is_none_or(is_wanted) {
             return slot;
         }
         index = index.wrapping_add(1);

@@ -194,7 +194,7 @@ fn declared_methods<const CONSTRUCTORS: bool>(
     link::link(thread, this)?;
     let methods = this.get().methods.iter().filter(|method| {
         method.is_constructor() == CONSTRUCTORS
-            && method.name() != "<clinit>"
+            && (CONSTRUCTORS || !method.name().0.starts_with(b"<"))
             && is_listed(method.access, only_public)
     });
     let class = if CONSTRUCTORS {

@@ -5,6 +5,7 @@ use jitra_bytecode::{BasicType, Kind};
 use super::known::{KnownClass, KnownField};
 use super::{Result, Value};
 use crate::heap::{self, FieldOffset, Handle};
+use crate::metadata::ClassRef;
 use crate::thread::Thread;
 
 /// By [`BasicType`].
@@ -33,6 +34,16 @@ const fn value_field(index: usize) -> KnownField {
     KnownField::new(&CLASSES[index], "value")
 }
 
+pub fn class_of(basic_type: BasicType) -> &'static KnownClass {
+    &CLASSES[basic_type as usize]
+}
+
+/// The type that instances of this class hold, if they are boxes.
+pub fn type_in(class: ClassRef) -> Option<BasicType> {
+    let is_held = |&basic_type: &BasicType| class_of(basic_type).if_loaded() == Some(class);
+    BasicType::PRIMITIVES.into_iter().find(is_held)
+}
+
 /// A new box for a primitive; a reference as it is; null for `void`.
 pub fn wrap(thread: &Thread, basic_type: BasicType, value: Value) -> Result<Option<Handle>> {
     let Value::Bits(_, bits) = value else {
@@ -47,13 +58,12 @@ pub fn wrap(thread: &Thread, basic_type: BasicType, value: Value) -> Result<Opti
 
 /// The type and bits of what a box holds.
 pub fn unwrap(boxed: Handle) -> Option<(BasicType, u64)> {
-    let index = CLASSES
-        .iter()
-        .position(|class| class.if_loaded() == Some(boxed.class()))?;
-    let basic_type = BasicType::PRIMITIVES[index];
+    let basic_type = type_in(boxed.class())?;
     Some((
         basic_type,
-        boxed.object().load(VALUES[index].offset(), basic_type),
+        boxed
+            .object()
+            .load(VALUES[basic_type as usize].offset(), basic_type),
     ))
 }
 

@@ -1,8 +1,8 @@
 //! Assembles one method's instructions, with labels for branch targets.
 
 use super::class_writer::{Pool, words};
-use jitra_bytecode::opcode::*;
-use jitra_bytecode::{Literal, MethodDescriptor};
+use crate::opcode::*;
+use crate::{Literal, MethodDescriptor, Text};
 
 #[derive(Clone, Copy)]
 pub struct Label(usize);
@@ -15,7 +15,7 @@ struct Patch {
 }
 
 pub struct Assembler<'p> {
-    pool: &'p mut Pool,
+    pub pool: &'p mut Pool,
     code: Vec<u8>,
     labels: Vec<usize>,
     patches: Vec<Patch>,
@@ -76,18 +76,31 @@ impl<'p> Assembler<'p> {
         self.bytes(&by[usize::from(slot < 256)..]);
     }
 
-    pub fn class(&mut self, opcode: u8, class: &str) {
+    pub fn class(&mut self, opcode: u8, class: impl AsRef<[u8]>) {
         let index = self.pool.class(class);
         self.indexed(opcode, index);
     }
 
-    pub fn member(&mut self, opcode: u8, class: &str, name: &str, descriptor: &str) {
-        let index = self.pool.member(opcode, class, name, descriptor);
+    pub fn string(&mut self, text: impl AsRef<[u8]>) {
+        let index = self.pool.string(text);
+        self.indexed(LDC_W, index);
+    }
+
+    /// Returns the member's index in the pool.
+    pub fn member(
+        &mut self,
+        opcode: u8,
+        class: impl AsRef<[u8]>,
+        name: impl AsRef<[u8]>,
+        descriptor: impl AsRef<[u8]>,
+    ) -> u16 {
+        let index = self.pool.member(opcode, class, name, &descriptor);
         self.indexed(opcode, index);
         if opcode == INVOKEINTERFACE {
-            let parsed = MethodDescriptor::parse(descriptor.into());
+            let parsed = MethodDescriptor::parse(Text(descriptor.as_ref()));
             self.bytes(&[1 + parsed.map_or(0, |parsed| parsed.slots as u8), 0]);
         }
+        index
     }
 
     /// A label that stands here until it is bound elsewhere.

@@ -1,6 +1,6 @@
 //! Writes the bytes of a class file.
 
-use jitra_bytecode::{Literal, opcode};
+use crate::{Literal, opcode};
 use std::collections::HashMap;
 
 /// Java 5, the last version that needs no stack maps.
@@ -25,14 +25,17 @@ impl Pool {
         })
     }
 
-    fn utf8(&mut self, ascii: &str) -> u16 {
-        self.entry(
-            1,
-            &[&words([ascii.len() as u16]), ascii.as_bytes()].concat(),
-        )
+    fn utf8(&mut self, text: impl AsRef<[u8]>) -> u16 {
+        let text = text.as_ref();
+        self.entry(1, &[&words([text.len() as u16]), text].concat())
     }
 
-    pub fn class(&mut self, name: &str) -> u16 {
+    pub fn string(&mut self, text: impl AsRef<[u8]>) -> u16 {
+        let text = self.utf8(text);
+        self.entry(8, &words([text]))
+    }
+
+    pub fn class(&mut self, name: impl AsRef<[u8]>) -> u16 {
         let name = self.utf8(name);
         self.entry(7, &words([name]))
     }
@@ -49,7 +52,13 @@ impl Pool {
     }
 
     /// The kind of reference that `opcode` needs.
-    pub fn member(&mut self, opcode: u8, class: &str, name: &str, descriptor: &str) -> u16 {
+    pub fn member(
+        &mut self,
+        opcode: u8,
+        class: impl AsRef<[u8]>,
+        name: impl AsRef<[u8]>,
+        descriptor: impl AsRef<[u8]>,
+    ) -> u16 {
         let tag = match opcode {
             opcode::GETSTATIC..=opcode::PUTFIELD => 9,
             opcode::INVOKEINTERFACE => 11,
@@ -69,13 +78,19 @@ pub struct ClassWriter {
 }
 
 impl ClassWriter {
-    pub fn field(&mut self, access: u16, name: &str, descriptor: &str) {
+    pub fn field(&mut self, access: u16, name: impl AsRef<[u8]>, descriptor: impl AsRef<[u8]>) {
         let field = [access, self.pool.utf8(name), self.pool.utf8(descriptor), 0];
         self.fields.push(words(field));
     }
 
     /// Adds a method, with the contents of its `Code` attribute unless it is abstract.
-    pub fn method(&mut self, access: u16, name: &str, descriptor: &str, code: Option<Vec<u8>>) {
+    pub fn method(
+        &mut self,
+        access: u16,
+        name: impl AsRef<[u8]>,
+        descriptor: impl AsRef<[u8]>,
+        code: Option<Vec<u8>>,
+    ) {
         let (name, descriptor) = (self.pool.utf8(name), self.pool.utf8(descriptor));
         let mut method = words([access, name, descriptor, code.is_some().into()]);
         if let Some(code) = code {
@@ -86,7 +101,13 @@ impl ClassWriter {
         self.methods.push(method);
     }
 
-    pub fn finish(mut self, access: u16, name: &str, parent: &str, interfaces: &[&str]) -> Vec<u8> {
+    pub fn finish(
+        mut self,
+        access: u16,
+        name: impl AsRef<[u8]>,
+        parent: impl AsRef<[u8]>,
+        interfaces: &[impl AsRef<[u8]>],
+    ) -> Vec<u8> {
         let header = [access, self.pool.class(name), self.pool.class(parent)];
         let interfaces = interfaces.iter().map(|name| words([self.pool.class(name)]));
         let tables = [interfaces.collect(), self.fields, self.methods, Vec::new()];
@@ -102,6 +123,6 @@ impl ClassWriter {
 }
 
 /// Big-endian 16-bit words.
-pub fn words(words: impl IntoIterator<Item = u16>) -> Vec<u8> {
+pub(super) fn words(words: impl IntoIterator<Item = u16>) -> Vec<u8> {
     words.into_iter().flat_map(u16::to_be_bytes).collect()
 }

@@ -1,0 +1,7 @@
+//! Writing class files. Names are given as bytes, in modified UTF-8.
+
+mod assembler;
+mod class_writer;
+
+pub use assembler::{Assembler, Label};
+pub use class_writer::{ClassWriter, Pool};

@@ -1,0 +1,108 @@
+//! The call sites that `javac` emits, linked without running their bootstrap methods.
+//!
+//! The library links each by building method handles and spinning classes, which takes most of a
+//! small program's time. Here each becomes one static method of a small hidden class. Whatever is
+//! unusual, or wrong, is left to the library, which also words the errors.
+
+mod concatenation;
+mod forge;
+mod lambda;
+mod record;
+mod switch;
+
+use jitra_bytecode::{Constant, MethodDescriptor, Text};
+
+use super::access::{check_class, unless_linkage_error};
+use super::class_of_descriptor;
+use crate::heap::Handle;
+use crate::metadata::{ClassRef, MethodRef};
+use crate::runtime::Result;
+use crate::thread::Thread;
+
+/// The kinds of method handle.
+const GET_FIELD: u8 = 1;
+const INVOKE_VIRTUAL: u8 = 5;
+const INVOKE_STATIC: u8 = 6;
+const INVOKE_SPECIAL: u8 = 7;
+const NEW_INSTANCE: u8 = 8;
+const INVOKE_INTERFACE: u8 = 9;
+
+/// What a site calls, and the object that it passes last.
+pub(super) type Target = (MethodRef, Option<Handle>);
+
+/// An `invokedynamic`, with the pool indices of its static arguments.
+struct Site<'a> {
+    thread: &'a Thread,
+    owner: ClassRef,
+    name: Text<'static>,
+    descriptor: Text<'static>,
+    arguments: &'a [u16],
+}
+
+/// A method type. `void` is a class like the other primitive types.
+struct Types {
+    parameters: Vec<ClassRef>,
+    result: ClassRef,
+}
+
+/// Links the site at this pool index, if its bootstrap method is one that this module knows.
+pub(super) fn link(
+    thread: &Thread,
+    owner: ClassRef,
+    index: u16,
+    (bootstrap, arguments): (u16, &[u16]),
+) -> Result<Option<Target>> {
+    let Constant::MethodHandle {
+        kind: INVOKE_STATIC,
+        member,
+    } = owner.pool.get(bootstrap)?
+    else {
+        return Ok(None);
+    };
+    let member = owner.pool.member(member)?;
+    let linker = match (owner.pool.class_name(member.class)?.0, member.name.0) {
+        (b"java/lang/invoke/LambdaMetafactory", b"metafactory") => lambda::link,
+        (b"java/lang/invoke/StringConcatFactory", b"makeConcatWithConstants") => {
+            concatenation::link
+        }
+        (b"java/lang/runtime/ObjectMethods", b"bootstrap") => record::link,
+        (b"java/lang/runtime/SwitchBootstraps", b"typeSwitch") => switch::link,
+        _ => return Ok(None),
+    };
+    let (name, descriptor) = owner.pool.signature(index)?;
+    let site = Site {
+        thread,
+        owner,
+        name,
+        descriptor,
+        arguments,
+    };
+    linker(&site).or_else(|throw| unless_linkage_error(thread, throw).map(|()| None))
+}
+
+impl Site<'_> {
+    /// Loads the classes of a method descriptor, as a `MethodType` constant would.
+    fn types(&self, descriptor: Text) -> Result<Types> {
+        let load = |descriptor| {
+            let class = class_of_descriptor(self.thread, self.owner.loader, descriptor)?;
+            check_class(self.thread, self.owner, class).map(|()| class)
+        };
+        let signature = MethodDescriptor::parse(descriptor)?;
+        Ok(Types {
+            parameters: signature.parameters().map(load).collect::<Result<_>>()?,
+            result: load(signature.result)?,
+        })
+    }
+
+    fn constant(&self, index: u16) -> Result<Constant<'static>> {
+        Ok(self.owner.get().pool.get(index)?)
+    }
+
+    /// The text of a string constant.
+    fn string(&self, index: u16) -> Result<Option<Text<'static>>> {
+        Ok(match self.constant(index)? {
+            Constant::String(text) => Some(self.owner.get().pool.utf8(text)?),
+            _ => None,
+        })
+    }
+}
