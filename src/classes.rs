@@ -97,7 +97,7 @@ impl ClassPath {
 
     pub fn read(&self, class: &str) -> Option<ClassBytes> {
         if let Some(&module) = self.jdk.get(class.as_bytes()) {
-            let bytes = self.image.class(module, class.into())?.into_owned();
+            let bytes = self.image.class(module, class.into())?;
             return Some(ClassBytes {
                 bytes,
                 is_trusted: true,

@@ -232,6 +232,25 @@ pub enum Effect {
 }
 
 impl Instruction<'_> {
+    /// The constant that it names.
+    pub fn pool_index(&self) -> Option<u16> {
+        use Instruction::*;
+        match *self {
+            Ldc(index)
+            | GetStatic(index)
+            | PutStatic(index)
+            | GetField(index)
+            | PutField(index)
+            | Invoke(_, index)
+            | New(index)
+            | NewReferenceArray(index)
+            | NewMultiArray { class: index, .. }
+            | CheckCast(index)
+            | InstanceOf(index) => Some(index),
+            _ => None,
+        }
+    }
+
     /// Whether control can go on to the next instruction.
     pub fn falls_through(&self) -> bool {
         use Instruction::*;

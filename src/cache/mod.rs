@@ -41,7 +41,7 @@ fn find(java_home: &Path) -> Result<std::fs::File, String> {
         jitra_vm::at_exit(move || {
             if store.claim_build() {
                 // The run has its result, whatever becomes of the build.
-                let _ = builder(&java_home).and_then(|mut builder| {
+                let _ = builder(&java_home, "write").and_then(|mut builder| {
                     builder
                         .stdout(Stdio::null())
                         .stderr(Stdio::null())
@@ -54,12 +54,12 @@ fn find(java_home: &Path) -> Result<std::fs::File, String> {
     found
 }
 
-/// The command that builds an image, with nothing of this run's surroundings but where to put it.
-pub fn builder(java_home: &Path) -> std::io::Result<Command> {
+/// The command for one step of a build, with nothing of this run's surroundings but where to put it.
+pub fn builder(java_home: &Path, step: &str) -> std::io::Result<Command> {
     let mut command = Command::new(std::env::current_exe()?);
     command
         .arg0("jitra")
-        .args(["cache", "write", "--jdk"])
+        .args(["cache", step, "--jdk"])
         .arg(java_home);
     command
         .env_clear()

@@ -57,6 +57,14 @@ pub fn images_in(folder: &Path) -> Vec<(PathBuf, fs::Metadata)> {
     images
 }
 
+fn remove(path: &Path, file: &fs::Metadata) -> io::Result<()> {
+    if file.is_dir() {
+        fs::remove_dir_all(path)
+    } else {
+        fs::remove_file(path)
+    }
+}
+
 fn is_old(file: &fs::Metadata) -> bool {
     file.modified()
         .is_ok_and(|time| time.elapsed().is_ok_and(|age| age > RETRY_AFTER))
@@ -110,16 +118,21 @@ impl Store {
         File::create_new(claim).is_ok()
     }
 
-    /// Has `write` fill a new file, which then takes the image's name in one step.
+    /// Has `write` fill a new file, which then takes the image's name in one step. It also gets
+    /// an empty folder to work in.
     pub fn replace(
         &self,
-        write: impl FnOnce(&mut File) -> anyhow::Result<()>,
+        write: impl FnOnce(&Path, &mut File) -> anyhow::Result<()>,
     ) -> anyhow::Result<PathBuf> {
         let folder = make_own_folder()?;
         let mut draft = tempfile::Builder::new()
             .prefix(PREFIX)
             .tempfile_in(&folder)?;
-        write(draft.as_file_mut())?;
+        let stage = tempfile::Builder::new()
+            .prefix(PREFIX)
+            .tempdir_in(&folder)?;
+        write(stage.path(), draft.as_file_mut())?;
+        stage.close()?;
         draft
             .as_file()
             .set_permissions(Permissions::from_mode(0o444))?;
@@ -137,7 +150,7 @@ impl Store {
                 .is_some_and(|extension| extension == "image");
             if is_image || is_old(&file) || other == path.with_extension("claim") {
                 // Another build may be tidying too.
-                let _ = fs::remove_file(other);
+                let _ = remove(&other, &file);
             }
         }
         Ok(path)
@@ -145,8 +158,8 @@ impl Store {
 
     /// Empties the user's folder, and returns how many files it held.
     pub fn clear() -> io::Result<usize> {
-        files_in(&own_folder()?).try_fold(0, |count, (path, _)| {
-            fs::remove_file(path).map(|()| count + 1)
+        files_in(&own_folder()?).try_fold(0, |count, (path, file)| {
+            remove(&path, &file).map(|()| count + 1)
         })
     }
 }

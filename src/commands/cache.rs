@@ -4,7 +4,7 @@ use super::{Subcommand, print};
 use crate::cache::{self, Store};
 use crate::cli::{self, Request};
 use crate::launch::Jdk;
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use std::ffi::OsString;
 use std::fmt::Write;
 use std::path::Path;
@@ -26,15 +26,18 @@ fn run(arguments: Vec<OsString>, _: jitra_opt::Config) -> Result<ExitCode> {
     let home = || Jdk::find(line.settings.jdk.as_deref()).map(|jdk| jdk.home);
     match &line.operands[..] {
         [word] if word == "build" => {
-            let status = cache::builder(&home()?)?.status()?;
+            let status = cache::builder(&home()?, "write")?.status()?;
             Ok(if status.success() {
                 ExitCode::SUCCESS
             } else {
                 ExitCode::FAILURE
             })
         }
-        // What `build` runs, in a process with an empty environment.
+        // What `build` runs, in processes with an empty environment.
         [word] if word == "write" => write(&home()?),
+        [word, stage] if word == "rehearse" => {
+            match jitra_vm::image::rehearse(&home()?, stage.as_ref())? {}
+        }
         [word] if word == "info" => info(&home()?),
         [word] if word == "clear" => print(&format!("Removed {} files.\n", Store::clear()?)),
         _ => bail!("say what to do: jitra cache build | info | clear"),
@@ -43,7 +46,13 @@ fn run(arguments: Vec<OsString>, _: jitra_opt::Config) -> Result<ExitCode> {
 
 fn write(java_home: &Path) -> Result<ExitCode> {
     let folder = cache::own_folder()?;
-    let built = Store::of(java_home)?.replace(|file| Ok(jitra_vm::image::build(java_home, file)?));
+    let built = Store::of(java_home)?.replace(|stage, file| {
+        let mut rehearsal = cache::builder(java_home, "rehearse")?;
+        let ended = rehearsal.arg(stage).env("LC_ALL", "C.UTF-8").output()?;
+        let complaint = String::from_utf8_lossy(&ended.stderr);
+        ensure!(ended.status.success(), "the rehearsal failed: {complaint}");
+        Ok(jitra_vm::image::build(java_home, stage, file)?)
+    });
     let path = built.with_context(|| format!("cannot build an image in {}", folder.display()))?;
     print(&format!("Built {}.\n", path.display()))
 }

@@ -230,7 +230,7 @@ fn the_training_classes_are_those_of_their_source() {
     javac
         .args(["--release", "17", "-g:none", "-d"])
         .arg(fresh.path())
-        .arg(saved.join("Training.java"))
+        .args(files_in(&saved, "java"))
         .succeeds();
     let listing = |folder: &Path| {
         jdk_tool("javap")
@@ -241,6 +241,6 @@ fn the_training_classes_are_those_of_their_source() {
     };
     assert!(
         listing(&saved) == listing(&fresh.path().join("jitra")),
-        "compile Training.java again"
+        "compile them again"
     );
 }

@@ -1,12 +1,14 @@
 //! The boot image: a booted JDK that has done what most programs do, saved for mapping back.
 //!
-//! [`build`] boots, runs a training program, forgets what belongs to that one run, compiles the
-//! library methods that ran and writes the regions out. A later run maps them, and repeats only
-//! the parts of boot that look at its own surroundings.
+//! [`build`] boots, runs a training program, links what a rehearsal used, forgets what belongs to
+//! that one run, compiles the library methods that ran and writes the regions out. A later run maps
+//! them, and repeats only the parts of boot that look at its own surroundings.
 
 mod file;
 mod packing;
+mod rehearsal;
 mod run_state;
+mod topics;
 mod training;
 
 use std::fs::File;
@@ -17,11 +19,15 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 pub(crate) use file::Image;
 pub use file::check;
+use rehearsal::Report;
+pub use rehearsal::rehearse;
 pub(crate) use run_state::{resume, start_or_defer};
 
 use crate::error::Error;
-use crate::jit::{self, JitOptions, Mode};
+use crate::jit::{JitOptions, Mode};
+use crate::metadata::MethodRef;
 use crate::runtime::boot;
+use crate::thread::Thread;
 use crate::{Options, heap};
 
 /// Properties with these prefixes may have been read by a class that the image has initialized.
@@ -96,7 +102,9 @@ pub fn obstacle(options: &Options) -> Option<String> {
 }
 
 /// Boots the JDK in this process, which must do nothing else with the VM, and writes an image.
-pub fn build(java_home: &Path, output: &mut File) -> Result<(), Error> {
+/// Another process must have [rehearsed](rehearse) in `stage`.
+pub fn build(java_home: &Path, stage: &Path, output: &mut File) -> Result<(), Error> {
+    let report = Report::read(stage).map_err(Error::Image)?;
     let identity = identity(java_home).map_err(Error::Image)?;
     IS_BUILDING.store(true, Ordering::Relaxed);
     let stand_ins = FRESH_PROPERTIES.into_iter().filter_map(|key| match key {
@@ -107,27 +115,12 @@ pub fn build(java_home: &Path, output: &mut File) -> Result<(), Error> {
         _ => Some((key.into(), MARK.into())),
     });
     let thread = boot::boot(Options {
-        java_home: java_home.to_owned(),
         properties: stand_ins.collect(),
-        max_heap: Some(256 << 20),
-        repeatable: true,
-        jit: JitOptions {
-            mode: Mode::Interpreted,
-            batch: true,
-            ..JitOptions::default()
-        },
-        ..Options::default()
+        ..options(java_home)
     })?;
-    let mut methods = packing::methods_run();
-    let prepared = thread.scope(|| training::run(thread).and_then(|()| run_state::forget(thread)));
-    prepared.map_err(|throw| Error::Boot(throw.describe(thread)))?;
-    methods.extend(packing::methods_run());
-    methods.sort_by_key(|method| method.address());
-    methods.dedup();
-    packing::gather_counters(&methods);
-    jit::compile_for_image(thread);
-    packing::gather_bytecode(&methods);
-    packing::gather_names();
+    let methods = thread.scope(|| prepare(thread, &report));
+    let methods = methods.map_err(|throw| Error::Boot(throw.describe(thread)))?;
+    packing::arrange(thread, &methods);
     heap::collect(thread, heap::Collection::Full);
     run_state::check().map_err(|reason| Error::Image(io::Error::other(reason)))?;
     if file::holds(MARK.as_bytes()) {
@@ -136,4 +129,35 @@ pub fn build(java_home: &Path, output: &mut File) -> Result<(), Error> {
         )));
     }
     file::write(&identity, output).map_err(Error::Image)
+}
+
+/// Those of the processes that build an image.
+fn options(java_home: &Path) -> Options {
+    Options {
+        java_home: java_home.to_owned(),
+        max_heap: Some(256 << 20),
+        repeatable: true,
+        jit: JitOptions {
+            mode: Mode::Interpreted,
+            batch: true,
+            ..JitOptions::default()
+        },
+        ..Options::default()
+    }
+}
+
+/// Brings the library into the state to save. Returns the methods that programs run, the most
+/// commonly needed first.
+fn prepare(thread: &Thread, report: &Report) -> crate::runtime::Result<Vec<MethodRef>> {
+    let booting = topics::Recorder::default().take();
+    let trained = training::run(thread)?;
+    let mut rehearsed = report.replay(thread)?.into_iter();
+    training::load_listed(thread)?;
+    run_state::forget(thread)?;
+    let topics = rehearsed.next().into_iter().chain(trained).chain(rehearsed);
+    let mut methods: Vec<_> = topics.flatten().chain(booting).collect();
+    let mut seen = rustc_hash::FxHashSet::default();
+    methods.retain(|&method| seen.insert(method));
+    rehearsal::settle(thread, &methods)?;
+    Ok(methods)
 }

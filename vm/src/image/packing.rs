@@ -7,40 +7,36 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use rustc_hash::FxHashMap;
 
-use crate::link;
-use crate::memory::{COUNTERS, Counted, METADATA, Meta};
+use super::topics;
+use crate::memory::{COUNTERS, Counted, METADATA};
 use crate::metadata::profile::Counters;
-use crate::metadata::{Hint, MethodRef, State};
+use crate::metadata::{Body, Hint, MethodRef, State};
+use crate::thread::Thread;
+use crate::{jit, link};
 
-fn has_run(method: &MethodRef) -> bool {
-    method.counters.invocations.load(Relaxed) > 0
-}
+/// A method that ran less than this, counting calls and iterations, stays interpreted.
+const LEAST_USE: u32 = 3;
 
-/// The methods that have run since their counters were last reset.
-pub(super) fn methods_run() -> Vec<MethodRef> {
-    link::all_classes()
-        .flat_map(|class| class.get().methods)
-        .map(Meta::of)
-        .filter(has_run)
-        .collect()
-}
-
-/// Gives these methods counters that lie side by side. No code may have been compiled yet.
-pub(super) fn gather_counters(methods: &[MethodRef]) {
+/// Lays out the counters, code and bytecode of these methods in this order.
+pub(super) fn arrange(thread: &Thread, methods: &[MethodRef]) {
+    let is_worth_compiling = |method: &MethodRef| {
+        method.body == Body::Bytecode
+            && topics::uses(*method) >= LEAST_USE
+            && method.name() != "<clinit>"
+            && !method.class.name.0.starts_with(b"jitra/")
+    };
+    let compiled: Vec<_> = methods.iter().copied().filter(is_worth_compiling).collect();
+    // Code holds the addresses of counters, so they move first.
     for method in methods {
-        let counters = COUNTERS.put(Counters::default());
-        counters
-            .invocations
-            .store(method.counters.invocations.load(Relaxed), Relaxed);
-        counters
-            .back_edges
-            .store(method.counters.back_edges.load(Relaxed), Relaxed);
-        method.counters.move_to(counters);
+        method.counters.move_to(COUNTERS.put(Counters::default()));
     }
+    jit::compile_for_image(thread, compiled.into_iter());
+    gather_bytecode(methods);
+    gather_names();
 }
 
 /// Copies the bodies of those methods that will be interpreted out of their class files.
-pub(super) fn gather_bytecode(methods: &[MethodRef]) {
+fn gather_bytecode(methods: &[MethodRef]) {
     let is_interpreted = |method: &&MethodRef| {
         let has_run_for_good = method.name() == "<clinit>" && method.class.is_initialized();
         !method.has_code.load(Relaxed) && !has_run_for_good
@@ -52,7 +48,7 @@ pub(super) fn gather_bytecode(methods: &[MethodRef]) {
 }
 
 /// Lets a run look up and call the members of initialized classes without their class files.
-pub(super) fn gather_names() {
+fn gather_names() {
     let mut classes: Vec<_> = link::all_classes()
         .filter(|class| class.state() >= State::Linked)
         .collect();

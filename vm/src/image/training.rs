@@ -1,9 +1,8 @@
-//! What goes into an image: the classes that the JDK lists as common, and a run of `Training.java`.
+//! What an image holds initialized: all that a run of `Training.java` uses.
 
-use jitra_bytecode::Text;
-
+use super::topics::Recorder;
 use crate::link::{self, Definition};
-use crate::metadata::Loader;
+use crate::metadata::{ClassRef, Loader, MethodRef};
 use crate::runtime::exceptions::NO_SUCH_METHOD;
 use crate::runtime::{Result, boot, call_selected};
 use crate::thread::Thread;
@@ -15,31 +14,33 @@ const CLASSES: [&[u8]; 3] = [
     include_bytes!("../../training/jitra/Training.class"),
 ];
 
-pub(super) fn run(thread: &Thread) -> Result<()> {
-    // What only boot runs is not worth compiling.
-    link::all_classes()
-        .flat_map(|class| class.get().methods)
-        .for_each(|method| method.counters.reset((u32::MAX, u32::MAX)));
-
+/// Returns the methods that each topic added.
+pub(super) fn run(thread: &Thread) -> Result<Vec<Vec<MethodRef>>> {
     let definition = Definition {
         is_from_jdk: true,
         ..Definition::new(Loader::boot(), None)
     };
-    let classes: Vec<_> = CLASSES
-        .iter()
-        .map(|bytes| link::define(thread, bytes, &definition))
-        .collect::<Result<_>>()?;
-    let train = classes
-        .iter()
-        .find_map(|class| class.declared_method(Text::from("train"), Text::from("()V")));
-    call_selected(
-        thread,
-        train.ok_or_else(|| NO_SUCH_METHOD.with("train"))?,
-        &[],
-    )?;
+    let [.., main] = CLASSES.map(|bytes| link::define(thread, bytes, &definition));
+    run_topics(thread, main?, &mut Recorder::start())
+}
 
-    // These come last, so that the classes which most runs touch share their pages.
-    // A runtime that `jlink` made may have no list.
+/// Calls the class's `topic` with each number that it has one for.
+pub(super) fn run_topics(
+    thread: &Thread,
+    class: ClassRef,
+    recorder: &mut Recorder,
+) -> Result<Vec<Vec<MethodRef>>> {
+    let topic = class.declared_method("topic".into(), "(I)Z".into());
+    let topic = topic.ok_or_else(|| NO_SUCH_METHOD.with("topic"))?;
+    let mut topics = Vec::new();
+    while call_selected(thread, topic, &[(topics.len() as i32).into()])?.int() != 0 {
+        topics.push(recorder.take());
+    }
+    Ok(topics)
+}
+
+/// Loads the classes that the JDK lists as common. A runtime that `jlink` made may have no list.
+pub(super) fn load_listed(thread: &Thread) -> Result<()> {
     let list = std::fs::read_to_string(boot::options().java_home.join("lib/classlist"))
         .unwrap_or_default();
     for name in list.lines().filter(|line| !line.starts_with(['#', '@'])) {

@@ -1,6 +1,6 @@
 //! What an instruction does the first time: resolve, check, initialize, and note that in the pool.
 
-use jitra_bytecode::{InvokeKind, access};
+use jitra_bytecode::{Instruction, InvokeKind, access};
 
 use crate::link::resolve::{self, FieldUse};
 use crate::link::{self, dynamic, polymorphic};
@@ -8,6 +8,30 @@ use crate::memory::Meta;
 use crate::metadata::{CallSite, ClassRef, FieldRef, MethodRef, Resolved, Use};
 use crate::runtime::{Result, Value};
 use crate::thread::Thread;
+
+/// Links every instruction of a method for which that loads and initializes nothing.
+pub fn link_quietly(thread: &Thread, user: MethodRef) {
+    use Instruction::*;
+    for (_, instruction) in user.code().instructions().flatten() {
+        let field = |index, usage| field(thread, user, index, usage).map(drop);
+        let call = |index, kind, usage| callee(thread, user, index, kind, usage).map(drop);
+        let link = || match instruction {
+            GetField(index) => field(index, Use::GET_FIELD),
+            PutField(index) => field(index, Use::PUT_FIELD),
+            GetStatic(index) => field(index, Use::GET_STATIC),
+            PutStatic(index) => field(index, Use::PUT_STATIC),
+            Invoke(kind @ InvokeKind::Virtual, index) => call(index, kind, Use::VIRTUAL),
+            Invoke(kind @ InvokeKind::Special, index) => call(index, kind, Use::SPECIAL),
+            Invoke(kind @ InvokeKind::Static, index) => call(index, kind, Use::STATIC),
+            Invoke(kind @ InvokeKind::Interface, index) => call(index, kind, Use::INTERFACE),
+            Invoke(..) | Ldc(_) => Ok(()),
+            _ => instruction
+                .pool_index()
+                .map_or(Ok(()), |index| class(thread, user, index).map(drop)),
+        };
+        thread.scope(|| thread.quietly(link));
+    }
+}
 
 #[cold]
 pub(super) fn class(thread: &Thread, user: MethodRef, index: u16) -> Result<ClassRef> {

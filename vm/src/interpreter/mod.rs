@@ -14,6 +14,7 @@ mod roots;
 mod unwind;
 
 pub use frame::Frame;
+pub use linking::link_quietly;
 
 use crate::metadata::MethodRef;
 use crate::runtime::{Phase, Result, exceptions};

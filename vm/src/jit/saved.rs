@@ -11,12 +11,9 @@ use super::{
 };
 use crate::link;
 use crate::memory::Meta;
+use crate::metadata::MethodRef;
 use crate::metadata::profile::Profile;
-use crate::metadata::{Body, MethodRef};
 use crate::thread::Thread;
-
-/// A method that training ran less than this, counting calls and iterations, stays interpreted.
-const LEAST_USE: u32 = 3;
 
 fn all_methods() -> impl Iterator<Item = MethodRef> {
     link::all_classes()
@@ -24,19 +21,9 @@ fn all_methods() -> impl Iterator<Item = MethodRef> {
         .map(Meta::of)
 }
 
-pub fn compile_for_image(thread: &Thread) {
-    let is_used = |method: &MethodRef| {
-        let uses = method
-            .counters
-            .invocations
-            .load(Relaxed)
-            .saturating_add(method.counters.back_edges.load(Relaxed));
-        method.body == Body::Bytecode
-            && uses >= LEAST_USE
-            && method.name() != "<clinit>"
-            && !method.class.name.0.starts_with(b"jitra/")
-    };
-    for method in all_methods().filter(is_used).collect::<Vec<_>>() {
+/// Compiles these methods, in this order.
+pub fn compile_for_image(thread: &Thread, methods: impl Iterator<Item = MethodRef>) {
+    for method in methods {
         Profile::of(&method);
         compiler::submit(
             thread,

@@ -1,7 +1,7 @@
 //! The JDK's `lib/modules`: a perfect hash table of resources, read in place.
 
-use std::borrow::Cow;
 use std::fs::File;
+use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::OnceLock;
 
@@ -33,7 +33,9 @@ pub struct ModuleImage {
     offsets: &'static [[u8; 4]],
     locations: &'static [u8],
     strings: &'static [u8],
-    resources: &'static [u8],
+    file: File,
+    /// Where the resources start in the file.
+    resources: usize,
     decompressor: Decompressor,
 }
 
@@ -59,13 +61,14 @@ impl ModuleImage {
     /// Maps the image of the JDK in `home` for the rest of the process.
     pub fn open(home: &Path) -> Result<Self, Error> {
         let path = home.join("lib/modules");
-        match File::open(&path).and_then(|file| map_file(&file, layout::MODULE_IMAGE)) {
-            Ok(bytes) => Self::index(bytes, home).ok_or(Error::ModuleImage(path)),
+        let map = |file| Ok((map_file(&file, layout::MODULE_IMAGE)?, file));
+        match File::open(&path).and_then(map) {
+            Ok((bytes, file)) => Self::index(bytes, file, home).ok_or(Error::ModuleImage(path)),
             Err(cause) => Err(Error::Read { path, cause }),
         }
     }
 
-    fn index(bytes: &'static [u8], home: &Path) -> Option<Self> {
+    fn index(bytes: &'static [u8], file: File, home: &Path) -> Option<Self> {
         let mut resources = bytes;
         let mut take = |size: usize| resources.split_off(..size);
         let header: [[u8; 4]; HEADER_WORDS] =
@@ -78,13 +81,14 @@ impl ModuleImage {
             offsets: take(length as usize * 4)?.as_chunks().0,
             locations: take(locations as usize)?,
             strings: take(strings as usize)?,
-            resources,
+            file,
+            resources: bytes.len() - resources.len(),
             decompressor: Decompressor::new(home),
         })
     }
 
-    /// The class file of a class, named with slashes. It is borrowed unless it was compressed.
-    pub fn class(&self, module: Text, name: Text) -> Option<Cow<'static, [u8]>> {
+    /// The class file of a class, named with slashes.
+    pub fn class(&self, module: Text, name: Text) -> Option<Vec<u8>> {
         let path = [b"/", module.0, b"/", name.0, b".class"].concat();
         let slot = |seed: u32| {
             let hash = path.iter().fold(seed, |hash, &byte| {
@@ -103,13 +107,13 @@ impl ModuleImage {
             .then_some(())?;
         if location[COMPRESSED_SIZE] != 0 {
             let offset = u32::from_le_bytes(self.offsets[index]);
-            return self
-                .decompressor
-                .read(offset, location[SIZE])
-                .map(Cow::Owned);
+            return self.decompressor.read(offset, location[SIZE]);
         }
-        let rest = self.resources.get(location[OFFSET]..)?;
-        rest.get(..location[SIZE]).map(Cow::Borrowed)
+        // Touching the mapping instead would bring in a dozen neighbouring classes too.
+        let start = self.resources + location[OFFSET];
+        let mut contents = vec![0; self.bytes.get(start..)?.get(..location[SIZE])?.len()];
+        self.file.read_exact_at(&mut contents, start as u64).ok()?;
+        Some(contents)
     }
 
     /// The module and name of every class.

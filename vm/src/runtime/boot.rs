@@ -164,7 +164,7 @@ fn start_jdk(thread: &Thread) -> Result<()> {
     known::CLEANER_FACTORY.initialized(thread).map(drop)
 }
 
-fn run_main(thread: &Thread, launch: &Launch) -> Result<()> {
+pub(crate) fn run_main(thread: &Thread, launch: &Launch) -> Result<()> {
     for report in &options().reports {
         print_report(thread, report)?;
     }

@@ -1,6 +1,7 @@
 package jitra;
 
 import java.io.*;
+import java.lang.invoke.*;
 import java.lang.reflect.Proxy;
 import java.math.*;
 import java.nio.ByteBuffer;
@@ -20,31 +21,12 @@ import java.util.stream.*;
 /**
  * Does what Java programs commonly do, so that a boot image has those classes initialized, their
  * method handles spun and their methods compiled. It starts no thread, opens no file of its own and
- * prints nothing. After a change: javac --release 17 -g:none vm/training/jitra/Training.java
+ * prints nothing. After a change: javac --release 17 -g:none vm/training/jitra/*.java
  */
 final class Training {
     enum Colour { RED, GREEN, BLUE }
 
     record Item(String name, int count, long serial, double price, boolean sold, char grade, Colour colour) {}
-
-    /** These need threads or files to run, or would leave a trace, so they are only loaded. */
-    private static final String LOADED = """
-        java.util.concurrent. Executors ThreadPoolExecutor FutureTask CompletableFuture ForkJoinPool ForkJoinTask
-        java.util.concurrent. ForkJoinWorkerThread CountedCompleter RecursiveTask ScheduledThreadPoolExecutor
-        java.util.concurrent. ThreadLocalRandom ExecutionException atomic.LongAdder atomic.Striped64
-        java.nio.file. Files Path Paths FileTreeWalker FileTreeIterator TempFileHelper DirectoryStream
-        java.nio.file.attribute. FileTime PosixFilePermission PosixFilePermissions BasicFileAttributes
-        java.nio.channels. Channels FileChannel
-        sun.nio.ch. FileChannelImpl FileDispatcherImpl IOUtil Util NativeThread NativeThreadSet ChannelInputStream
-        sun.nio.fs. UnixChannelFactory UnixDirectoryStream UnixSecureDirectoryStream UnixCopyFile UnixException
-        java.io. File FileReader FileWriter RandomAccessFile ObjectInputStream ObjectOutputStream
-        java.util.zip. ZipFile Inflater Deflater CRC32 ZipEntry InflaterInputStream
-        java.util.jar. JarFile Manifest Attributes
-        java.lang. ApplicationShutdownHooks
-        java.lang.reflect. Proxy ProxyGenerator
-        sun.reflect.annotation. AnnotationParser AnnotationType AnnotationInvocationHandler
-        java.security. Security MessageDigest SecureRandom Provider
-        """;
 
     private static int sink;
 
@@ -52,7 +34,8 @@ final class Training {
         for (Object value : values) sink += String.valueOf(value).length();
     }
 
-    static void train() throws Throwable {
+    /** Does the topic with this number, and says whether there is one. The most common come first. */
+    static boolean topic(int number) throws Throwable {
         Class.forName("java.lang.Shutdown");
         Class.forName("sun.launcher.LauncherHelper");
         for (int round = 0; round < 4; round++) {
@@ -62,29 +45,25 @@ final class Training {
                 items.add(new Item("item " + random.nextInt(30), random.nextInt(1, 9), random.nextLong(),
                         random.nextDouble() * 100, random.nextBoolean(), (char) ('A' + i % 5), Colour.values()[i % 3]));
             }
-            text(items.get(round));
-            concatenation(items.get(round));
-            lambdas(items.get(round));
-            collections(items, random);
-            streams(items);
-            input();
-            numbers(random);
-            for (Locale locale : List.of(Locale.US, Locale.ENGLISH, Locale.ROOT)) {
-                formats(locale, items.get(round));
-                time(locale);
-            }
-            reflection(items.get(round));
-            concurrency();
-            classLoading();
-        }
-        for (String line : LOADED.split("\n")) {
-            String[] words = line.split(" ");
-            for (int i = 1; i < words.length; i++) {
-                // A release may lack it.
-                Class<?> found = Class.forName(Object.class.getModule(), words[0] + words[i]);
-                if (found != null) found.getDeclaredClasses();
+            Item item = items.get(round);
+            List<Locale> locales = List.of(Locale.US, Locale.ENGLISH, Locale.ROOT);
+            switch (number) {
+                case 0 -> concatenation(item);
+                case 1 -> { for (Locale locale : locales) formats(locale, item); }
+                case 2 -> collections(items, random);
+                case 3 -> lambdas(item);
+                case 4 -> streams(items);
+                case 5 -> text(item);
+                case 6 -> input();
+                case 7 -> numbers(random);
+                case 8 -> { for (Locale locale : locales) time(locale); }
+                case 9 -> concurrency();
+                case 10 -> reflection(item);
+                case 11 -> classLoading();
+                default -> { return false; }
             }
         }
+        return true;
     }
 
     private static void text(Item item) {
@@ -109,48 +88,19 @@ final class Training {
                 Character.toUpperCase('a'), Character.isWhitespace(' '), Objects.hash(1, "a"), new UUID(1, 2));
     }
 
-    /** Each shape of concatenation has method handles of its own. */
     private static void concatenation(Item item) {
-        String s = item.name();
-        int i = item.count();
-        long l = item.serial();
-        double d = item.price();
-        char c = item.grade();
-        boolean z = item.sold();
-        float f = (float) d;
-        use("a" + s, "a" + i, "a" + l, "a" + d, "a" + c, "a" + z, "a" + f, "a" + item, s + "a", i + "a", l + "a", d + "a",
-                "a" + s + "b", "a" + i + "b", "a" + l + "b", "a" + d + "b", "a" + c + "b", "a" + z + "b", s + s, s + i, s + c, "" + i);
-        use(s + "a" + s, s + "a" + i, s + "a" + l, s + "a" + d, s + "a" + c, s + "a" + z, i + "a" + s, i + "a" + i,
-                i + "a" + l, i + "a" + d, l + "a" + s, l + "a" + i, l + "a" + l, d + "a" + s, d + "a" + d, c + "a" + s, c + "a" + i,
-                z + "a" + z, z + "a" + s, i + "a" + z);
-        use(s + "a" + s + "b" + s, s + "a" + s + "b" + i, s + "a" + i + "b" + s, s + "a" + i + "b" + i, i + "a" + s + "b" + s,
-                i + "a" + i + "b" + s, i + "a" + s + "b" + i, i + "a" + i + "b" + i, s + "a" + l + "b" + s, s + "a" + i + "b" + l,
-                s + "a" + s + "b" + l, l + "a" + l + "b" + l, s + "a" + d + "b" + s, s + "a" + s + "b" + d, s + "a" + i + "b" + d,
-                i + "a" + l + "b" + i, i + "a" + i + "b" + l, s + "a" + c + "b" + s, d + "a" + d + "b" + d);
-        use(s + s + s + s + "a", "a" + i + i + i + i, s + i + s + i + "a", s + s + i + i + "a", s + s + s + s + s + "a",
-                s + i + l + d + c + z + "a");
+        for (String s : List.of(item.name(), "\u20ac")) {
+            use("a" + s, s + item.count() + item.serial() + item.price() + item.grade() + item.sold() + 0.5f * sink + item + "a",
+                    item.hashCode(), Long.hashCode(1), Double.compare(1, 2));
+        }
     }
 
-    /** Each shape of captured values has a factory of its own. */
     private static void lambdas(Item item) {
         String s = item.name();
-        int i = item.count(), j = i + 1;
-        long l = item.serial();
-        double d = item.price();
-        boolean z = item.sold();
-        char c = item.grade();
-        List<Supplier<Object>> all = List.of(() -> 1, () -> s, () -> i, () -> l, () -> d, () -> z, () -> c, item::name,
-                () -> s.equals(item), () -> s.charAt(i % 2), () -> i + s.length(), () -> i + j, () -> l + s.length(),
-                () -> s.length() + l, () -> s.length() + d, () -> s.length() + i + j, () -> i + j + s.length(),
-                () -> s.equals(item) ? i : 0, () -> i > 0 ? s : item, ArrayList::new);
-        all.forEach(supplier -> use(supplier.get()));
-        Supplier<Object> three = () -> List.of(s, item, all), four = () -> List.of(s, item, all, three);
         Function<String, Integer> length = String::length;
         BiFunction<Integer, Integer, Integer> sum = Integer::sum;
         Predicate<String> empty = String::isEmpty;
-        Runnable nothing = () -> {};
-        nothing.run();
-        use(four.get(), length.andThen(x -> x + 1).compose(Function.<String>identity()).apply(s), sum.apply(1, 2),
+        use(length.andThen(x -> x + 1).compose(Function.<String>identity()).apply(s), sum.apply(1, 2),
                 empty.negate().and(Objects::nonNull).or(empty).test(s),
                 Optional.of(s).map(length).filter(x -> x > 1).flatMap(Optional::of).orElseGet(() -> 0));
     }
@@ -294,7 +244,9 @@ final class Training {
                 moment.atZone(ZoneOffset.UTC), date.getMonth().getDisplayName(TextStyle.FULL, locale));
     }
 
-    private static void reflection(Item item) throws ReflectiveOperationException {
+    private static void reflection(Item item) throws Throwable {
+        MethodHandle length = MethodHandles.lookup().findVirtual(String.class, "length", MethodType.methodType(int.class));
+        use((int) length.invokeExact("a"), length.invoke("a"), length.bindTo("a").invokeWithArguments());
         use(Item.class.getMethod("name").invoke(item), Item.class.getDeclaredField("count"), Item.class.getDeclaredMethods().length,
                 Item.class.getSimpleName(), Item.class.getRecordComponents().length,
                 ArrayList.class.getConstructor().newInstance(), Proxy.isProxyClass(Item.class));

@@ -15,9 +15,6 @@ use crate::memory::saved;
 use crate::metadata::{ClassRef, Hint, MethodRef, Traits};
 use crate::runtime::{Result, boxes, known};
 
-/// Before Java 21, each lambda's class has a number in its name.
-const FIRST_UNNUMBERED: u32 = 65;
-
 saved! {
     static COUNT: AtomicU32;
 }
@@ -142,7 +139,7 @@ pub(super) fn link(site: &Site) -> Result<Option<Target>> {
 }
 
 fn suffix() -> String {
-    if known::OBJECT.loaded().major_version >= FIRST_UNNUMBERED {
+    if !known::release::numbers_lambdas() {
         return "$$Lambda".into();
     }
     format!("$$Lambda${}", COUNT.fetch_add(1, Ordering::Relaxed) + 1)

@@ -149,12 +149,8 @@ fn to_string(body: &mut Body, record: ClassRef, fields: &[FieldRef]) -> Result<(
 
 fn simple_name(class: ClassRef) -> Text<'static> {
     let pool = &class.get().pool;
-    let rows = class.attributes.rows(pool, "InnerClasses");
-    match rows
-        .iter()
-        .find(|&&[inner, _, _, _]| pool.class_name(inner) == Ok(class.name))
-    {
-        Some(&[_, _, name, _]) => pool.utf8(name).unwrap_or_default(),
+    match class.nesting_of(&class) {
+        Some(row) => pool.utf8(row.simple_name).unwrap_or_default(),
         None => Text(
             class
                 .name

@@ -145,6 +145,11 @@ pub fn bootstrap_arguments(caller: Handle, pool_index: u16, rest: [Value; 4]) ->
         .collect()
 }
 
+/// Whether the name of a lambda's class has a number in it.
+pub fn numbers_lambdas() -> bool {
+    !since(21)
+}
+
 pub fn new_direct_buffer(thread: &Thread, address: i64, capacity: i32) -> Result<Handle> {
     let capacity = match since(21) {
         true => i64::from(capacity).into(),
