@@ -3,17 +3,21 @@
 set -euo pipefail
 cd "$(dirname "${BASH_SOURCE[0]}")/.."
 
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo "$@"; fi
+}
+
+update_packages() {
+  command -v apt-get >/dev/null && as_root apt-get update -qq >&2
+}
+
 install_package() {
-  if ! command -v apt-get >/dev/null; then
+  if ! update_packages; then
     echo "Please install $1 with your system's package manager, and run this again." >&2
     exit 1
   fi
   echo "Installing the missing package $1." >&2
-  local as_root=()
-  [ "$(id -u)" = 0 ] || as_root=(sudo)
-  "${as_root[@]}" apt-get update -qq >&2
-  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
-    apt-get install -y -qq --no-install-recommends "$1" >&2
+  as_root env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "$1" >&2
 }
 
 # need COMMAND PACKAGE
@@ -21,18 +25,37 @@ need() {
   command -v "$1" >/dev/null || install_package "$2"
 }
 
-# Points JAVA_HOME at a JDK 17 that has a compiler, if there is one.
+# find_jdk RELEASE: prints the folder of such a JDK that has a compiler, if there is one.
 find_jdk() {
   local home on_path
   on_path=$(readlink -f "$(command -v javac)" || true)
-  for home in "${JAVA_HOME:-}" "${on_path%/bin/javac}" /usr/lib/jvm/*; do
-    if [ -x "$home/bin/javac" ] && grep -qs '^JAVA_VERSION="17[."]' "$home/release"; then
-      export JAVA_HOME=$home
+  for home in "${JAVA_HOME:-}" "${on_path%/bin/javac}" /usr/lib/jvm/* ~/.jdks/*; do
+    if [ -x "$home/bin/javac" ] && grep -qsE "^JAVA_VERSION=\"($1)[.\"]" "$home/release"; then
+      echo "$home"
       return
     fi
   done
   return 1
 }
 
+# install_jdk RELEASE: from the system's packages, or else from conda-forge into ~/.jdks.
+install_jdk() {
+  local package=openjdk-$1-jdk-headless conda prefix=~/.jdks/conda-$1
+  if update_packages && apt-cache show "$package" 2>/dev/null | grep '^Filename:' >/dev/null; then
+    install_package "$package"
+  elif conda=$(command -v micromamba || command -v mamba || command -v conda); then
+    echo "Installing the missing JDK $1 in $prefix." >&2
+    "$conda" create --quiet --yes --prefix "$prefix" --channel conda-forge "openjdk=$1" >&2
+    ln -sfn "$prefix/lib/jvm" ~/.jdks/"openjdk-$1"
+  else
+    echo "Please install JDK $1 in /usr/lib/jvm or ~/.jdks, or install micromamba, and run this again." >&2
+    exit 1
+  fi
+}
+
+# need_jdk RELEASE: prints its folder.
+need_jdk() {
+  find_jdk "$1" || { install_jdk "$1" && find_jdk "$1"; }
+}
+
 need cc build-essential
-find_jdk || { install_package openjdk-17-jdk-headless && find_jdk; }

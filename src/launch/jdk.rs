@@ -45,8 +45,9 @@ impl Jdk {
         match usable.or_else(|| Jdk::installed().next()) {
             Some(jdk) => jdk.supported(),
             None => bail!(
-                "no JDK found; install one (apt-get install openjdk-17-jdk-headless), \
-                 or name its folder with --jdk or JAVA_HOME"
+                "no JDK found; install one (apt-get install default-jdk-headless), \
+                 or name its folder with --jdk or JAVA_HOME. {}",
+                Jdk::support()
             ),
         }
     }
@@ -64,6 +65,12 @@ impl Jdk {
         });
         let homes = on_path.chain(in_folders);
         homes.filter_map(|home| Jdk::open(&home).ok())
+    }
+
+    /// Says which releases will do.
+    pub fn support() -> String {
+        let [earlier @ .., last] = SUPPORTED.map(|release| release.to_string());
+        format!("Jitra runs on JDK {} and {last}", earlier.join(", "))
     }
 
     pub fn is_supported(&self) -> bool {
@@ -85,7 +92,7 @@ impl Jdk {
         let not_a_jdk = || format!("{} is not a JDK", home.display());
         let home = home.canonicalize().with_context(not_a_jdk)?;
         let release = fs::read_to_string(home.join("release"))
-            .context("cannot read its release file")
+            .with_context(|| format!("{}, and this has no release file", Jdk::support()))
             .with_context(not_a_jdk)?;
         let mut jdk = Jdk {
             home,
@@ -105,16 +112,15 @@ impl Jdk {
         if self.is_supported() {
             return Ok(self);
         }
-        let releases: Vec<String> = SUPPORTED.iter().map(u16::to_string).collect();
         let advice = match Jdk::installed().find(Jdk::is_supported) {
             Some(other) => format!("; try --jdk {}", other.home.display()),
             None => String::new(),
         };
         bail!(
-            "{} is JDK {}, and Jitra runs on JDK {}{advice}",
+            "{} is JDK {}, and {}{advice}",
             self.home.display(),
             self.feature,
-            releases.join(", ")
+            Jdk::support()
         )
     }
 

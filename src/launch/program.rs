@@ -3,11 +3,9 @@
 use super::{Jdk, class_path};
 use crate::cli::{Program, Settings, utf8};
 use anyhow::{Context, Result, bail};
-use jitra_vm::release::{self, MAJOR_VERSION_BASE};
+use jitra_vm::release;
 use jitra_vm::{Entry, Launch};
 use std::ffi::OsString;
-use std::fs::File;
-use std::io::Read;
 use std::path::Path;
 
 /// The program that `operands` name. Completes `settings.vm` for running it.
@@ -36,11 +34,7 @@ pub fn resolve(settings: &mut Settings, jdk: &Jdk, operands: &[OsString]) -> Res
             arguments.insert(0, name.into());
             Entry::Module(launcher)
         }
-        Program::Named => {
-            let class = main_class(name, &mut class_path)?;
-            check_version(jdk, &class, class_path.as_deref().unwrap_or_default())?;
-            Entry::Class(class)
-        }
+        Program::Named => Entry::Class(main_class(name, &mut class_path)?),
     };
     let mut command = match &entry {
         Entry::Class(main) | Entry::Jar(main) | Entry::Module(main) => main.clone(),
@@ -51,6 +45,7 @@ pub fn resolve(settings: &mut Settings, jdk: &Jdk, operands: &[OsString]) -> Res
     settings.set_property("sun.java.launcher", "SUN_STANDARD");
     settings.set_property("java.class.path", &class_path.unwrap_or_default());
     settings.vm.java_home.clone_from(&jdk.home);
+    settings.vm.advice_on_release = Some(advice_on_release);
     Ok(Launch { entry, arguments })
 }
 
@@ -127,33 +122,10 @@ fn main_class(name: String, class_path: &mut Option<String>) -> Result<String> {
     Ok(class)
 }
 
-/// Refuses a main class that is too new for the JDK, naming an installed JDK that would do.
-/// A class that may come from a jar is left to the VM.
-fn check_version(jdk: &Jdk, class: &str, class_path: &str) -> Result<()> {
-    let file = format!("{}.class", class.replace('.', "/"));
-    let mut folders = (class_path.split(':').map(Path::new)).take_while(|entry| !entry.is_file());
-    let mut header = [0; 8];
-    let found = folders.find_map(|folder| File::open(folder.join(&file)).ok());
-    if found.is_none_or(|mut file| file.read_exact(&mut header).is_err()) {
-        return Ok(());
-    }
-    let Ok((major, _)) = jitra_bytecode::ClassFile::version(&header) else {
-        return Ok(());
-    };
-    let needed = major.saturating_sub(MAJOR_VERSION_BASE);
-    if needed <= jdk.feature {
-        return Ok(());
-    }
-    let newer = Jdk::installed().find(|other| other.is_supported() && other.feature >= needed);
-    let advice = match newer {
+/// What to do about a main class that needs this release of Java, which is later than the JDK's.
+fn advice_on_release(needed: u16) -> String {
+    match Jdk::installed().find(|other| other.is_supported() && other.feature >= needed) {
         Some(newer) => format!("use --jdk {}", newer.home.display()),
-        None => format!("compile it with javac --release {}", jdk.feature),
-    };
-    bail!(
-        "{class} was built for Java {needed} (class file version {major}), but {} is Java {} \
-         (version {}); {advice}",
-        jdk.home.display(),
-        jdk.feature,
-        jdk.feature + MAJOR_VERSION_BASE
-    )
+        None => format!("no JDK was found that has it, and {}", Jdk::support()),
+    }
 }

@@ -225,6 +225,10 @@ fn options_that_the_image_cannot_honour_boot_cold() {
 
 #[test]
 fn the_training_classes_are_those_of_their_source() {
+    // A later `javac` gives other code for the same source.
+    if *RELEASE != 17 {
+        return;
+    }
     let (saved, fresh) = (project("vm/training/jitra"), tempfile::tempdir().unwrap());
     let mut javac = jdk_tool("javac");
     javac

@@ -250,21 +250,8 @@ fn a_bad_class_file_is_named() {
     class[7] = 99;
     write(&file, &class);
     for name in [PROBE, "com/acme/Probe.class"] {
-        run(name).fails_saying("Java 55 (class file version 99)");
+        run(name).fails_saying("It needs Java 55: no JDK was found");
     }
-}
-
-#[test]
-fn a_missing_or_unsupported_jdk_is_named() {
-    jitra(&["--jdk", "/absent", "Main"]).fails_saying("/absent is not a JDK");
-    let folder = tempdir().unwrap();
-    write(
-        &folder.path().join("release"),
-        "JAVA_VERSION=\"1.8.0_392\"\n",
-    );
-    let mut command = jitra(&["Main"]);
-    command.env("JAVA_HOME", folder.path());
-    command.fails_saying("is JDK 8, and Jitra runs on JDK 17");
 }
 
 #[test]
@@ -301,13 +288,13 @@ fn version_and_help() {
         jitra(&["-version"])
             .succeeds()
             .stderr
-            .starts_with("openjdk version \"17")
+            .starts_with(&format!("openjdk version \"{}", *RELEASE))
     );
     assert!(
         jitra(&["--version"])
             .succeeds()
             .stdout
-            .starts_with("openjdk 17")
+            .starts_with(&format!("openjdk {}", *RELEASE))
     );
     assert_contains(&jitra(&["--help"]).succeeds().stdout, "--jdk DIR");
     jitra(&[]).fails_saying("Usage: jitra");
@@ -319,7 +306,7 @@ fn settings_and_modules_can_be_shown() {
     assert_contains(&settings.stderr, "    a = b\n");
     let listed = launch(&["-p", "app", "--list-modules"]).succeeds().stdout;
     assert!(
-        listed.starts_with("java.base@17") && listed.contains("\nacme file:"),
+        listed.starts_with("java.base@") && listed.contains("\nacme file:"),
         "{listed}"
     );
     assert_contains(

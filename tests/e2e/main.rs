@@ -2,6 +2,7 @@
 
 mod boot_image;
 mod differential;
+mod jdks;
 mod launcher;
 mod loading;
 mod logs;

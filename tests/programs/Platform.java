@@ -104,7 +104,7 @@ public class Platform {
                 .equals(Integer.toString(Runtime.version().feature())));
 
         ThreadMXBean threads = ManagementFactory.getThreadMXBean();
-        System.out.println(threads.getCurrentThreadCpuTime() > 0 && threads.getThreadUserTime(1) >= 0);
+        System.out.println(threads.getCurrentThreadCpuTime() > 0 && threads.getThreadUserTime(Thread.currentThread().getId()) >= 0);
         System.out.println(threads.findDeadlockedThreads());
         Object monitor = new StringBuilder();
         ReentrantLock lock = new ReentrantLock();

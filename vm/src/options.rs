@@ -44,6 +44,8 @@ pub struct Options {
     pub image: Option<Arc<File>>,
     /// Whether an image that does not fit is an error, and not a reason to boot cold.
     pub requires_image: bool,
+    /// Says what to do about a main class that needs this later release of Java.
+    pub advice_on_release: Option<fn(u16) -> String>,
     pub reports: Vec<Report>,
     pub jit: JitOptions,
 }

@@ -36,7 +36,8 @@ fn check_version(name: Text, (major, minor): (u16, u16)) -> Result<()> {
     let fault = match (major, minor) {
         _ if major > newest => format!(
             "has been compiled by a more recent version of the Java Runtime ({version}), this \
-             version of the Java Runtime only recognizes class file versions up to {newest}.0"
+             version of the Java Runtime only recognizes class file versions up to {newest}.0{}",
+            boot::advice_on_release(major - release::MAJOR_VERSION_BASE)
         ),
         (OLDEST_VERSION..FIRST_WITH_PREVIEWS, _) | (FIRST_WITH_PREVIEWS.., 0) => return Ok(()),
         (_, PREVIEW) if major == newest && boot::options().enable_preview => return Ok(()),

@@ -2,6 +2,7 @@
 
 use std::convert::Infallible;
 use std::os::unix::ffi::OsStrExt;
+use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 use std::sync::{LazyLock, OnceLock};
 use std::time::{Duration, Instant};
 
@@ -17,6 +18,7 @@ use crate::thread::{Thread, lifecycle};
 use crate::{Entry, Launch, Options, Report, jit, jni, link, memory};
 
 static STARTED: LazyLock<Instant> = LazyLock::new(Instant::now);
+static HAS_FOUND_MAIN: AtomicBool = AtomicBool::new(false);
 static OPTIONS: OnceLock<Options> = OnceLock::new();
 saved! {
     static SYSTEM_GROUP: RootCell;
@@ -34,6 +36,17 @@ pub fn uptime() -> Duration {
 /// How many processors the program is told of.
 pub fn processors() -> usize {
     options().processors.unwrap_or_else(machine::processors)
+}
+
+/// What to add to the error over a class that needs this later release. A program that may catch
+/// the error gets the usual words alone.
+pub fn advice_on_release(needed: u16) -> String {
+    match options().advice_on_release {
+        Some(advice) if !HAS_FOUND_MAIN.load(Relaxed) => {
+            format!("\nIt needs Java {needed}: {}", advice(needed))
+        }
+        _ => String::new(),
+    }
 }
 
 fn max_heap(options: &Options) -> usize {
@@ -188,6 +201,7 @@ pub(crate) fn run_main(thread: &Thread, launch: &Launch) -> Result<()> {
 }
 
 fn call_main(thread: &Thread, class: ClassRef, arguments: Handle) -> Result<()> {
+    HAS_FOUND_MAIN.store(true, Relaxed);
     let form = release::main_method(thread);
     link::initialize(thread, class)?;
     let method = |name: &str, descriptor: &str| {

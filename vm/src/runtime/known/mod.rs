@@ -383,7 +383,7 @@ pub mod image {
 
     /// The classes whose names start so are initialized anew in each run. They keep properties,
     /// seeds, signal handlers, native libraries or services from the class path.
-    pub const UNINITIALIZED: [&str; 15] = [
+    pub const UNINITIALIZED: [&str; 16] = [
         "java/io/FilePermission",
         "java/io/File$TempDirectory",
         "java/lang/Math$RandomNumberGeneratorHolder",
@@ -396,6 +396,7 @@ pub mod image {
         "java/util/concurrent/atomic/Striped64",
         "jdk/internal/jimage/NativeImageBuffer",
         "jdk/internal/loader/NativeLibraries$LibraryPaths",
+        "jdk/internal/misc/PreviewFeatures",
         "jdk/internal/misc/Signal",
         "jdk/internal/util/StaticProperty",
         "sun/nio/fs/",
