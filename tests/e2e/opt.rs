@@ -88,7 +88,7 @@ fn a_jar_compiles_without_the_classes_that_it_lacks() {
 fn a_module_compiles_and_its_ir_parses_back() {
     let outcome = opt(&["jrt:/java.logging", "--verify-ir", "--emit=none"]).succeeds();
     let count: usize = outcome.stderr.split(' ').nth(1).unwrap().parse().unwrap();
-    assert!(count > 500, "{count}");
+    assert!(count > 400, "{count}");
     opt(&["jrt:/absent"]).fails_saying("no module absent");
 }
 

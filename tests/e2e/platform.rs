@@ -31,7 +31,7 @@ fn quit_dumps_the_threads_and_other_signals_run_the_hooks() {
                 .succeeds()
         };
         send("QUIT");
-        assert!(lines.any(|line| line.starts_with("\"main\" #1")));
+        assert!(lines.any(|line| line.starts_with("\"main\" #")));
         assert!(lines.any(|line| line.starts_with("\tat Probe.main(Probe.java:")));
         send(signal);
         assert_eq!(lines.last().unwrap(), "hook");

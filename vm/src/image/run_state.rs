@@ -3,7 +3,7 @@
 //! Most of it is dealt with by running the library's own code again: the first and third phases of
 //! its boot, and the initializers of classes that an image holds as if they had never run.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
 
 use jitra_bytecode::{Text, access};
 
@@ -25,14 +25,19 @@ saved! {
     static SERVICE_THREADS: [RootCell; 3];
 }
 
-/// Whether the first phase of boot is running again. Threads that it starts are in the image.
-static IS_REPEATING_BOOT: AtomicBool = AtomicBool::new(false);
+/// Starts the reference handler and the finalizer, in releases whose first phase of boot does.
+/// When that phase runs again, they are in the image already.
+pub fn start_reference_threads(thread: &Thread) -> Result<()> {
+    if MAIN_THREAD.root().is_none() {
+        for start in [&known::START_REFERENCE_HANDLER, &known::START_FINALIZER] {
+            start.call(thread, &[boot::system_group(thread).into()])?;
+        }
+    }
+    Ok(())
+}
 
 /// `Thread.start`. While an image is being built, the threads wait for the runs that map it.
 pub fn start_or_defer(thread: &Thread, object: Handle) -> Result<()> {
-    if IS_REPEATING_BOOT.load(Relaxed) {
-        return Ok(());
-    }
     match SERVICE_THREADS.iter().find(|cell| cell.root().is_none()) {
         Some(cell) if IS_BUILDING.load(Relaxed) => cell.set(object),
         _ => lifecycle::start(thread, object)?,
@@ -182,9 +187,7 @@ pub fn resume(thread: &Thread) -> Result<()> {
         )?;
     }
     set_static(names::PROCESSORS, (boot::processors() as i32).into());
-    IS_REPEATING_BOOT.store(true, Relaxed);
     known::INIT_PHASE_1.call(thread, &[])?;
-    IS_REPEATING_BOOT.store(false, Relaxed);
     call(
         thread,
         known::NEW_FILE_SYSTEM.resolve(thread)?,

@@ -43,6 +43,9 @@ natives! {
         "findScopedValueBindings" | "ensureMaterializedForStackWalk" => nothing,
         "stop0" | "suspend0" | "resume0" | "setCurrentThread" => unsupported,
     }
+    "java/lang/ref/Reference$1" {
+        "startThreads" => crate::image::start_reference_threads,
+    }
     // Told this, the library gives each virtual thread an OS thread.
     "jdk/internal/vm/ContinuationSupport" {
         "isSupported0" => nothing,

@@ -19,7 +19,8 @@ pub const INJECTED_FIELDS: [(&str, &str, &str); 8] = [
 ];
 
 /// Methods with bytecode that a built-in runs instead, as (class, name).
-pub const REPLACED_METHODS: [(&str, &str); 2] = [
+pub const REPLACED_METHODS: [(&str, &str); 3] = [
+    ("java/lang/ref/Reference$1", "startThreads"),
     ("java/security/AccessController", "executePrivileged"),
     ("java/lang/StrictMath", "sqrt"),
 ];
@@ -173,9 +174,11 @@ known! {
         REFERENCE_REFERENT: "referent",
         REFERENCE_NEXT: "next",
         REFERENCE_DISCOVERED: "discovered",
+        [START_REFERENCE_HANDLER]: "startReferenceHandlerThread" "(Ljava/lang/ThreadGroup;)V",
         [PROCESS_REFERENCES]: "processPendingReferences" "()V",
     }
     FINALIZER = "java/lang/ref/Finalizer" {
+        [START_FINALIZER]: "startFinalizerThread" "(Ljava/lang/ThreadGroup;)V",
         [REGISTER_FINALIZER]: "register" "(Ljava/lang/Object;)V",
     }
     REFLECT_FIELD = "java/lang/reflect/Field" {
