@@ -148,7 +148,8 @@ fn probe(hash: u32, capacity: usize) -> impl Iterator<Item = usize> {
 
 fn rebuild(thread: &Thread) -> Result<()> {
     let old = STRINGS.get(thread);
-    let live = old.map_or(0, |old| old.elements(thread).flatten().count());
+    // Handles to the strings must not outlast the count, or the allocations could free none of them.
+    let live = thread.scope(|| old.map_or(0, |old| old.elements(thread).flatten().count()));
     let capacity = (live * 3).next_power_of_two().max(FIRST_CAPACITY);
     let strings = arrays::of_class(thread, known::STRING.loaded(), capacity)?;
     let hashes = new_array(thread, arrays::primitive_class(BasicType::Int), capacity)?;

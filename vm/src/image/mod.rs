@@ -21,7 +21,7 @@ pub(crate) use file::Image;
 pub use file::check;
 use rehearsal::Report;
 pub use rehearsal::rehearse;
-pub(crate) use run_state::{resume, start_or_defer, start_reference_threads};
+pub(crate) use run_state::{note_question, resume, start_or_defer, start_reference_threads};
 
 use crate::error::Error;
 use crate::jit::{JitOptions, Mode};

@@ -3,6 +3,7 @@
 //! Most of it is dealt with by running the library's own code again: the first and third phases of
 //! its boot, and the initializers of classes that an image holds as if they had never run.
 
+use std::sync::OnceLock;
 use std::sync::atomic::Ordering::Relaxed;
 
 use jitra_bytecode::{Text, access};
@@ -17,7 +18,9 @@ use crate::natives;
 use crate::runtime::exceptions::NO_SUCH_METHOD;
 use crate::runtime::known::{self, image as names};
 use crate::runtime::{Result, Value, boot, call, call_selected};
-use crate::thread::{Thread, lifecycle};
+use crate::thread::{Thread, lifecycle, stack};
+
+static ASKED_OF_MACHINE: OnceLock<String> = OnceLock::new();
 
 saved! {
     static MAIN_THREAD: RootCell;
@@ -43,6 +46,18 @@ pub fn start_or_defer(thread: &Thread, object: Handle) -> Result<()> {
         _ => lifecycle::start(thread, object)?,
     }
     Ok(())
+}
+
+/// A native is about to tell of this run's machine. While an image is being built, a class whose
+/// initializer asks must be one that each run sets up anew.
+pub fn note_question(thread: &Thread) {
+    if IS_BUILDING.load(Relaxed)
+        && let Some(initializer) = stack::find(thread, |method| method.name() == "<clinit>")
+        && !must_run_again(initializer.class)
+        && initializer.class.name != names::PROCESSORS.0
+    {
+        ASKED_OF_MACHINE.get_or_init(|| initializer.class.to_string());
+    }
 }
 
 fn loaded(name: &str) -> Option<ClassRef> {
@@ -142,6 +157,9 @@ fn recheck_uses(class: ClassRef) {
 
 /// Refuses to save what another JDK build's training has left behind and nothing here resets.
 pub(super) fn check() -> std::result::Result<(), String> {
+    if let Some(class) = ASKED_OF_MACHINE.get() {
+        return Err(format!("{class} has kept a figure of this machine"));
+    }
     if lifecycle::census().live != 1 {
         return Err("the training left a thread running".into());
     }

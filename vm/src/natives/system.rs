@@ -2,6 +2,7 @@
 
 use super::builtin::{Bits, nothing};
 use crate::heap::{self, Collection, FieldOffset, Handle, pending_references as pending, strings};
+use crate::image;
 use crate::runtime::boot::{self, options};
 use crate::runtime::exceptions::CLONE_NOT_SUPPORTED;
 use crate::runtime::known::KnownField;
@@ -42,10 +43,16 @@ natives! {
         "arraycopy" => copy_array,
     }
     "java/lang/Runtime" {
-        "availableProcessors" => |_: &Thread| boot::processors() as i32,
+        "availableProcessors" => |thread: &Thread| {
+            image::note_question(thread);
+            boot::processors() as i32
+        },
         "freeMemory" => free_memory,
         "totalMemory" => |_: &Thread| heap::usage().committed as i64,
-        "maxMemory" => |_: &Thread| heap::usage().max as i64,
+        "maxMemory" => |thread: &Thread| {
+            image::note_question(thread);
+            heap::usage().max as i64
+        },
         "gc" => |thread: &Thread| heap::collect(thread, Collection::Full),
     }
     "java/lang/Shutdown" {

@@ -386,7 +386,7 @@ pub mod image {
 
     /// The classes whose names start so are initialized anew in each run. They keep properties,
     /// seeds, signal handlers, native libraries or services from the class path.
-    pub const UNINITIALIZED: [&str; 16] = [
+    pub const UNINITIALIZED: [&str; 17] = [
         "java/io/FilePermission",
         "java/io/File$TempDirectory",
         "java/lang/Math$RandomNumberGeneratorHolder",
@@ -395,6 +395,7 @@ pub mod image {
         "java/nio/file/FileSystems",
         "java/time/zone/ZoneRulesProvider",
         "java/util/ResourceBundle$ResourceBundleControlProviderHolder",
+        "java/util/concurrent/ForkJoinPool",
         "java/util/concurrent/ThreadLocalRandom",
         "java/util/concurrent/atomic/Striped64",
         "jdk/internal/jimage/NativeImageBuffer",
