@@ -68,7 +68,7 @@ fn no_region_points_into_the_process_and_no_page_is_both_writable_and_executable
     // The executable, Rust's heap and the stacks: all but the regions and the JDK's own files.
     let executable = std::env::current_exe().unwrap();
     let is_ours = |mapping: &&Mapping| {
-        mapping.range.start > 2 * layout::CARD_STARTS
+        mapping.range.start > layout::CARD_STARTS.end
             && (!mapping.name.starts_with('/') || executable.as_os_str() == mapping.name.as_str())
     };
     let forbidden: Vec<_> = mappings

@@ -208,6 +208,95 @@ fn a_cache_that_cannot_be_written_costs_only_time() {
 }
 
 #[test]
+fn a_killed_build_leaves_nothing_that_a_run_would_use() {
+    let folder = tempfile::tempdir().unwrap();
+    // `timeout` leads a process group, which holds all the processes of the build.
+    let mut build = cache(folder.path(), "build").spawn().unwrap();
+    while fs::read_dir(&folder).unwrap().count() == 0 {
+        assert!(build.try_wait().unwrap().is_none());
+        std::thread::sleep(Duration::from_millis(1));
+    }
+    let kill = format!("kill -KILL -{}", build.id());
+    command("sh").args(["-c", &kill]).succeeds();
+    build.wait().unwrap();
+    hello(folder.path(), &["-Xshare:on"]).fails_saying("none has been built");
+    assert_contains(&hello(folder.path(), &[]).succeeds().stdout, "Hello");
+    cache(folder.path(), "clear").succeeds();
+    assert_eq!(fs::read_dir(&folder).unwrap().count(), 0);
+}
+
+#[test]
+fn taken_addresses_and_a_noexec_mount_cost_only_time() {
+    use jitra_vm::memory::layout::*;
+    let source = project("tests/platform/Obstacles.c");
+    let library = built(std::slice::from_ref(&source), |folder| {
+        let mut cc = command("cc");
+        cc.args(["-shared", "-fPIC", "-o"])
+            .arg(folder.join("obstacles.so"))
+            .arg(&source)
+            .succeeds();
+    });
+    let regions = [
+        METADATA,
+        CLASS_FILES,
+        COUNTERS,
+        PINNED,
+        CODE,
+        CARD_TABLE,
+        RUNTIME_FUNCTIONS,
+        HEAP,
+        MODULE_IMAGE,
+        CARD_STARTS,
+    ];
+    let pages_at = |offset: usize| {
+        regions
+            .each_ref()
+            .map(|region| format!("{:x}", region.start + offset))
+            .join(" ")
+    };
+    let expected = fs::read_to_string(project("tests/programs/Garbage.out")).unwrap();
+    for (variable, value, reason) in [
+        ("TAKEN", pages_at(0), "addresses that it needs are taken"),
+        (
+            "TAKEN",
+            pages_at(3 << 20),
+            "addresses that it needs are taken",
+        ),
+        ("NOEXEC", "1".into(), "not permitted"),
+    ] {
+        let run = |sharing| {
+            let mut command = jitra(&[sharing, "-Xmx64m", "-cp"]);
+            command.arg(&*crate::programs::CLASSES).arg("Garbage");
+            command
+                .env("LD_PRELOAD", library.join("obstacles.so"))
+                .env(variable, &value);
+            command
+        };
+        run("-Xshare:on").fails_saying(reason);
+        assert_eq!(run("-Xshare:auto").succeeds().stdout, expected);
+    }
+}
+
+#[test]
+fn a_run_from_the_image_knows_its_terminal() {
+    let in_terminal = |sharing| {
+        let probe = probe(&[sharing], "terminal");
+        // The first two are those of `timeout`, which would take the terminal away.
+        let words = probe
+            .get_args()
+            .skip(2)
+            .map(|word| format!("'{}'", word.display()));
+        let line = Vec::from_iter(words).join(" ");
+        command("script")
+            .args(["-qec", &line, "/dev/null"])
+            .succeeds()
+            .stdout
+    };
+    assert_contains(&in_terminal("-Xshare:on"), "true");
+    assert_eq!(in_terminal("-Xshare:on"), in_terminal("-Xshare:off"));
+}
+
+#[test]
 fn options_that_the_image_cannot_honour_boot_cold() {
     for (option, reason) in [
         ("-Dline.separator=!", "line.separator"),

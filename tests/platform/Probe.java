@@ -59,6 +59,7 @@ public class Probe {
                 System.out.println(ProcessHandle.current().pid());
                 Thread.sleep(600_000);
             }
+            case "terminal" -> System.out.println((System.console() != null) + " " + System.getProperty("sun.stdout.encoding"));
             case "limits" -> {
                 Runtime runtime = Runtime.getRuntime();
                 System.out.println(runtime.availableProcessors() + " " + (runtime.maxMemory() >> 20));

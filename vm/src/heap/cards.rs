@@ -2,24 +2,43 @@
 
 use std::io;
 use std::ops::Range;
+use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
 
 use super::Object;
-use crate::memory::layout::{CARD_SHIFT, CARD_STARTS, CARD_TABLE, PINNED, REFERENCE_SHIFT};
+use crate::memory::layout::{
+    CARD_SHIFT, CARD_STARTS, CARD_TABLE, PINNED, REFERENCE_SHIFT, free_part,
+};
 use crate::memory::{PAGE, map_fixed};
 
 const CARD: usize = 1 << CARD_SHIFT;
 pub const DIRTY: u8 = 1;
 
+/// Where the two tables would have the entry of address zero.
+static TABLE: AtomicUsize = AtomicUsize::new(0);
+static STARTS: AtomicUsize = AtomicUsize::new(0);
+
+#[inline]
+pub fn table() -> usize {
+    TABLE.load(Relaxed)
+}
+
+#[inline]
+fn starts() -> usize {
+    STARTS.load(Relaxed)
+}
+
 /// Maps the tables for every address from the pinned space up to `heap_end`.
 pub(super) fn reserve(heap_end: usize) -> io::Result<()> {
+    TABLE.store(free_part(CARD_TABLE).start, Relaxed);
+    STARTS.store(free_part(CARD_STARTS).start, Relaxed);
     let cards = PINNED.start >> CARD_SHIFT..(heap_end >> CARD_SHIFT).next_multiple_of(PAGE) + PAGE;
-    map_fixed(CARD_TABLE + cards.start..CARD_TABLE + cards.end)?;
-    map_fixed(CARD_STARTS + cards.start * 4..CARD_STARTS + cards.end * 4)
+    map_fixed(table() + cards.start..table() + cards.end)?;
+    map_fixed(starts() + cards.start * 4..starts() + cards.end * 4)
 }
 
 #[inline]
 fn card_of(address: usize) -> *mut u8 {
-    (CARD_TABLE + (address >> CARD_SHIFT)) as *mut u8
+    (table() + (address >> CARD_SHIFT)) as *mut u8
 }
 
 /// The write barrier, for the slot at `address`.
@@ -71,13 +90,13 @@ pub(super) fn record_object(object: Range<usize>) {
     for card in object.start.div_ceil(CARD)..object.end.div_ceil(CARD) {
         let start = (object.start >> REFERENCE_SHIFT) as u32;
         // SAFETY: as in `mark`. No other object covers the first byte of this card.
-        unsafe { (CARD_STARTS as *mut u32).add(card).write(start) }
+        unsafe { (starts() as *mut u32).add(card).write(start) }
     }
 }
 
 /// The addresses at which [`record_object`] keeps its records of `space`.
 pub fn starts_of(space: &Range<usize>) -> Range<usize> {
-    CARD_STARTS + space.start / CARD * 4..CARD_STARTS + space.end.div_ceil(CARD) * 4
+    starts() + space.start / CARD * 4..starts() + space.end.div_ceil(CARD) * 4
 }
 
 /// The old or pinned objects that overlap `range`, which starts at a card and is in use.
@@ -85,7 +104,7 @@ pub(super) fn objects_in(range: Range<usize>) -> impl Iterator<Item = Object> {
     let mut next = range.end;
     if !range.is_empty() {
         // SAFETY: as in `mark`.
-        let start = unsafe { (CARD_STARTS as *const u32).add(range.start / CARD).read() };
+        let start = unsafe { (starts() as *const u32).add(range.start / CARD).read() };
         next = (start as usize) << REFERENCE_SHIFT;
     }
     std::iter::from_fn(move || {

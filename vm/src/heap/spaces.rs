@@ -84,14 +84,19 @@ pub(super) struct Spaces {
 
 /// Reserves address space for a heap of at most `max_heap` bytes.
 pub fn reserve(max_heap: usize) -> Result<(), Error> {
+    let region = layout::free_part(layout::HEAP);
+    let most = HEAP_LIMITS
+        .end
+        .min(region.len().saturating_sub(5 * MAX_EDEN));
     let max_heap = max_heap
-        .clamp(HEAP_LIMITS.start, HEAP_LIMITS.end)
+        .min(most)
+        .max(HEAP_LIMITS.start)
         .next_multiple_of(HUGE_PAGE);
     let max_eden = 1 << (max_heap / 8).min(MAX_EDEN).ilog2();
     let survivor_size = max_eden / 2;
     let capacity = max_heap - max_eden;
     let old = Space::new(
-        layout::HEAP.start,
+        region.start,
         (max_heap + 2 * max_eden).next_multiple_of(HUGE_PAGE),
     );
     let survivors = Space::new(old.end, survivor_size);

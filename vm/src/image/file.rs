@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
 use crate::memory::{self, CLASS_FILES, COUNTERS, METADATA, PAGE, PINNED, layout, saved_statics};
-use crate::{heap, jit, link};
+use crate::{heap, jit};
 
 const HEADER_SIZE: usize = 2 * PAGE;
 const WORD: usize = size_of::<usize>();
@@ -54,6 +54,9 @@ pub(super) fn holds(bytes: &[u8]) -> bool {
 
 /// The world must be still, and all objects old.
 pub(super) fn write(identity: &str, output: &mut File) -> io::Result<()> {
+    if !layout::is_as_planned() {
+        return Err(io::Error::other("addresses that it needs are taken"));
+    }
     let regions = regions();
     let bounds = regions.iter().flat_map(|region| [region.start, region.end]);
     let mut header: Vec<u8> = bounds.flat_map(usize::to_le_bytes).collect();
@@ -112,8 +115,8 @@ impl<'a> Image<'a> {
         {
             return unfit("it was made for another JDK, processor or build of Jitra");
         }
-        if link::module_image().bytes.as_ptr() as usize != layout::MODULE_IMAGE {
-            return unfit("the address that it needs for the JDK's modules is taken");
+        if !layout::is_as_planned() {
+            return unfit("addresses that it needs are taken");
         }
         if regions[0].len() > heap::usage().max / 2 {
             return unfit("the heap is too small for it");

@@ -154,8 +154,13 @@ fn prepare(thread: &Thread, report: &Report) -> crate::runtime::Result<Vec<Metho
     let mut rehearsed = report.replay(thread)?.into_iter();
     training::load_listed(thread)?;
     run_state::forget(thread)?;
-    let topics = rehearsed.next().into_iter().chain(trained).chain(rehearsed);
-    let mut methods: Vec<_> = topics.flatten().chain(booting).collect();
+    let topics = rehearsed
+        .next()
+        .into_iter()
+        .chain([booting])
+        .chain(trained)
+        .chain(rehearsed);
+    let mut methods: Vec<_> = topics.flatten().collect();
     let mut seen = rustc_hash::FxHashSet::default();
     methods.retain(|&method| seen.insert(method));
     rehearsal::settle(thread, &methods)?;

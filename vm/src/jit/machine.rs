@@ -74,7 +74,7 @@ fn describe() -> Machine {
             vtable: Class::VTABLE_OFFSET as i32,
         },
         method_entry: offset_of!(Method, entry) as i32,
-        card_table: layout::CARD_TABLE as u32,
+        card_table: crate::heap::cards::table() as u32,
         functions: function_table(),
         stubs: StubAddresses::default(),
         tick_period: policy::tick_period(),
@@ -95,7 +95,7 @@ fn function_table() -> u32 {
         RuntimeFunction::CopyReferences => leaves::copy_references as *const (),
     });
     let functions: Vec<_> = built_in.into_iter().chain(leaves::addresses()).collect();
-    let table = layout::RUNTIME_FUNCTIONS;
+    let table = layout::free_part(layout::RUNTIME_FUNCTIONS).start;
     if let Err(cause) = map_fixed(table..table + PAGE) {
         fatal(format_args!(
             "cannot map memory for compiled code: {cause}; try -Xint"

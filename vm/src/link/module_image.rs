@@ -61,7 +61,12 @@ impl ModuleImage {
     /// Maps the image of the JDK in `home` for the rest of the process.
     pub fn open(home: &Path) -> Result<Self, Error> {
         let path = home.join("lib/modules");
-        let map = |file| Ok((map_file(&file, layout::MODULE_IMAGE)?, file));
+        let map = |file| {
+            Ok((
+                map_file(&file, layout::free_part(layout::MODULE_IMAGE).start)?,
+                file,
+            ))
+        };
         match File::open(&path).and_then(map) {
             Ok((bytes, file)) => Self::index(bytes, file, home).ok_or(Error::ModuleImage(path)),
             Err(cause) => Err(Error::Read { path, cause }),

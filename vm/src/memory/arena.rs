@@ -23,13 +23,13 @@ const GROWTH: usize = 2 << 20;
 pub struct Arena {
     purpose: &'static str,
     range: Range<usize>,
-    /// The part that is mapped and not handed out yet.
+    /// The part that is mapped and not handed out yet. It is at zero until the first use.
     free: Mutex<Range<usize>>,
 }
 
 impl Arena {
     const fn new(purpose: &'static str, range: Range<usize>) -> Self {
-        let free = Mutex::new(range.start..range.start);
+        let free = Mutex::new(0..0);
         Self {
             purpose,
             range,
@@ -39,17 +39,25 @@ impl Arena {
 
     /// The addresses handed out so far.
     pub fn used(&self) -> Range<usize> {
-        self.range.start..self.free.lock().start
+        let start = self.range().start;
+        start..self.free.lock().start.max(start)
+    }
+
+    fn range(&self) -> Range<usize> {
+        layout::free_part(self.range.clone())
     }
 
     /// The address of `size` zeroed bytes, aligned to 8.
     pub fn allocate(&self, size: usize) -> usize {
         let mut free = self.free.lock();
+        if free.end == 0 {
+            *free = self.range().start..self.range().start;
+        }
         let start = free.start;
         free.start += size.next_multiple_of(8);
         if free.start > free.end {
             let end = free.start.next_multiple_of(GROWTH);
-            if end > self.range.end {
+            if end > self.range().end {
                 fatal(format_args!("the space for {} is full", self.purpose));
             }
             if let Err(cause) = map_fixed(free.end..end) {

@@ -52,11 +52,11 @@ impl<T> Copy for Span<T> {}
 pub struct Counted<const N: usize>(AtomicU32);
 
 impl<const N: usize> Counted<N> {
-    /// Points to `bytes` where they are, if their length is before them, and else to a copy.
+    /// Points to `bytes` where they are, if a class file has their length before them, and else to a copy.
     pub fn of(bytes: &'static [u8], arena: &Arena) -> Self {
         let address = bytes.as_ptr() as usize;
-        let is_in_arena = (layout::METADATA.start + N..layout::CLASS_FILES.end).contains(&address)
-            && address != layout::CLASS_FILES.start;
+        let files = layout::free_part(layout::CLASS_FILES);
+        let is_in_arena = (files.start + N..files.end).contains(&address);
         let in_place = Self(AtomicU32::new(address as u32));
         if is_in_arena && in_place.length() == bytes.len() {
             return in_place;

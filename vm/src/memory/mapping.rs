@@ -25,6 +25,16 @@ pub fn map_fixed(range: Range<usize>) -> io::Result<()> {
     map(range.start, range.len(), PROT_READ | PROT_WRITE, flags, -1).map(drop)
 }
 
+/// Whether nothing is mapped in this range.
+pub(super) fn is_free(range: Range<usize>) -> bool {
+    let flags = ZEROED | MAP_FIXED_NOREPLACE;
+    match map(range.start, range.len(), libc::PROT_NONE, flags, -1) {
+        Ok(start) => Mapping(start..start + range.len()).range() == range,
+        // A limit on address space is looked at only once the range has been found free.
+        Err(cause) => cause.raw_os_error() != Some(libc::EEXIST),
+    }
+}
+
 /// Maps executable memory at exactly these addresses, and returns where the same is writable.
 pub fn map_for_code(range: Range<usize>) -> io::Result<usize> {
     let shared = libc::MAP_SHARED | MAP_ANONYMOUS | MAP_NORESERVE;

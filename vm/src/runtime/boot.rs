@@ -87,7 +87,8 @@ pub fn run(options: Options, launch: Launch) -> std::result::Result<Infallible, 
         lifecycle::set_default_stack_size(size);
     }
     // The process's first thread has a stack of the shell's choosing, not of `-Xss`'s.
-    let main = lifecycle::os_thread(0).name("main".into()).spawn(move || {
+    let main = lifecycle::os_thread(0).name("main".into());
+    let ended = signals::dispatch_beside(main, move || {
         let thread = boot(options)?;
         let outcome = run_main(thread, &launch).map_err(|throw| throw.raise(thread));
         lifecycle::end_java_thread(thread);
@@ -97,9 +98,7 @@ pub fn run(options: Options, launch: Launch) -> std::result::Result<Infallible, 
             .and_then(|()| known::SHUT_DOWN.call(thread, &[]));
         exit::halt(thread, outcome.is_err().into())
     });
-    main.map_err(Error::Thread)?
-        .join()
-        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
+    ended.map_err(Error::Thread)?
 }
 
 /// Boots the JDK on the calling thread, which becomes Java's `main`. A process can boot once.

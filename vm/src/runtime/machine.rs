@@ -31,6 +31,11 @@ pub fn processors() -> usize {
     *COUNT
 }
 
+pub fn user() -> u32 {
+    // SAFETY: `geteuid` has no precondition.
+    unsafe { libc::geteuid() }
+}
+
 /// The bytes of address space that `ulimit -v` allows, if it sets a limit.
 pub fn address_space() -> Option<usize> {
     let mut limit = libc::rlimit {

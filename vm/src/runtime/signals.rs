@@ -1,11 +1,11 @@
 //! Signals: those that Java code handles, and the thread dump on SIGQUIT.
 //!
-//! A handler only notes its signal and posts a semaphore; a thread of its own does the rest.
+//! A handler only notes its signal and posts a semaphore; an idle thread does the rest.
 
 use std::cell::UnsafeCell;
 use std::io::Write as _;
 use std::sync::Once;
-use std::sync::atomic::{AtomicU64, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 
 use super::{Result, boot, known};
 use crate::thread::{Thread, lifecycle, snapshot};
@@ -23,6 +23,11 @@ unsafe impl Sync for Semaphore {}
 
 // SAFETY: zeroes stand in until `sem_init`.
 static ARRIVED: Semaphore = Semaphore(UnsafeCell::new(unsafe { std::mem::zeroed() }));
+/// Whether the library has come far enough to ask for a signal.
+static HAS_BOOTED: AtomicBool = AtomicBool::new(false);
+static DISPATCHER: Once = Once::new();
+/// No handler ever gets this signal, so it can stand for the end of dispatching.
+const STOP: i32 = libc::SIGKILL;
 static PENDING: AtomicU64 = AtomicU64::new(0);
 
 extern "C" fn note(signal: i32) {
@@ -39,8 +44,11 @@ fn set_handler(signal: i32, handler: usize) -> usize {
 }
 
 pub(super) fn install() {
+    static SEMAPHORE: Once = Once::new();
     // SAFETY: nothing uses the semaphore yet.
-    unsafe { libc::sem_init(ARRIVED.0.get(), 0, 0) };
+    SEMAPHORE.call_once(|| unsafe {
+        libc::sem_init(ARRIVED.0.get(), 0, 0);
+    });
     set_handler(libc::SIGQUIT, note as *const () as usize);
     // Writes then fail with an error. Unlike `SIG_IGN`, a handler is not passed on to children.
     for signal in [libc::SIGPIPE, libc::SIGXFSZ] {
@@ -83,28 +91,56 @@ pub fn raise(signal: i32) {
     unsafe { libc::raise(signal) };
 }
 
-fn start_dispatcher() {
-    static STARTED: Once = Once::new();
-    let dispatch = || loop {
+/// Has `work` run on a thread of its own, and this one deliver signals until that has ended.
+pub(super) fn dispatch_beside<T: Send + 'static>(
+    builder: std::thread::Builder,
+    work: impl FnOnce() -> T + Send + 'static,
+) -> std::io::Result<T> {
+    /// Ends the dispatching, also in a panic.
+    struct Stopper;
+    impl Drop for Stopper {
+        fn drop(&mut self) {
+            note(STOP);
+        }
+    }
+    install();
+    DISPATCHER.call_once(|| {});
+    let worker = builder.spawn(|| {
+        let _stopper = Stopper;
+        work()
+    })?;
+    dispatch();
+    Ok(worker
+        .join()
+        .unwrap_or_else(|panic| std::panic::resume_unwind(panic)))
+}
+
+fn dispatch() {
+    loop {
         // SAFETY: `install` has initialized it.
         unsafe { libc::sem_wait(ARRIVED.0.get()) };
         let pending = PENDING.swap(0, Ordering::SeqCst);
-        if let Ok(thread) = lifecycle::attach() {
-            let mut signals = (1..=64).filter(|signal| pending >> (signal - 1) & 1 != 0);
+        let has_arrived = |signal: &i32| pending >> (signal - 1) & 1 != 0;
+        if has_arrived(&STOP) {
+            return;
+        }
+        if HAS_BOOTED.load(Ordering::Acquire)
+            && let Ok(thread) = lifecycle::attach()
+        {
+            let mut signals = (1..=64).filter(has_arrived);
             if let Err(throw) = signals.try_for_each(|signal| deliver(thread, signal)) {
                 throw.raise(thread);
             }
             lifecycle::detach(thread);
         }
-    };
+    }
+}
+
+fn start_dispatcher() {
+    HAS_BOOTED.store(true, Ordering::Release);
+    let builder = lifecycle::os_thread(0).name("Signal Dispatcher".into());
     // A program that cannot have one more thread still runs, without signal handlers.
-    STARTED.call_once(|| {
-        drop(
-            lifecycle::os_thread(0)
-                .name("Signal Dispatcher".into())
-                .spawn(dispatch),
-        )
-    });
+    DISPATCHER.call_once(|| drop(builder.spawn(dispatch)));
 }
 
 fn deliver(thread: &Thread, signal: i32) -> Result<()> {

@@ -12,7 +12,7 @@ const BLOCK: usize = 64 * WORD;
 /// compaction needs no room in headers.
 pub(super) struct LiveMap {
     bits: Vec<u64>,
-    /// The live words before each block.
+    /// Where the first live word of each block will lie, in words.
     live_before: Vec<u32>,
 }
 
@@ -54,7 +54,7 @@ impl LiveMap {
 
     /// Lays out what is live in `spaces`, in that order, and returns where it will end.
     pub fn plan(&mut self, spaces: &[Range<usize>]) -> usize {
-        let mut live = 0;
+        let mut live = ((spaces[0].start - HEAP.start) / WORD) as u32;
         for space in spaces {
             let first = Self::locate(space.start).0;
             for block in first..first + space.len().div_ceil(BLOCK) {
