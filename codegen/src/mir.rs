@@ -39,13 +39,23 @@ pub enum Repr {
     F64,
     V128,
     V256,
+    V512,
 }
 
 impl Repr {
+    /// The smallest vector of at least so many bytes.
+    pub(crate) fn of_vector(bytes: u32) -> Self {
+        match bytes {
+            0..=16 => Self::V128,
+            17..=32 => Self::V256,
+            _ => Self::V512,
+        }
+    }
+
     pub fn class(self) -> RegClass {
         match self {
             Self::I32 | Self::I64 | Self::Reference | Self::Compressed => RegClass::General,
-            Self::F32 | Self::F64 | Self::V128 | Self::V256 => RegClass::Vector,
+            Self::F32 | Self::F64 | Self::V128 | Self::V256 | Self::V512 => RegClass::Vector,
         }
     }
 
@@ -59,6 +69,7 @@ impl Repr {
             Self::I64 | Self::Reference => Size::Qword,
             Self::F32 | Self::F64 | Self::V128 => Size::Xmm,
             Self::V256 => Size::Ymm,
+            Self::V512 => Size::Zmm,
         }
     }
 
@@ -66,6 +77,7 @@ impl Repr {
         match self {
             Self::V128 => 16,
             Self::V256 => 32,
+            Self::V512 => 64,
             _ => 8,
         }
     }
@@ -182,6 +194,10 @@ pub(crate) enum Step {
     X86(Code, Range<u32>),
     /// Makes the next instruction atomic.
     Lock,
+    /// Confines the next instruction to the lanes in `k1`, and clears the others if `zeroing`.
+    Masked {
+        zeroing: bool,
+    },
     /// Copies an operand to a register, unless it is there.
     Move {
         to: Base,

@@ -37,7 +37,7 @@ const RBP: Physical = Physical::Register(Reg::RBP, Size::Qword);
 const RESULTS: RegSet = RegSet::of(&[Reg::RAX, Reg::xmm(0)]);
 /// Where a stub keeps its [`Registers`].
 const SAVED: (Reg, i32) = (Reg::RBP, -(size_of::<Registers>() as i32));
-const VECTOR_BYTES: i32 = 32;
+const VECTOR_BYTES: i32 = 64;
 const FRAME: RegSet = RegSet::of(&[Reg::RBP]);
 /// Where the `interpret` and `dispatch` stubs find the address to go on at.
 pub const CONTINUATION: Reg = Reg::R11;
@@ -94,7 +94,12 @@ impl Generator<'_> {
     fn transfer_vectors(&mut self, store: bool) {
         for register in (abi::ALLOCATABLE & RegSet::of_class(RegClass::Vector)).iter() {
             let place = Physical::at(Reg::RSP, VECTOR_BYTES * register.number() as i32);
-            self.transfer_one(register, Repr::V256, place, store);
+            self.transfer_one(
+                register,
+                Repr::of_vector(self.machine.features.level().vector_bytes()),
+                place,
+                store,
+            );
         }
     }
 
@@ -114,6 +119,8 @@ impl Generator<'_> {
         self.transfer(registers | FRAME, SAVED, true);
         if with_vectors {
             self.transfer_vectors(true);
+        }
+        if with_vectors && self.machine.features.avx2 {
             self.code.emit(Code::VEX_Vzeroupper, &[]);
         }
         self.code

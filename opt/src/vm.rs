@@ -7,7 +7,7 @@ use std::borrow::Cow;
 
 use jitra_bytecode::{Code, Pool};
 
-use crate::ir::{Dispatch, Reach, Reason, Type, Width};
+use crate::ir::{Dispatch, Op, Reach, Reason, Type, Width};
 
 /// A loaded class. At run time it is what an object's header holds.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -34,8 +34,30 @@ pub struct Layout {
     pub hash_shift: u32,
     /// Whether the back end can count bits, and leading and trailing zeros.
     pub bit_counts: bool,
-    /// Whether the back end has [`Type::Vector`].
-    pub vectors: bool,
+    /// What the back end can do with [`Type::Vector`], if it has that.
+    pub vectors: Option<Vectors>,
+}
+
+#[derive(Clone, Copy, Debug)]
+pub struct Vectors {
+    /// The size of the widest.
+    pub bytes: u32,
+    /// Whether a mask is a `Long`.
+    pub has_bit_masks: bool,
+    /// Whether an operation on vectors has an instruction.
+    pub supports: fn(Op) -> bool,
+}
+
+impl Vectors {
+    /// A made-up machine that can do everything, for work without a back end.
+    pub const IDEAL: Vectors = Vectors {
+        bytes: 32,
+        has_bit_masks: true,
+        supports: |op| {
+            op.lanes()
+                .is_some_and(|lanes| matches!(lanes.bytes(), 16 | 32))
+        },
+    };
 }
 
 impl Default for Layout {
@@ -44,7 +66,7 @@ impl Default for Layout {
             array_elements: 16,
             hash_shift: 7,
             bit_counts: true,
-            vectors: false,
+            vectors: None,
         }
     }
 }

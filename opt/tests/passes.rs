@@ -100,7 +100,7 @@ fn run(case: &str, active: &mut BTreeSet<&'static str>) -> String {
     };
     let Some(name) = directives(case, "method").next() else {
         let (mut graph, mut vm) = parse(&arena, case).unwrap().remove(0);
-        vm.layout.vectors = true;
+        vm.layout.vectors = Some(jitra_opt::vm::Vectors::IDEAL);
         let pipeline = config.pipeline_from(list, graph.form).unwrap();
         optimize(&mut graph, &vm, &checked(&pipeline), &mut observer).unwrap();
         return printed(&graph, &vm);

@@ -2,6 +2,7 @@
 
 use super::Settings;
 use anyhow::{Context, Result, bail};
+use jitra_codegen::x64::Level;
 use jitra_vm::jit::CompileCommand;
 
 /// Applies the text after `-XX:`.
@@ -18,7 +19,13 @@ pub fn apply(settings: &mut Settings, flag: &str) -> Result<()> {
             settings.set_property("sun.nio.MaxDirectMemorySize", &bytes);
         }
         "-BackgroundCompilation" => settings.vm.jit.batch = true,
-        "UseAVX" => settings.vm.jit.baseline_cpu = matches!(value, "0" | "1"),
+        "UseAVX" => {
+            settings.vm.jit.cpu_level = match value {
+                "0" | "1" => Level::Sse,
+                "2" => Level::Avx2,
+                _ => Level::Avx512,
+            }
+        }
         "CompileCommand" => add_commands(settings, value)?,
         "CompileCommandFile" => add_commands(settings, &std::fs::read_to_string(value)?)?,
         "+PrintCompilation" => settings.watching.log.push("jit".into()),

@@ -40,7 +40,8 @@ struct Emitter<'a> {
     machine: &'a Machine,
     code: Assembler,
     frame_bytes: u32,
-    uses_vectors: bool,
+    /// The size of its widest value.
+    widest_bytes: u32,
     flags_are_live: bool,
     block_labels: Vec<Label>,
     local_labels: Vec<Label>,
@@ -216,7 +217,8 @@ pub(crate) fn emit(
         allocation,
         machine,
         frame_bytes: (allocation.slot_bytes + outgoing_bytes).next_multiple_of(16),
-        uses_vectors: function.vregs.iter().any(|info| info.repr == Repr::V256),
+        widest_bytes: (function.vregs.iter())
+            .fold(0, |bytes, info| info.repr.slot_bytes().max(bytes)),
         block_labels: function.blocks.iter().map(|_| code.label()).collect(),
         local_labels: (0..function.local_labels).map(|_| code.label()).collect(),
         code,

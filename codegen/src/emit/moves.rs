@@ -30,6 +30,7 @@ pub(crate) fn load_code(repr: Repr, features: Features) -> Code {
         Repr::F64 => either(Code::Movsd_xmm_xmmm64, Code::VEX_Vmovsd_xmm_m64),
         Repr::V128 => either(Code::Movups_xmm_xmmm128, Code::VEX_Vmovups_xmm_xmmm128),
         Repr::V256 => Code::VEX_Vmovups_ymm_ymmm256,
+        Repr::V512 => Code::EVEX_Vmovups_zmm_k1z_zmmm512,
     }
 }
 
@@ -42,6 +43,7 @@ pub(crate) fn store_code(repr: Repr, features: Features) -> Code {
         Repr::F64 => either(Code::Movsd_xmmm64_xmm, Code::VEX_Vmovsd_m64_xmm),
         Repr::V128 => either(Code::Movups_xmmm128_xmm, Code::VEX_Vmovups_xmmm128_xmm),
         Repr::V256 => Code::VEX_Vmovups_ymmm256_ymm,
+        Repr::V512 => Code::EVEX_Vmovups_zmmm512_k1z_zmm,
     }
 }
 

@@ -146,7 +146,7 @@ impl Emitter<'_> {
     }
 
     fn leave_vector_code(&mut self) {
-        if self.uses_vectors {
+        if self.widest_bytes > 16 {
             self.code.emit(Code::VEX_Vzeroupper, &[]);
         }
     }
@@ -161,6 +161,7 @@ impl Emitter<'_> {
                 self.code.emit(code, &operands[..args.len()]);
             }
             Step::Lock => self.code.lock(),
+            Step::Masked { zeroing } => self.code.mask_next(zeroing),
             Step::Move { to, from } => self.copy(self.register(to), from),
             Step::TwoAddress {
                 code,
@@ -181,7 +182,7 @@ impl Emitter<'_> {
             Step::CallStub(address) => self.code.branch_out(Code::Call_rel32_64, address),
             Step::Trap => {
                 let stubs = self.machine.stubs;
-                let stub = if self.uses_vectors {
+                let stub = if self.widest_bytes > 8 {
                     stubs.vector_trap
                 } else {
                     stubs.trap

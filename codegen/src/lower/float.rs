@@ -63,6 +63,15 @@ pub(super) fn sign_bits(is_double: bool) -> i64 {
     }
 }
 
+/// The immediate of an instruction that rounds, and raises no exception.
+pub(super) fn rounding_mode(op: UnaryOp) -> Option<Arg> {
+    const QUIET: i64 = 8;
+    let modes = [UnaryOp::Rint, UnaryOp::Floor, UnaryOp::Ceil];
+    Some(imm(
+        QUIET | modes.iter().position(|&mode| mode == op)? as i64
+    ))
+}
+
 impl Lowerer<'_> {
     fn encoded(&self, encodings: Encodings) -> Code {
         if self.machine.features.avx2 {
@@ -85,17 +94,13 @@ impl Lowerer<'_> {
     }
 
     pub fn float_unary(&mut self, op: UnaryOp, temp: Temp, operand: Temp) -> Option<()> {
-        const QUIET: i64 = 8;
         let ty = self.graph[temp].ty;
         let sign = sign_bits(ty == Type::Double);
         let (encodings, last) = match op {
             UnaryOp::Neg => (XOR, Some(Arg::Pooled(self.b.pooled(sign, 16)))),
             UnaryOp::Abs => (AND, Some(Arg::Pooled(self.b.pooled(!sign, 16)))),
             UnaryOp::Sqrt => (for_type(SQRT, ty), None),
-            UnaryOp::Rint => (for_type(ROUND, ty), Some(imm(QUIET))),
-            UnaryOp::Floor => (for_type(ROUND, ty), Some(imm(QUIET | 1))),
-            UnaryOp::Ceil => (for_type(ROUND, ty), Some(imm(QUIET | 2))),
-            _ => return None,
+            _ => (for_type(ROUND, ty), Some(rounding_mode(op)?)),
         };
         let (from, to) = (self.value(operand), self.result(temp));
         let from = self.b.read(from);

@@ -27,10 +27,10 @@ use rustc_hash::FxHashMap;
 use self::builder::Builder;
 use self::plan::{Plan, Treatment};
 use self::sites::WrittenState;
-use self::values::repr_of;
+pub(crate) use self::vector::supports;
 use crate::Options;
 use crate::machine::{Host, Machine};
-use crate::mir::{Block, Edge, Exit, Function, VReg};
+use crate::mir::{Block, Edge, Exit, Function, Repr, VReg};
 use crate::tables::{Action, Writer};
 
 pub(crate) struct Lowered {
@@ -61,6 +61,8 @@ struct Lowerer<'a> {
     last_listed: Table<Temp, Option<u32>>,
     unsupported: Option<Temp>,
     is_stressed: bool,
+    /// How vectors are held.
+    vectors: Repr,
 }
 
 /// Keeps sums of frequencies from being zero or infinite.
@@ -74,7 +76,8 @@ fn bounded(frequency: f32) -> f32 {
 
 impl Lowerer<'_> {
     fn variable(&mut self, var: Var) -> VReg {
-        *self.variables[var].get_or_insert_with(|| self.b.vreg(repr_of(self.graph[var].ty)))
+        let repr = self.repr(self.graph[var].ty);
+        *self.variables[var].get_or_insert_with(|| self.b.vreg(repr))
     }
 
     fn instruction(&mut self, temp: Temp) {
@@ -108,11 +111,9 @@ impl Lowerer<'_> {
             Op::Compare { nan } => self.three_way(temp, args[0], args[1], nan),
             Op::Test(test) => self.test_value(temp, test, args),
             Op::Select(relation) => self.select(temp, relation, args),
-            Op::Vector(op, lanes) if self.machine.features.avx2 => {
-                self.vector(op, lanes, temp, args)?
+            Op::Vector(..) | Op::LoadLanes { .. } | Op::StoreLanes { .. } | Op::Gather { .. } => {
+                self.vector(temp)?
             }
-            Op::LoadLanes { access, lane } => self.load_lanes(temp, access.width, lane)?,
-            Op::StoreLanes { access, lane } => self.store_lanes(access, lane, args)?,
             Op::Load(_) | Op::ClassOf | Op::Length => self.load(temp),
             Op::Mirror => self.mirror(temp, args[0]),
             Op::Store { access, mark } => self.store(access, mark, args),
@@ -225,6 +226,7 @@ pub(crate) fn lower(graph: &Graph, host: &dyn Host, options: &Options) -> Result
         last_listed: graph.insts.side(None),
         unsupported: None,
         is_stressed: options.stress,
+        vectors: vector::widest_vector(graph),
     };
     lowerer.b.function.is_osr = graph.osr_bci.is_some();
     for (block, coldness) in order {

@@ -84,11 +84,12 @@ fn test_of(op: Op) -> Option<Test> {
 
 fn can_take_in(graph: &Graph, user: &Inst, operand: &Inst) -> bool {
     let test = test_of(user.op);
-    let takes_memory = matches!(test, Some(Test::Compare(_)))
-        || matches!(user.op, Op::Binary(_) | Op::Vector(VectorOp::Binary(_), _));
+    let takes_memory =
+        matches!(test, Some(Test::Compare(_))) || matches!(user.op, Op::Binary(_) | Op::Vector(..));
     match operand.op {
         Op::Length | Op::ClassOf => takes_memory,
         Op::Load(access) | Op::LoadLanes { access, .. } => takes_memory && !access.volatile,
+        Op::Vector(VectorOp::Mask(_), _) => operand.ty == Type::Long && user.op.lanes().is_some(),
         Op::Binary(BinaryOp::And) => {
             matches!(test, Some(Test::Compare(Cond::Eq | Cond::Ne)))
                 && graph.constant_bits(user.args[1]) == Some(0)
@@ -111,7 +112,7 @@ fn takes_compressed(graph: &Graph, user: &Inst, position: usize) -> bool {
 
 fn has_no_effect(op: Op) -> bool {
     match op {
-        Op::Load(access) | Op::LoadLanes { access, .. } => !access.volatile,
+        _ if op.is_plain_load() => true,
         Op::LdVar(_) | Op::Param(_) => true,
         _ => op.is_pure(),
     }

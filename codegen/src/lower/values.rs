@@ -16,15 +16,23 @@ pub(super) fn repr_of(ty: Type) -> Repr {
         Type::Float => Repr::F32,
         Type::Double => Repr::F64,
         Type::Ref => Repr::Reference,
-        Type::Vector => Repr::V256,
+        Type::Vector => Repr::V128,
         Type::Int | Type::Void | Type::Proof => Repr::I32,
     }
 }
 
 impl Lowerer<'_> {
+    pub fn repr(&self, ty: Type) -> Repr {
+        if ty == Type::Vector {
+            self.vectors
+        } else {
+            repr_of(ty)
+        }
+    }
+
     /// The register that takes the result of `temp`.
     pub fn result(&mut self, temp: Temp) -> VReg {
-        self.result_as(temp, repr_of(self.graph[temp].ty))
+        self.result_as(temp, self.repr(self.graph[temp].ty))
     }
 
     pub fn result_as(&mut self, temp: Temp, repr: Repr) -> VReg {
@@ -56,10 +64,7 @@ impl Lowerer<'_> {
                 bits,
                 offset: self.b.pooled(bits, 8),
             },
-            Op::Const(_) if self.graph[temp].ty == Type::Vector => Constant::Pooled {
-                bits: 0,
-                offset: self.b.pooled(0, 32),
-            },
+            Op::Const(_) if self.graph[temp].ty == Type::Vector => self.repeated_constant(0),
             Op::Const(bits) => Constant::Bits(bits),
             Op::Object(object) => match self.host.object_place(object) {
                 ObjectPlace::Pinned(address) => Constant::Bits(address.into()),
@@ -88,7 +93,7 @@ impl Lowerer<'_> {
             self.instruction(temp);
         }
         match self.constant_of(temp) {
-            Some(constant) => self.b.constant(constant, repr_of(self.graph[temp].ty)),
+            Some(constant) => self.b.constant(constant, self.repr(self.graph[temp].ty)),
             None => self.result(temp),
         }
     }
@@ -143,7 +148,11 @@ impl Lowerer<'_> {
         let inst = self.graph[temp];
         let is_whole = match inst.op {
             Op::Load(access) => access.width.bytes() >= 4,
-            Op::LoadLanes { access, lane } => access.width.bytes() == lane.bytes(),
+            Op::LoadLanes {
+                access,
+                lanes,
+                masked,
+            } => access.width.bytes() == lanes.width.bytes() && !masked,
             op => matches!(op, Op::Length | Op::ClassOf),
         };
         (is_whole && self.take_deferred(temp)).then(|| self.read_address(temp))

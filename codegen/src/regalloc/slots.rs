@@ -34,7 +34,7 @@ pub(super) fn assign(
     let mut slots = vec![None; function.vregs.len()];
     let mut frame_bytes = 0;
     // For each size of slot, the end of its last user and its offset.
-    let mut in_use: [BinaryHeap<Reverse<(u32, i32)>>; 3] = Default::default();
+    let mut in_use: [BinaryHeap<Reverse<(u32, i32)>>; 4] = Default::default();
     for vreg in spilled {
         let bytes = function.info(VReg(vreg)).repr.slot_bytes();
         let same_size = &mut in_use[(bytes / 8).ilog2() as usize];

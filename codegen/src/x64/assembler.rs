@@ -5,7 +5,7 @@
 
 use iced_x86::{Code, Encoder, IcedError, Instruction, MemoryOperand, Register};
 
-use super::{Cond, Reg, Size};
+use super::{Cond, Reg, RegClass, Size};
 
 /// Code is placed at a multiple of this, so that padding holds wherever it goes.
 pub const CODE_ALIGNMENT: usize = 64;
@@ -157,6 +157,8 @@ pub(crate) struct Assembler {
     pool_labels: Vec<(u32, Label)>,
     pool_fields: Vec<Mark>,
     external_fields: Vec<Mark>,
+    /// Whether the next instruction clears the lanes outside `k1`, if it is masked.
+    mask: Option<bool>,
     error: Option<String>,
 }
 
@@ -171,6 +173,7 @@ impl Assembler {
             pool_labels: Vec::new(),
             pool_fields: Vec::new(),
             external_fields: Vec::new(),
+            mask: None,
             error: None,
         }
     }
@@ -242,9 +245,18 @@ impl Assembler {
         self.length += 1;
     }
 
+    pub fn mask_next(&mut self, zeroing: bool) {
+        self.mask = Some(zeroing);
+    }
+
     pub fn emit(&mut self, code: Code, operands: &[Physical]) {
         let start = self.mark();
-        self.encode(instruction(code, operands), 0);
+        let mut instruction = instruction(code, operands);
+        if let (Ok(instruction), Some(zeroing)) = (&mut instruction, self.mask.take()) {
+            instruction.set_op_mask(Register::K1);
+            instruction.set_zeroing_masking(zeroing);
+        }
+        self.encode(instruction, 0);
         if operands
             .iter()
             .any(|operand| matches!(operand, Physical::Memory(m) if m.in_pool))
@@ -340,7 +352,12 @@ impl Assembler {
         if self.pool.is_empty() {
             return relocations;
         }
-        bytes.resize(bytes.len().next_multiple_of(32), INT3);
+        bytes.resize(
+            bytes
+                .len()
+                .next_multiple_of(if self.pool.len() < 64 { 32 } else { 64 }),
+            INT3,
+        );
         let pool = bytes.len() as u32;
         bytes.extend(&self.pool);
         let uses = self
@@ -411,6 +428,25 @@ fn instruction(code: Code, operands: &[Physical]) -> Result<Instruction, IcedErr
     use Physical::{Immediate as I, Memory as M, Register as R};
     let at = memory_operand;
     match *operands {
+        // The indices of a gather fill a vector as large as its result.
+        [
+            R(_, size),
+            M(
+                from @ Memory {
+                    index: Some(index), ..
+                },
+            ),
+            ..,
+        ] if index.class() == RegClass::Vector => {
+            let mut plain = operands.to_vec();
+            plain[1] = M(Memory {
+                index: Some(Reg::RAX),
+                ..from
+            });
+            let mut gather = instruction(code, &plain)?;
+            gather.set_memory_index(index.sized(size));
+            Ok(gather)
+        }
         [] => Ok(Instruction::with(code)),
         [R(a, s)] => Instruction::with1(code, a.sized(s)),
         [M(a)] => Instruction::with1(code, at(a)),
@@ -422,6 +458,7 @@ fn instruction(code: Code, operands: &[Physical]) -> Result<Instruction, IcedErr
         [M(a), I(b)] => Instruction::with2(code, at(a), b as i32),
         [R(a, s), R(b, t), R(c, u)] => Instruction::with3(code, a.sized(s), b.sized(t), c.sized(u)),
         [R(a, s), R(b, t), M(c)] => Instruction::with3(code, a.sized(s), b.sized(t), at(c)),
+        [M(a), R(b, t), R(c, u)] => Instruction::with3(code, at(a), b.sized(t), c.sized(u)),
         [R(a, s), M(b), R(c, u)] => Instruction::with3(code, a.sized(s), at(b), c.sized(u)),
         [R(a, s), R(b, t), I(c)] => Instruction::with3(code, a.sized(s), b.sized(t), c as i32),
         [R(a, s), M(b), I(c)] => Instruction::with3(code, a.sized(s), at(b), c as i32),

@@ -8,5 +8,5 @@ mod registers;
 
 pub use assembler::{CODE_ALIGNMENT, Relocatable};
 pub(crate) use condition::Cond;
-pub use features::Features;
+pub use features::{Features, Level};
 pub use registers::{Reg, RegClass, RegSet, Size};

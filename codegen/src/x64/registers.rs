@@ -25,6 +25,9 @@ pub enum Size {
     Qword,
     Xmm,
     Ymm,
+    Zmm,
+    /// The mask register of that number.
+    Mask,
 }
 
 impl Reg {
@@ -87,6 +90,8 @@ impl Reg {
             Size::Qword => Register::RAX + number,
             Size::Xmm => Register::XMM0 + number,
             Size::Ymm => Register::YMM0 + number,
+            Size::Zmm => Register::ZMM0 + number,
+            Size::Mask => Register::K0 + number,
         }
     }
 }

@@ -7,18 +7,17 @@ use jitra_bytecode::{MethodDescriptor, Text};
 use smallvec::SmallVec;
 
 use super::behaviour::{Ending, Event, Run};
+use super::lanes::{self, Operand, Value};
 use super::world::{Cell, World};
 use crate::arith;
 use crate::ir::{
-    Access, Alias, Block, Graph, Helper, Inst, Op, Table, Temp, Test, Type, Var, VectorOp, Width,
+    Access, Alias, Block, Graph, Helper, Inst, Op, Table, Temp, Test, Type, Var, Width,
 };
 use crate::vm::{ClassId, Constant, MethodId, Vm};
 
 /// How many instructions a run may take.
 const FUEL: usize = 5000;
 
-/// A scalar, or the lanes of a vector. No lanes stand for the all-zero vector.
-type Value = SmallVec<[i64; 1]>;
 type Step<T> = Result<T, Ending>;
 
 pub(super) fn evaluate(graph: &Graph, vm: &dyn Vm, seed: u64) -> Run {
@@ -175,11 +174,14 @@ impl Machine<'_, '_> {
                 self.vars[slot] = self.value(inst.args[0]);
                 0
             }
-            Op::Vector(op, lane) => return self.vector(op, lane, inst),
-            Op::Load(access) => return self.load(access, 1, inst, &args),
-            Op::LoadLanes { access, lane } => return self.load(access, lane.lanes(), inst, &args),
-            Op::StoreLanes { access, lane } => self.store(access, lane.lanes(), inst, &args)?,
-            Op::Store { access, .. } => self.store(access, 1, inst, &args)?,
+            Op::Vector(op, lanes) => {
+                let operands = self.operands(inst.args);
+                return lanes::apply(op, lanes, inst.ty, &operands).ok_or(Ending::Abandoned);
+            }
+            Op::Load(access) | Op::LoadLanes { access, .. } | Op::Gather { access, .. } => {
+                return self.load(access, inst, &args);
+            }
+            Op::Store { access, .. } | Op::StoreLanes { access, .. } => self.store(access, inst)?,
             Op::Copy(width) => self.copy(width, &args)?,
             Op::Param(index) => self.parameter(index, inst.ty),
             Op::Test(test) => self.test(test, inst, &args)?.into(),
@@ -261,39 +263,12 @@ impl Machine<'_, '_> {
         }
     }
 
-    fn vector(&mut self, op: VectorOp, lane: Width, inst: &Inst) -> Step<Value> {
-        let ty = lane.ty();
-        let apply = |op, args: &[i64]| {
-            arith::apply(op, ty, ty, args)
-                .map(|bits| arith::narrow(lane, bits))
-                .ok_or(Ending::Abandoned)
+    fn operands(&mut self, temps: &[Temp]) -> Vec<Operand> {
+        let operand = |&temp: &Temp| Operand {
+            ty: self.graph[temp].ty,
+            value: self.value(temp),
         };
-        let mut lanes = Value::new();
-        for index in 0..lane.lanes() as usize {
-            let pick = |&arg: &Temp| {
-                self.lane(
-                    arg,
-                    if self.graph[arg].ty == Type::Vector {
-                        index
-                    } else {
-                        0
-                    },
-                )
-            };
-            let args: SmallVec<[i64; 3]> = inst.args.iter().map(pick).collect();
-            let value = match op {
-                VectorOp::Unary(op) => apply(Op::Unary(op), &args)?,
-                VectorOp::Binary(op) => apply(Op::Binary(op), &args)?,
-                VectorOp::Mask(cond) => -i64::from(arith::holds(cond, ty, args[0], args[1])),
-                VectorOp::Blend => args[if args[0] != 0 { 1 } else { 2 }],
-                VectorOp::Reduce(op) if let Some(so_far) = lanes.pop() => {
-                    apply(Op::Binary(op), &[so_far, args[0]])?
-                }
-                VectorOp::Broadcast | VectorOp::Reduce(_) => arith::narrow(lane, args[0]),
-            };
-            lanes.push(value);
-        }
-        Ok(lanes)
+        temps.iter().map(operand).collect()
     }
 
     fn cell(&self, access: Access, base: i64, offset: i64) -> Step<Cell> {
@@ -343,21 +318,38 @@ impl Machine<'_, '_> {
         }
     }
 
-    /// The cells of a scalar or vector access.
-    fn cells(&self, access: Access, lanes: i64, args: &[i64]) -> Step<Vec<Cell>> {
-        let step = i64::from(access.width.bytes());
-        let start = args[1]
+    fn element(&self, access: Access, base: i64, index: i64, lane: usize) -> Step<Cell> {
+        let start = index
             .wrapping_mul(access.scale.into())
             .wrapping_add(access.offset.into())
             % (1 << 48);
+        self.cell(
+            access,
+            base,
+            start + lane as i64 * i64::from(access.width.bytes()),
+        )
+    }
 
-        (0..lanes)
-            .map(|lane| self.cell(access, args[0], start + lane * step))
+    /// The cell of each lane of an access, if its mask picks that.
+    fn cells(&mut self, access: Access, inst: &Inst) -> Step<Vec<Option<Cell>>> {
+        let args = self.operands(inst.args);
+        let mask = args.get(if inst.ty == Type::Void { 3 } else { 2 });
+        let cell = |lane| match args[1].ty {
+            _ if mask.is_some_and(|mask| !mask.picks(lane)) => Ok(None),
+            Type::Vector => self
+                .element(access, args[0].lane(0), args[1].lane(lane), 0)
+                .map(Some),
+            _ => self
+                .element(access, args[0].lane(0), args[1].lane(0), lane)
+                .map(Some),
+        };
+        (0..inst.op.lanes().map_or(1, |lanes| lanes.count.into()))
+            .map(cell)
             .collect()
     }
 
-    fn load(&mut self, access: Access, lanes: i64, inst: &Inst, args: &[i64]) -> Step<Value> {
-        let cells = self.cells(access, lanes, args)?;
+    fn load(&mut self, access: Access, inst: &Inst, args: &[i64]) -> Step<Value> {
+        let cells = self.cells(access, inst)?;
         let holder = self.world.object(args[0]).constant;
         let fixed = match (access.alias, holder) {
             (Alias::Field(field), _) if self.graph[inst.args[0]].ty == Type::Long => {
@@ -371,16 +363,16 @@ impl Machine<'_, '_> {
             Some(constant) => [self.world.constant(constant)].into(),
             None => cells
                 .into_iter()
-                .map(|cell| self.world.read(cell))
+                .map(|cell| cell.map_or(0, |cell| self.world.read(cell)))
                 .collect(),
         })
     }
 
-    fn store(&mut self, access: Access, lanes: i64, inst: &Inst, args: &[i64]) -> Step<i64> {
-        let value = inst.args[2];
-        for (lane, cell) in self.cells(access, lanes, args)?.into_iter().enumerate() {
-            let bits = self.lane(value, lane);
-            self.world.write(cell, bits);
+    fn store(&mut self, access: Access, inst: &Inst) -> Step<i64> {
+        for (lane, cell) in self.cells(access, inst)?.into_iter().enumerate() {
+            let bits = self.lane(inst.args[2], lane);
+            cell.into_iter()
+                .for_each(|cell| self.world.write(cell, bits));
         }
         Ok(0)
     }
@@ -400,8 +392,8 @@ impl Machine<'_, '_> {
         let mut moves = Vec::new();
         for index in 0..args[4] {
             let [from, to] =
-                [0, 2].map(|side| self.cells(access, 1, &[args[side], args[side + 1] + index]));
-            moves.push((to?[0], self.world.read(from?[0])));
+                [0, 2].map(|side| self.element(access, args[side], args[side + 1] + index, 0));
+            moves.push((to?, self.world.read(from?)));
         }
         moves
             .into_iter()

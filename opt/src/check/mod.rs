@@ -3,6 +3,7 @@
 
 mod behaviour;
 mod evaluate;
+mod lanes;
 mod signatures;
 mod verify;
 mod world;

@@ -57,12 +57,7 @@ fn fits(graph: &Graph, op: Op, args: &[Type], result: Type) -> bool {
                 && asks(Test::Compare(cond), &args[..2])
                 && args[2..] == [result; 2]
         }
-        Op::Vector(VectorOp::Broadcast, lane) => is(&[lane.ty()], Vector),
-        Op::Vector(VectorOp::Unary(_), _) => is(&[Vector], Vector),
-        Op::Vector(VectorOp::Binary(op), _) => {
-            is(&[Vector, if op.is_shift() { Int } else { Vector }], Vector)
-        }
-        Op::Vector(VectorOp::Reduce(_), lane) => is(&[Vector], lane.ty()),
+        Op::Vector(op, lanes) => fits_vector(op, lanes.width.ty(), args, result),
         Op::Cast { .. } => is(&[Ref], Ref),
         Op::ClassOf | Op::Length => is(&[Ref], Int),
         Op::Mirror | Op::NewArray { .. } => is(&[Int], Ref),
@@ -76,14 +71,14 @@ fn fits(graph: &Graph, op: Op, args: &[Type], result: Type) -> bool {
                 && result == access.width.ty()
                 && addressed(access, args) == Some(values)
         }
-        Op::LoadLanes { access, .. } => addressed(access, args) == Some(&[]) && result == Vector,
-        Op::StoreLanes { access, .. } => {
-            addressed(access, args) == Some(&[Vector]) && result == Void
+        Op::LoadLanes { access, masked, .. } => {
+            result == Vector && addressed(access, args).is_some_and(|rest| is_mask_if(masked, rest))
         }
-        Op::Vector(VectorOp::Mask(cond), _) => {
-            matches!(cond, Cond::Eq | Cond::Gt) && is(&[Vector; 2], Vector)
+        Op::StoreLanes { access, masked, .. } => {
+            result == Void
+                && matches!(addressed(access, args), Some([Vector, rest @ ..]) if is_mask_if(masked, rest))
         }
-        Op::Vector(VectorOp::Blend, _) => is(&[Vector; 3], Vector),
+        Op::Gather { .. } => matches!((args, result), ([Ref, Vector, Vector | Long], Vector)),
         Op::Copy(_) => is(&[Ref, Int, Ref, Int, Int], Void),
         Op::Call { .. } | Op::Leaf { .. } => {
             !args.contains(&Vector) && !matches!(result, Proof | Vector)
@@ -109,6 +104,27 @@ fn fits(graph: &Graph, op: Op, args: &[Type], result: Type) -> bool {
         | Op::Tick(_)
         | Op::Count(_) => is(&[], Void),
         Op::LoopEntry | Op::Jump | Op::Try | Op::Unreachable => is(&[], Void),
+    }
+}
+
+fn is_mask_if(masked: bool, args: &[Type]) -> bool {
+    matches!((masked, args), (false, []) | (true, [Vector | Long]))
+}
+
+fn fits_vector(op: VectorOp, lane: Type, args: &[Type], result: Type) -> bool {
+    use VectorOp::*;
+    let is = |expected: &[Type], gives: Type| args == expected && result == gives;
+    match op {
+        Broadcast => is(&[lane], Vector),
+        Series(_) => is(&[], Vector),
+        Unary(_) | Convert(_) | SumOctets => is(&[Vector], Vector),
+        Binary(op) if op.is_shift() => is(&[Vector, Int], Vector),
+        Binary(_) | Shift(_) | Shuffle | DotPairs => is(&[Vector; 2], Vector),
+        Mask(_) => is(&[Vector; 2], Vector) || is(&[Vector; 2], Long),
+        Blend => is(&[Vector; 3], Vector) || is(&[Long, Vector, Vector], Vector),
+        Signs => is(&[Vector], Long),
+        Reduce(_) => is(&[Vector], lane),
+        Skew => is(&[Ref], Int),
     }
 }
 

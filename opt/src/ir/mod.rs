@@ -25,12 +25,14 @@ mod op;
 mod state;
 mod substitute;
 mod types;
+mod vector;
 
 pub use checks::{Cond, Fault, Reason, Test};
 pub use clone::Copies;
 pub use graph::{Arena, BlockData, Edge, Form, Graph, Inst, Phi, SwitchCase, VarData};
 pub use ids::{Block, Id, ScopeId, ShapeId, StateId, SwitchId, Table, Temp, Var};
-pub use op::{Access, Alias, BinaryOp, Dispatch, Helper, Op, Reach, UnaryOp, VectorOp};
+pub use op::{Access, Alias, BinaryOp, Dispatch, Helper, Op, Reach, UnaryOp};
 pub use state::{Frame, Link, Position, Resume, Scope, Shape, State};
 pub use substitute::Substitution;
 pub use types::{Type, Width};
+pub use vector::{Lanes, Series, VectorOp};

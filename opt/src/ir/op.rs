@@ -2,7 +2,7 @@
 
 use strum::{Display, EnumString};
 
-use super::{Cond, Fault, Reason, SwitchId, Test, Var, Width};
+use super::{Cond, Fault, Lanes, Reason, SwitchId, Test, Var, VectorOp, Width};
 use crate::vm::{ClassId, FieldId, MethodId, ObjectId};
 
 /// What an instruction does. Its result type is [`Inst::ty`](super::Inst::ty).
@@ -50,8 +50,8 @@ pub enum Op {
     Test(Test),
     /// `[a, b, yes, no]`: `yes` if `a cond b`. It selects only `Int`, `Long` and `Ref`.
     Select(Cond),
-    /// An operation on vectors with lanes of this width.
-    Vector(VectorOp, Width),
+    /// An operation on vectors with these lanes. For a conversion they are the result's.
+    Vector(VectorOp, Lanes),
     /// `[object]`: the same reference, whose class the proof has narrowed.
     Cast {
         class: ClassId,
@@ -74,16 +74,24 @@ pub enum Op {
         access: Access,
         mark: bool,
     },
-    /// `[base, index]`: as many neighbouring elements as a vector has lanes of width `lane`, each
-    /// extended to its lane as a `Load` would extend it.
+    /// `[base, index]`, and a mask if `masked`: neighbouring elements, each extended to its lane as
+    /// a `Load` would extend it. A lane that the mask leaves out reads nothing, and is zero.
     LoadLanes {
         access: Access,
-        lane: Width,
+        lanes: Lanes,
+        masked: bool,
     },
-    /// `[base, index, vector]`: each lane, cut to the access's width, to neighbouring elements.
+    /// `[base, index, vector]`, and a mask if `masked`: each lane, cut to the access's width, to
+    /// neighbouring elements.
     StoreLanes {
         access: Access,
-        lane: Width,
+        lanes: Lanes,
+        masked: bool,
+    },
+    /// `[base, indices, mask]`: as `LoadLanes`, but each lane has an index of its own.
+    Gather {
+        access: Access,
+        lanes: Lanes,
     },
     /// `[base, index, expected, value]`: atomic, gives the old value. For `I32`, `I64` and `Ref`;
     /// the last marks the card.
@@ -231,22 +239,6 @@ impl BinaryOp {
     }
 }
 
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
-pub enum VectorOp {
-    /// `[scalar]`: a copy in every lane.
-    Broadcast,
-    /// `[a]`, lane by lane: `Neg`, `Abs` or `Sqrt`.
-    Unary(UnaryOp),
-    /// `[a, b]`, lane by lane, where AVX2 has an instruction. A shift count is an `Int` constant.
-    Binary(BinaryOp),
-    /// `[a, b]`: all ones in each integer lane where `a cond b`, for `Eq` and `Gt`.
-    Mask(Cond),
-    /// `[mask, yes, no]`
-    Blend,
-    /// `[a]`: combines all `I32` or `I64` lanes into a scalar.
-    Reduce(BinaryOp),
-}
-
 /// Where a memory operation points, and what it may touch.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Access {
@@ -367,17 +359,35 @@ impl Op {
         use Op::*;
         match self {
             Load(access) | Store { access, .. } => Some(access),
-            LoadLanes { access, .. } | StoreLanes { access, .. } => Some(access),
+            LoadLanes { access, .. } | StoreLanes { access, .. } | Gather { access, .. } => {
+                Some(access)
+            }
             CompareExchange(access) | Exchange(access) | FetchAdd(access) => Some(access),
             _ => None,
         }
+    }
+
+    /// The lanes of an operation on vectors.
+    pub fn lanes(self) -> Option<Lanes> {
+        use Op::*;
+        match self {
+            LoadLanes { lanes, .. } | StoreLanes { lanes, .. } => Some(lanes),
+            Vector(_, lanes) | Gather { lanes, .. } => Some(lanes),
+            _ => None,
+        }
+    }
+
+    /// Whether it only reads memory, and orders nothing.
+    pub fn is_plain_load(self) -> bool {
+        use Op::*;
+        matches!(self, Load(access) | LoadLanes { access, .. } | Gather { access, .. } if !access.volatile)
     }
 
     /// Whether running it again from an earlier frame state, or not at all, would change nothing.
     pub fn is_repeatable(self) -> bool {
         use Op::*;
         match self {
-            Load(access) | LoadLanes { access, .. } => !access.volatile,
+            _ if self.is_plain_load() => true,
             LdVar(_) | StVar(_) | Guard { .. } | Anchor | LoopEntry | Poll => true,
             _ => self.is_pure(),
         }

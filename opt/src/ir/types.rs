@@ -17,7 +17,7 @@ pub enum Type {
     /// A reference to an object, or null. Whether a register holds it compressed is the back end's
     /// business.
     Ref,
-    /// 256 bits, whose lanes each operation names.
+    /// 16, 32 or 64 bytes, whose lanes each operation names.
     Vector,
     /// Evidence that a check has passed. It needs no register.
     Proof,
@@ -92,9 +92,15 @@ impl Width {
         }
     }
 
-    /// How many lanes of this width a vector has.
-    pub fn lanes(self) -> i64 {
-        (32 / self.bytes()).into()
+    /// The width of a whole value of a type.
+    pub fn of_type(ty: Type) -> Width {
+        match ty {
+            Type::Long => Width::I64,
+            Type::Float => Width::F32,
+            Type::Double => Width::F64,
+            Type::Ref => Width::Ref,
+            _ => Width::I32,
+        }
     }
 
     /// The type of a loaded value.

@@ -15,7 +15,7 @@ pub const DCE: Action = Action::new(
 /// Whether an instruction matters only for its result.
 fn is_optional(op: Op, vm: &dyn Vm) -> bool {
     match op {
-        Op::Load(access) | Op::LoadLanes { access, .. } => !access.volatile,
+        _ if op.is_plain_load() => true,
         Op::New(class) => !vm.class(class).is_special,
         Op::Runtime(Helper::NewException(_)) => true,
         Op::Param(_) | Op::LdVar(_) | Op::StVar(_) | Op::Anchor | Op::NewArray { .. } => true,

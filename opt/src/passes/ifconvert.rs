@@ -61,7 +61,10 @@ fn run(session: &mut Session) -> bool {
             .fold(1.0, f32::min);
         let position = graph.exit_position(block);
         // The more there is to run, the likelier a misprediction must be.
-        if rarer < rarest * (cost as f32 / 3.0).max(1.0) && !only_counts(graph, &arms, &vars) {
+        if rarer < rarest * (cost as f32 / 3.0).max(1.0)
+            && !only_counts(graph, &arms, &vars)
+            && !only_bounds(graph, block, &arms)
+        {
             decide!(
                 session,
                 position,
@@ -140,6 +143,22 @@ fn only_counts(graph: &Graph, arms: &[Arm; 2], vars: &[Var]) -> bool {
         inst.op == Op::Binary(BinaryOp::Add) && graph.constant_bits(inst.args[1]) == Some(1)
     };
     vars.len() == 1 && computed.next().is_some_and(increments) && computed.next().is_none()
+}
+
+/// Whether the branch keeps the least or the greatest of some values in a var.
+fn only_bounds(graph: &Graph, block: Block, arms: &[Arm; 2]) -> bool {
+    let operands = graph[graph[block].exit].args;
+    let is_old =
+        |var, temp: Temp| matches!(graph[temp].op, Op::LdVar(own) if graph.base(own) == var);
+    let mut stores = arms.iter().flat_map(|arm| &arm.stores);
+    let replaces = |&(var, value): &(Var, Temp)| {
+        graph[var].ty.is_integer()
+            && operands.contains(&value)
+            && operands.iter().any(|&old| is_old(var, old))
+    };
+    arms.iter().all(|arm| arm.computed.is_empty())
+        && stores.next().is_some_and(replaces)
+        && stores.next().is_none()
 }
 
 fn convert(graph: &mut Graph, block: Block, cond: Cond, arms: &[Arm; 2], vars: &[Var]) {

@@ -7,6 +7,7 @@ mod parse;
 mod parse_op;
 mod print;
 mod symbols;
+mod vectors;
 
 pub use lex::ParseError;
 pub use names::{VarNames, class_name, field_name, method_name};

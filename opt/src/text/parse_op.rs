@@ -2,9 +2,8 @@
 
 use super::lex::{Cursor, Parsed};
 use super::parse::Parser;
-use crate::ir::{
-    Access, Alias, Dispatch, Helper, Op, SwitchCase, Temp, Test, Type, VectorOp, Width,
-};
+use super::vectors::{parse_lanes, parse_vector_op};
+use crate::ir::{Access, Alias, Dispatch, Helper, Op, SwitchCase, Temp, Test, Type, Width};
 use crate::vm::ObjectId;
 
 /// The operations that are spelt as one word.
@@ -113,7 +112,7 @@ impl Parser<'_> {
             "test" => Op::Test(self.test(line)?),
             "branch" => Op::Branch(self.test(line)?),
             "select" => Op::Select(line.parse("a relation")?),
-            "vector" => vector_op(line)?,
+            "vector" => parse_vector_op(line)?,
             "cast" => Op::Cast {
                 class: self.class(line)?,
                 exact: line.eat("exact"),
@@ -125,11 +124,17 @@ impl Parser<'_> {
             },
             "loadlanes" => Op::LoadLanes {
                 access: self.access(line)?,
-                lane: lane(line)?,
+                lanes: line.expect("as").and_then(|()| parse_lanes(line))?,
+                masked: line.eat("masked"),
             },
             "storelanes" => Op::StoreLanes {
                 access: self.access(line)?,
-                lane: lane(line)?,
+                lanes: line.expect("as").and_then(|()| parse_lanes(line))?,
+                masked: line.eat("masked"),
+            },
+            "gather" => Op::Gather {
+                access: self.access(line)?,
+                lanes: line.expect("as").and_then(|()| parse_lanes(line))?,
             },
             "compareexchange" => Op::CompareExchange(self.access(line)?),
             "exchange" => Op::Exchange(self.access(line)?),
@@ -237,30 +242,4 @@ impl Parser<'_> {
             alias,
         })
     }
-}
-
-fn lane(line: &mut Cursor) -> Parsed<Width> {
-    line.expect("as")?;
-    line.parse("a width")
-}
-
-fn vector_op(line: &mut Cursor) -> Parsed<Op> {
-    let lane = line.parse("a width")?;
-    let op = if line.eat("broadcast") {
-        VectorOp::Broadcast
-    } else if line.eat("blend") {
-        VectorOp::Blend
-    } else if line.eat("mask") {
-        VectorOp::Mask(line.parse("a relation")?)
-    } else if line.eat("reduce") {
-        VectorOp::Reduce(line.parse("an operation")?)
-    } else {
-        line.take("an operation", |word| {
-            word.parse()
-                .ok()
-                .map(VectorOp::Unary)
-                .or(word.parse().ok().map(VectorOp::Binary))
-        })?
-    };
-    Ok(Op::Vector(op, lane))
 }

@@ -3,10 +3,11 @@
 use std::collections::{BTreeMap, BTreeSet};
 
 use super::memory::{self, MemoryNotes};
+use super::vectors::vector_op;
 use super::{FORMAT_VERSION, VarNames, class_name, field_name, method_name};
 use crate::ir::{
     Access, Alias, Block, Dispatch, Form, Graph, Helper, Id, Link, Op, Position, Resume, StateId,
-    Table, Temp, Test, Type, VectorOp,
+    Table, Temp, Test, Type,
 };
 use crate::vm::{ClassId, Vm};
 
@@ -399,21 +400,28 @@ impl Printer<'_, '_> {
             Op::Compare { nan } => nan.to_string(),
             Op::Test(test) | Op::Branch(test) => self.test(test),
             Op::Select(cond) => cond.to_string(),
-            Op::Vector(op, lane) => match op {
-                VectorOp::Broadcast => format!("{lane} broadcast"),
-                VectorOp::Unary(op) => format!("{lane} {op}"),
-                VectorOp::Binary(op) => format!("{lane} {op}"),
-                VectorOp::Mask(cond) => format!("{lane} mask {cond}"),
-                VectorOp::Blend => format!("{lane} blend"),
-                VectorOp::Reduce(op) => format!("{lane} reduce {op}"),
-            },
+            Op::Vector(op, lanes) => format!("{lanes} {}", vector_op(op)),
             Op::Cast { class, exact } => self.class(class) + &flag(exact, "exact"),
             Op::Store { access, mark } => self.access(access) + &flag(mark, "mark"),
             Op::Load(access) | Op::CompareExchange(access) => self.access(access),
             Op::Exchange(access) | Op::FetchAdd(access) => self.access(access),
-            Op::LoadLanes { access, lane } | Op::StoreLanes { access, lane } => {
-                format!("{} as {lane}", self.access(access))
+            Op::LoadLanes {
+                access,
+                lanes,
+                masked,
             }
+            | Op::StoreLanes {
+                access,
+                lanes,
+                masked,
+            } => {
+                format!(
+                    "{} as {lanes}{}",
+                    self.access(access),
+                    flag(masked, "masked")
+                )
+            }
+            Op::Gather { access, lanes } => format!("{} as {lanes}", self.access(access)),
             Op::Fence { full: true } => "full".into(),
             Op::Copy(width) => width.to_string(),
             Op::New(class) => self.class(class),

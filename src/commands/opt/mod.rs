@@ -12,6 +12,7 @@ use crate::text::printable;
 use crate::watch::{Director, Loaded, warn};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use input::{Inputs, KINDS};
+use jitra_codegen::x64::Features;
 use jitra_opt::Config;
 use jitra_opt::ir::{Arena, Form};
 use jitra_opt::offline::{ClassBytes, ClassPathVm, Storage};
@@ -95,6 +96,7 @@ fn write(
         own.emit == Emit::Dot || (own.output.is_none() && io::stdout().is_terminal());
     let is_brief = is_for_the_eye && !settings.watching.states;
     let mut writer = Writer {
+        features: features(settings),
         director,
         emit: own.emit,
         print_options: PrintOptions {
@@ -172,7 +174,7 @@ fn from_classes(
 
     let storage = Storage::default();
     let mut vm = ClassPathVm::new(&storage, |name| class_path.read(name));
-    vm.layout.vectors = jitra_codegen::x64::Features::detect().avx2;
+    vm.layout.vectors = Some(features(&settings).vectors());
     let mut classes = Vec::new();
     for bytes in inputs.files {
         classes.push(vm.define(ClassBytes {
@@ -220,4 +222,8 @@ fn check_match(director: &Director, mut methods: impl Iterator<Item = Loaded>) -
     director
         .explain_no_match(&mut methods)
         .map_or(Ok(()), |reason| Err(anyhow!(reason)))
+}
+
+fn features(settings: &Settings) -> Features {
+    Features::detect().up_to(settings.vm.jit.cpu_level)
 }

@@ -27,6 +27,7 @@ pub enum Emit {
 pub struct Writer<'w> {
     pub director: &'w Director,
     pub emit: Emit,
+    pub features: Features,
     pub print_options: PrintOptions,
     pub out: Box<dyn Write>,
     pub compiled: usize,
@@ -92,11 +93,8 @@ impl Writer<'_> {
             Emit::Ir => *text = print(graph, vm, self.print_options) + "\n",
             Emit::Dot => *text = dot(graph, vm, self.print_options),
             Emit::Html | Emit::Asm | Emit::None => {
-                let code = jitra_codegen::compile(
-                    graph,
-                    &OfflineHost::new(vm, Features::detect()),
-                    &back_end,
-                )?;
+                let code =
+                    jitra_codegen::compile(graph, &OfflineHost::new(vm, self.features), &back_end)?;
                 if let Some(listing) = code.listing.as_ref().filter(|_| self.emit == Emit::Asm) {
                     let name = method_name(vm, graph.method());
                     let body = listing.text(|position| source_line(graph, vm, position));

@@ -46,11 +46,7 @@ pub fn initial_entry() -> u32 {
 
 fn describe() -> Machine {
     Machine {
-        features: if options().baseline_cpu {
-            Features::default()
-        } else {
-            Features::detect()
-        },
+        features: Features::detect().up_to(options().cpu_level),
         thread: ThreadLayout {
             tlab_top: offset_of!(Thread, tlab_top) as i32,
             tlab_end: offset_of!(Thread, tlab_end) as i32,

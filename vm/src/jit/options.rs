@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use jitra_codegen::listing::Listing;
+use jitra_codegen::x64::Level;
 use jitra_opt::vm::{MethodId, Vm};
 use jitra_opt::{Observer, Request};
 
@@ -53,8 +54,8 @@ pub struct JitOptions {
     pub thresholds: Thresholds,
     /// Whether to name compiled code for `perf`, in `/tmp/perf-PID.map`.
     pub perf_map: bool,
-    /// Whether to keep to x86-64-v2, whatever the processor offers.
-    pub baseline_cpu: bool,
+    /// The newest instructions to use, whatever the processor offers.
+    pub cpu_level: Level,
     pub commands: Vec<CompileCommand>,
     pub director: Option<Arc<dyn Director>>,
 }

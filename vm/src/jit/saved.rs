@@ -47,14 +47,15 @@ pub fn resume() {
         stress,
         thresholds,
         perf_map,
-        baseline_cpu,
+        cpu_level,
         commands,
         director,
         ..
     } = options();
     let is_as_usual = *mode == Mode::Mixed
         && *thresholds == Thresholds::default()
-        && !(*verify || *perf_map || *baseline_cpu)
+        && !(*verify || *perf_map)
+        && *cpu_level == Default::default()
         && stress.is_none()
         && commands.is_empty()
         && director.is_none();

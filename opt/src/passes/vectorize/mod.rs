@@ -1,67 +1,193 @@
-//! `vectorize`: runs a counted loop over arrays on all the lanes of a vector at once.
+//! `vectorize`: makes several trips of a counted loop at once, one in each lane of a vector.
 //!
-//! The loop must count up by one, and be one straight line with no checks left. Its values are
-//! loads and stores at the counter plus an invariant, arithmetic on those, and integer reductions.
-//! Vector loops go in front of it, and it makes the trips that they leave.
+//! Vector code goes in front of the loop, which stays as it is. Branches become masks. Whatever the
+//! vector code cannot do for some lane, such as leaving the loop, failing a check or taking a rare
+//! path, makes it *bail out* before that vector of trips has any effect, and the loop takes over.
+//! So the vector code has no frame states, and a search is just a loop that bails out.
+//!
+//! `region`, `carried` and `kinds` analyse the loop. `skeleton` builds the loops, `trip` walks the
+//! body for them, and the other files translate what it meets. Code is built apart from the graph,
+//! and dropped if it turns out to need an instruction that the machine lacks, or not to pay.
 
-mod emit;
-mod plan;
+mod accumulate;
+mod carried;
+mod hazards;
+mod kinds;
+mod masks;
+mod memory;
+mod region;
+mod skeleton;
+mod trip;
+mod values;
 
-use crate::analysis::Nest;
+use self::carried::Carried;
+use self::kinds::Kinds;
+use self::region::Region;
+use self::skeleton::{Emitter, Format};
+use crate::analysis::{CountedLoop, Nest, Versions, homes};
 use crate::build::Builder;
-use crate::ir::Form;
+use crate::ir::{Form, Graph, Op, Width};
+use crate::vm::Vectors;
 use crate::{Action, ActionOption, Needs, Session, decide};
 
 pub const VECTORIZE: Action = Action::new(
     "vectorize",
-    "Runs simple counted loops on vectors",
+    "Runs counted loops on vectors",
     Needs::Ssa,
     run,
 )
 .leaving(Form::Mixed)
-.with_options(&[ActionOption::number(
-    "unroll",
-    "How many vectors the main loop takes at a time",
-    4,
-    8,
-)]);
+.with_options(&[
+    ActionOption::number(
+        "unroll",
+        "How many vectors the main loop takes at a time",
+        4,
+        8,
+    ),
+    ActionOption::number(
+        "trips",
+        "The fewest trips in a row that are worth it",
+        7,
+        1000,
+    ),
+]);
+
+type Refusable<T> = Result<T, &'static str>;
+
+/// The refusal after which wider lanes are worth a try.
+const NO_INSTRUCTION: &str = "an operation has no vector form";
+
+/// All that is known of a loop before lanes are chosen.
+struct Plan {
+    region: Region,
+    carried: Vec<Carried>,
+    kinds: Kinds,
+}
+
+#[derive(Clone, Copy)]
+struct Settings {
+    vectors: Vectors,
+    unroll: i64,
+    fewest_trips: f32,
+    /// Under stress, the number of trips to plan for, whatever the profile and the costs say.
+    assumed_trips: Option<f32>,
+}
 
 fn run(session: &mut Session) -> bool {
-    let Some(nest) = session
-        .vm
-        .layout()
-        .vectors
-        .then(|| Nest::new(session.graph))
-        .flatten()
-    else {
+    let Some(vectors) = session.vm.layout().vectors else {
         return false;
     };
-    let mut plans = Vec::new();
-    for counted in nest
-        .innermost()
-        .filter_map(|id| nest.counted(session.graph, id))
-    {
-        let position = session.graph.exit_position(counted.test);
-        match plan::Plan::new(session.graph, &nest, counted) {
-            Ok(plan) => {
+    let Some(mut nest) = Nest::new(session.graph) else {
+        return false;
+    };
+    let settings = Settings {
+        vectors,
+        unroll: session.option("unroll"),
+        fewest_trips: session.option("trips") as f32,
+        assumed_trips: (session.random.as_mut()).map(|random| (4 << random.u32(..10)) as f32),
+    };
+    let loops = (0..nest.loops.all.len()).filter_map(|id| nest.counted(session.graph, id));
+    let mut loops: Vec<_> = loops.collect();
+    loops.retain(|counted| region::is_candidate(session.graph, &nest, counted));
+    loops.sort_by_key(|counted| !nest.loops.all[counted.id].is_innermost);
+    if loops.is_empty() {
+        return false;
+    }
+    let first_load = session.graph.insts.next_id();
+    nest.versions = Versions::with_loads(session.graph);
+    nest.homes = homes(session.graph);
+    let mut builder = Builder::new(session.graph, session.vm);
+    let mut done: Vec<CountedLoop> = Vec::new();
+    for counted in loops {
+        if done
+            .iter()
+            .any(|inner| nest.loops.contains(counted.id, inner.header))
+        {
+            continue;
+        }
+        let position = builder.graph.exit_position(counted.test);
+        let mut attempt =
+            |skips_rare| vectorize(&mut builder, &nest, counted, skips_rare, settings);
+        // In a nest, a rare path is one that skips the inner loop.
+        let is_nest = !nest.loops.all[counted.id].is_innermost;
+        match attempt(is_nest).or_else(|why| attempt(!is_nest).map_err(|_| why)) {
+            Ok(Format { count, widest, .. }) => {
                 decide!(
-                    session,
+                    builder,
                     position,
                     "loop vectorized",
-                    "{} lanes of {} bits",
-                    plan.lanes(),
-                    8 * plan.lane_bytes
+                    "{count} lanes of {} bits",
+                    8 * widest
                 );
-                plans.push(plan);
+                builder.graph.form = Form::Mixed;
+                done.push(counted);
             }
-            Err(why) => decide!(session, position, "not vectorized", "{why}"),
+            Err(why) => decide!(builder, position, "not vectorized", "{why}"),
         }
     }
-    let unroll = session.option("unroll");
-    let mut builder = Builder::new(session.graph, session.vm);
-    for plan in &plans {
-        emit::emit(&mut builder, &nest, plan, unroll);
-        builder.graph.form = Form::Mixed;
+    let graph = &mut *session.graph;
+    graph.remove_unreachable();
+    let is_added = |temp| temp >= first_load && nest.homes.get(temp).is_some();
+    graph.remove_unused(|temp, inst| is_added(temp) && matches!(inst.op, Op::LdVar(_)));
+    !done.is_empty()
+}
+
+impl Plan {
+    fn new(graph: &Graph, nest: &Nest, counted: CountedLoop, skips_rare: bool) -> Refusable<Plan> {
+        let region = Region::new(graph, nest, counted, skips_rare)?;
+        let carried = carried::analyse(graph, nest, &region)?;
+        let kinds = Kinds::new(graph, nest, &region, &carried);
+        Ok(Plan {
+            region,
+            carried,
+            kinds,
+        })
     }
-    !plans.is_empty()
+}
+
+/// Tries ever wider lanes, since narrower ones do more at once.
+fn vectorize(
+    builder: &mut Builder,
+    nest: &Nest,
+    counted: CountedLoop,
+    skips_rare: bool,
+    settings: Settings,
+) -> Refusable<Format> {
+    let plan = Plan::new(builder.graph, nest, counted, skips_rare)?;
+    if plan.region.run < settings.fewest_trips && settings.assumed_trips.is_none() {
+        return Err("it makes too few trips in a row");
+    }
+    let trips = settings
+        .assumed_trips
+        .unwrap_or(counted.trips(builder.graph) - 1.0);
+    let accesses = plan.kinds.accesses(builder.graph, &plan.region);
+    let narrowest = accesses.map(|(_, access)| access.width.bytes()).max();
+    let narrowest = narrowest.ok_or("it walks through no array")?;
+    let choices = [
+        (Width::I8, 1),
+        (Width::I16, 2),
+        (Width::I32, 4),
+        (Width::I32, 8),
+    ];
+    for (int, widest) in choices.into_iter().filter(|choice| choice.1 >= narrowest) {
+        // Without masks for the rest, a vector that is too long would never be filled.
+        let needed = match settings.vectors.has_bit_masks {
+            true => (1.8 * trips) as u32,
+            false => (1.1 * trips) as u32,
+        };
+        let least = 16 / u32::from(widest.min(4));
+        let count =
+            (1 << needed.max(least).ilog2()).min(settings.vectors.bytes / u32::from(widest));
+        let format = Format {
+            int,
+            widest,
+            count: count as u8,
+            trips,
+        };
+        match Emitter::emit(builder, nest, &plan, format, settings) {
+            Err(NO_INSTRUCTION) => {}
+            outcome => return outcome.map(|()| format),
+        }
+    }
+    Err(NO_INSTRUCTION)
 }

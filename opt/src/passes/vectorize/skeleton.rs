@@ -1,0 +1,428 @@
+//! The code around the vectors of trips.
+//!
+//! ```text
+//! top:    if too few trips are left, or arrays overlap, go to the scalar loop
+//!         a partial vector, up to an aligned address          (long loops, with bit masks)
+//!         several vectors at a time, for a chunk of trips     (long loops)
+//!         if more chunks are left: total up, poll, go to top
+//!         one vector at a time
+//!         a partial vector for the rest                       (with bit masks)
+//! finish: total up, and go to the scalar loop. Bailing out comes here too.
+//! ```
+//!
+//! If rare paths were left out, the scalar loop comes back to `top` once it has passed one.
+
+use super::accumulate::Partial;
+use super::kinds::Kind;
+use super::trip::Trip;
+use super::{NO_INSTRUCTION, Plan, Refusable, Settings};
+use crate::analysis::{CountedLoop, Nest};
+use crate::build::{Builder, Condition};
+use crate::ir::{BinaryOp, Block, Cond, Lanes, Op, Temp, Type, Var, VectorOp, Width};
+use crate::passes::loops::more_trips;
+
+/// About how many instructions run between two polls.
+const CHUNK_COST: f32 = (1 << 20) as f32;
+/// How many scalar instructions run in the time of one on vectors.
+const VECTOR_COST: f32 = 1.6;
+/// Aligning pays for loops of at least this many vectors.
+const ALIGNED_VECTORS: f32 = 24.0;
+
+#[derive(Clone, Copy)]
+pub(super) struct Format {
+    /// The lanes of an `Int`. If they are narrow, they hold only its low bits.
+    pub int: Width,
+    /// The bytes of the widest lanes.
+    pub widest: u8,
+    pub count: u8,
+    /// The expected trips for each entry.
+    pub trips: f32,
+}
+
+pub(super) struct Emitter<'e, 'b, 'a> {
+    pub builder: &'e mut Builder<'b, 'a>,
+    pub nest: &'e Nest,
+    pub plan: &'e Plan,
+    pub format: Format,
+    pub settings: Settings,
+    /// Whether lane 0 holds the last trip, as suits a loop that walks all its arrays backwards.
+    pub is_mirrored: bool,
+    /// The block before the vector loops, where invariants are prepared.
+    pub setup: Block,
+    /// What must hold after `setup` for the vector code to run.
+    pub requirements: Vec<Condition>,
+    /// One for each carried value.
+    pub partials: Vec<Partial>,
+    /// The counter from which the scalar loop comes back, if it ever does.
+    pub comeback: Option<Var>,
+    /// The open blocks that lead to `finish`.
+    pub bails: Vec<Block>,
+    /// The cost of the vector operations so far.
+    pub cost: f32,
+    pub trip: Trip,
+}
+
+impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
+    /// Changes nothing that can be reached, unless it succeeds.
+    pub fn emit(
+        builder: &'e mut Builder<'b, 'a>,
+        nest: &'e Nest,
+        plan: &'e Plan,
+        format: Format,
+        settings: Settings,
+    ) -> Refusable<()> {
+        let counted = &plan.region.counted;
+        builder.resume(counted.preheader);
+        builder.position = builder.graph.exit_position(counted.test);
+        let top = builder.graph.new_block();
+        builder.tree.add(top, Some(counted.preheader));
+        builder.block = top;
+        let graph = &*builder.graph;
+        let goes_back =
+            |(temp, _): (Temp, _)| plan.kinds.of(graph[temp].args[1]) == Kind::Linear(-1);
+        let is_mirrored = plan.kinds.accesses(graph, &plan.region).all(goes_back)
+            && plan
+                .carried
+                .iter()
+                .all(|own| own.factor == 1 && !own.is_observed);
+        let mut emitter = Emitter {
+            comeback: (plan.region.has_detours).then(|| builder.graph.new_var(Type::Int)),
+            trip: Trip::new(counted.counter, 0),
+            builder,
+            nest,
+            plan,
+            format,
+            settings,
+            is_mirrored,
+            setup: top,
+            requirements: Vec::new(),
+            partials: Vec::new(),
+            bails: Vec::new(),
+            cost: 0.0,
+        };
+        let ends = emitter.build(top)?;
+        emitter.attach(top, &ends);
+        Ok(())
+    }
+
+    pub fn counted(&self) -> &'e CountedLoop {
+        &self.plan.region.counted
+    }
+
+    pub fn count(&self) -> i64 {
+        self.format.count.into()
+    }
+
+    /// The lanes for values of a type.
+    pub fn lanes(&self, ty: Type) -> Refusable<Lanes> {
+        let Format {
+            int, widest, count, ..
+        } = self.format;
+        let width = if ty == Type::Int {
+            int
+        } else {
+            Width::of_type(ty)
+        };
+        match ty {
+            Type::Ref => Err("it has a reference that differs from trip to trip"),
+            _ if width.bytes() > widest => Err(NO_INSTRUCTION),
+            _ => Ok(Lanes { width, count }),
+        }
+    }
+
+    pub fn load_var(&mut self, var: Var) -> Temp {
+        let builder = &mut *self.builder;
+        builder
+            .graph
+            .append_ldvar(builder.block, var, builder.position)
+    }
+
+    pub fn store_var(&mut self, var: Var, value: Temp) {
+        let builder = &mut *self.builder;
+        builder
+            .graph
+            .append_stvar(builder.block, var, value, builder.position);
+    }
+
+    /// Does some work in the block before the vector loops.
+    pub fn in_setup<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
+        let here = std::mem::replace(&mut self.builder.block, self.setup);
+        let result = work(self);
+        self.builder.block = here;
+        result
+    }
+
+    /// Goes on where a condition holds, and returns the open block where it does not.
+    pub fn fork(&mut self, condition: Condition, probability: f32) -> Block {
+        let builder = &mut *self.builder;
+        builder.end(Op::Branch(condition.test), condition.args(), None);
+        let first = if condition.expect {
+            probability
+        } else {
+            1.0 - probability
+        };
+        let ways = [builder.successor(first), builder.successor(1.0 - first)];
+        builder.block = ways[usize::from(!condition.expect)];
+        builder.learn_in(builder.block, condition);
+        ways[usize::from(condition.expect)]
+    }
+
+    /// Starts a block that is entered from this one, and that later code may jump back to.
+    pub fn start_loop(&mut self) -> Block {
+        self.builder.end(Op::Jump, &[], None);
+        self.builder.block = self.builder.successor(1.0);
+        self.builder.block
+    }
+
+    pub fn jump_to(&mut self, target: Block) {
+        let builder = &mut *self.builder;
+        builder.graph.jump(builder.block, target, builder.position);
+    }
+
+    /// Whether the trips that do not fill a vector can run under a mask.
+    fn can_mask_rest(&self) -> bool {
+        let (graph, plan) = (&*self.builder.graph, self.plan);
+        let is_dense = |(temp, _): (Temp, _)| match plan.kinds.of(graph[temp].args[1]) {
+            Kind::Linear(slope) => slope == 1 || self.is_mirrored,
+            _ => true,
+        };
+        self.settings.vectors.has_bit_masks
+            && plan.region.step.abs() == 1
+            && plan.carried.iter().all(|carried| carried.factor == 1)
+            && plan.kinds.accesses(graph, &plan.region).all(is_dense)
+    }
+
+    /// Returns the open blocks that lead to the scalar loop.
+    fn build(&mut self, top: Block) -> Refusable<Vec<Block>> {
+        let (counted, masks_rest) = (self.counted(), self.can_mask_rest());
+        if let Some(comeback) = self.comeback {
+            let never = self
+                .builder
+                .graph
+                .int(if counted.rises() { i32::MAX } else { i32::MIN });
+            self.store_var(comeback, never);
+        }
+        let fewest = if masks_rest { 3 } else { self.count() };
+        let mut ends = vec![self.while_left(fewest, 0.95).1];
+        self.setup = self.builder.block;
+        self.check_overlaps()?;
+        let first = self.builder.graph.new_block();
+        self.builder.tree.add(first, Some(self.setup));
+        self.builder.block = first;
+        self.start_partials()?;
+
+        let vectors = self.format.trips / self.count() as f32;
+        let unroll = (self.settings.unroll.min(vectors as i64 / 2))
+            .min((100.0 / self.plan.region.cost) as i64);
+        let unroll = if self.plan.region.inner.is_none() {
+            1 << unroll.max(1).ilog2()
+        } else {
+            1
+        };
+        if masks_rest && vectors >= ALIGNED_VECTORS {
+            self.align()?;
+        }
+        self.run_chunk(top, unroll, vectors)?;
+        if unroll > 1 {
+            let bound = self.builder.bound_for_trips(counted, self.count());
+            self.run_loop(bound, 1, 0.6)?;
+        }
+        if masks_rest {
+            self.run_rest()?;
+        }
+        self.bails.push(self.builder.block);
+        self.builder.join(&std::mem::take(&mut self.bails));
+        self.total_up()?;
+        ends.push(self.builder.block);
+
+        self.builder.block = self.setup;
+        for condition in std::mem::take(&mut self.requirements) {
+            ends.push(self.fork(condition, 0.999));
+        }
+        self.jump_to(first);
+        Ok(ends)
+    }
+
+    /// Goes on if so many trips are left. Returns the counter, and the open block for if not.
+    fn while_left(&mut self, trips: i64, probability: f32) -> (Temp, Block) {
+        let bound = self.builder.bound_for_trips(self.counted(), trips);
+        let counter = self.load_var(self.counted().var);
+        (
+            counter,
+            self.fork(more_trips(self.counted(), counter, bound), probability),
+        )
+    }
+
+    fn run_chunk(&mut self, top: Block, unroll: i64, vectors: f32) -> Refusable<()> {
+        let (counted, region) = (self.counted(), &self.plan.region);
+        let inner_trips = region
+            .inner
+            .map_or(1.0, |inner| inner.trips(self.builder.graph));
+        let chunk = match self.settings.assumed_trips {
+            Some(_) => 2 * unroll,
+            None => ((CHUNK_COST / (region.cost * inner_trips)) as i64).max(unroll),
+        };
+        let bound = self.builder.bound_for_trips(counted, unroll * self.count());
+        let [start, end] =
+            [self.load_var(counted.var), bound].map(|temp| self.builder.convert(temp, Type::Long));
+        let far =
+            self.builder
+                .binary_with(BinaryOp::Add, start, chunk * self.count() * region.step);
+        let nearer = if counted.rises() {
+            BinaryOp::Min
+        } else {
+            BinaryOp::Max
+        };
+        let end = self.builder.binary(nearer, far, end);
+        let end = self.builder.convert(end, Type::Int);
+        let counter = self.run_loop(end, unroll, vectors / (vectors + unroll as f32))?;
+
+        let done = self.fork(more_trips(counted, counter, bound), 0.0001);
+        self.total_up()?;
+        let graph = &mut *self.builder.graph;
+        let head = graph[counted.header].body.clone();
+        if let Some(poll) = head.iter().position(|&temp| graph[temp].op == Op::Poll) {
+            graph.clone_insts(&head[..=poll], self.builder.block);
+        }
+        self.jump_to(top);
+        self.builder.block = done;
+        Ok(())
+    }
+
+    /// Runs so many vectors at a time up to a bound, and returns the counter after that.
+    fn run_loop(&mut self, bound: Temp, vectors: i64, stays: f32) -> Refusable<Temp> {
+        let (counted, head) = (self.counted(), self.start_loop());
+        let counter = self.load_var(counted.var);
+        let done = self.fork(more_trips(counted, counter, bound), stays.max(0.5));
+        for vector in 0..vectors {
+            let before = self.cost;
+            self.run_trip(Trip::new(counter, vector * self.count()))?;
+            let scalar_cost = self.plan.region.cost * self.count() as f32;
+            if VECTOR_COST * (self.cost - before) > scalar_cost
+                && self.settings.assumed_trips.is_none()
+            {
+                return Err("it would not be faster");
+            }
+        }
+        let trips = self.builder.graph.int((vectors * self.count()) as i32);
+        self.advance(counter, trips)?;
+        self.jump_to(head);
+        self.builder.block = done;
+        Ok(counter)
+    }
+
+    /// Brings the vars up to date, so many trips after `counter`. Returns the counter there.
+    pub fn commit(&mut self, counter: Temp, trips: Temp) -> Refusable<Temp> {
+        self.commit_partials()?;
+        let distance = self
+            .builder
+            .binary_with(BinaryOp::Mul, trips, self.plan.region.step);
+        let next = self.builder.binary(BinaryOp::Add, counter, distance);
+        self.store_var(self.counted().var, next);
+        Ok(next)
+    }
+
+    fn advance(&mut self, counter: Temp, trips: Temp) -> Refusable<()> {
+        self.commit(counter, trips)?;
+        self.partials.iter_mut().for_each(Partial::forget_pending);
+        Ok(())
+    }
+
+    /// Makes fewer trips than there are lanes, and at least one. Goes on together with `skipped`.
+    fn run_partly(&mut self, counter: Temp, trips: Temp, skipped: &[Block]) -> Refusable<()> {
+        let active = self.first_lanes(trips);
+        self.run_trip(Trip::partial(counter, trips, active))?;
+        self.advance(counter, trips)?;
+        self.builder
+            .join(&[skipped, &[self.builder.block]].concat());
+        Ok(())
+    }
+
+    fn run_rest(&mut self) -> Refusable<()> {
+        let counted = self.counted();
+        let fills = (self.format.trips.round() as i64) % self.count() == 0;
+        let (counter, skipped) = self.while_left(1, if fills { 0.3 } else { 0.7 });
+        let last = self
+            .builder
+            .binary_with(BinaryOp::Add, counted.limit, counted.slack());
+        let span = self.builder.binary(BinaryOp::Sub, last, counter);
+        let span = self
+            .builder
+            .binary_with(BinaryOp::Mul, span, self.plan.region.step);
+        let trips = self.builder.binary_with(BinaryOp::Add, span, 1);
+        self.run_partly(counter, trips, &[skipped])
+    }
+
+    /// A vector that spans two cache lines costs twice as much, so one access is aligned: a store
+    /// if there is one.
+    fn align(&mut self) -> Refusable<()> {
+        let (graph, plan, id) = (&*self.builder.graph, self.plan, self.counted().id);
+        let usable = plan
+            .kinds
+            .accesses(graph, &plan.region)
+            .filter_map(|(temp, access)| {
+                let index = self
+                    .nest
+                    .linear(graph, self.counted(), graph[temp].args[1])?;
+                let is_plain =
+                    plan.kinds.of(graph[temp].args[1]) == Kind::Linear(1) && index.stride.is_none();
+                (is_plain && self.nest.is_invariant(graph[temp].args[0], id)).then_some((
+                    graph[temp],
+                    access,
+                    index,
+                ))
+            });
+        let best =
+            usable.max_by_key(|(inst, access, _)| (access.width.bytes(), inst.ty == Type::Void));
+        let Some((inst, access, index)) = best else {
+            return Ok(());
+        };
+        let (counter, short) = self.while_left(ALIGNED_VECTORS as i64 / 4 * self.count(), 0.9);
+        let skew = Op::Vector(VectorOp::Skew, self.lanes(Type::Int)?);
+        let builder = &mut *self.builder;
+        let base = builder.op(skew, Type::Int, &inst.args[..1]);
+        let start = builder.binary_with(BinaryOp::Add, base, access.offset.into());
+        let start = builder.binary_with(BinaryOp::Ushr, start, access.width.bytes().ilog2().into());
+        let offset = builder.sum_of_terms(&index, |term| term);
+        let scaled = builder.binary_with(BinaryOp::Mul, counter, index.scale.into());
+        let constant = builder.graph.int(index.constant);
+        let trips = [start, offset, scaled, constant].into_iter();
+        let trips = trips.fold(builder.graph.int(0), |rest, part| {
+            builder.binary(BinaryOp::Sub, rest, part)
+        });
+        let trips = builder.binary_with(BinaryOp::And, trips, self.format.count as i64 - 1);
+        let is_needed = builder.compare_with(trips, Cond::Ne, 0);
+        let aligned = self.fork(is_needed, 0.8);
+        self.run_partly(counter, trips, &[short, aligned])
+    }
+
+    /// Puts the vector code in front of the loop.
+    fn attach(&mut self, top: Block, ends: &[Block]) {
+        let counted = self.counted();
+        let latches: Vec<_> = self.nest.latches(self.builder.graph, counted.id).collect();
+        self.builder.join(ends);
+        self.jump_to(counted.header);
+        let graph = &mut *self.builder.graph;
+        graph.redirect(counted.preheader, counted.header, top);
+        let Some(comeback) = self.comeback else {
+            let stays = 1.0 - 1.0 / (self.format.count as f32 / 4.0 + 1.0);
+            for edge in &mut graph[counted.test].succs {
+                edge.probability = if edge.to == counted.body {
+                    stays
+                } else {
+                    1.0 - stays
+                };
+            }
+            return;
+        };
+        let again = graph.new_block();
+        graph.redirect_all(counted.header, again, |pred| latches.contains(&pred));
+        self.builder.resume(again);
+        self.builder.position = self.builder.graph.exit_position(counted.test);
+        let (counter, from) = (self.load_var(counted.var), self.load_var(comeback));
+        let is_due = self.fork(more_trips(counted, counter, from), 0.6);
+        self.jump_to(counted.header);
+        self.builder.block = is_due;
+        self.jump_to(top);
+    }
+}
