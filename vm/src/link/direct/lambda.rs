@@ -11,13 +11,10 @@ use super::{INVOKE_INTERFACE, INVOKE_SPECIAL, INVOKE_STATIC, INVOKE_VIRTUAL, NEW
 use super::{Site, Target, Types};
 use crate::heap;
 use crate::link::{self, resolve};
-use crate::memory::saved;
 use crate::metadata::{ClassRef, Hint, MethodRef, Traits};
 use crate::runtime::{Result, boxes, known};
 
-saved! {
-    static COUNT: AtomicU32;
-}
+static COUNT: AtomicU32 = AtomicU32::new(0);
 
 /// The method that a lambda calls. A receiver is its first parameter.
 struct Implementation {
