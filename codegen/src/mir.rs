@@ -11,9 +11,8 @@ use std::ops::Range;
 
 use iced_x86::Code;
 use jitra_opt::ir::{self, Temp};
-use serde::{Deserialize, Serialize};
 
-use crate::tables::{Action, OnException};
+use crate::tables::{Action, OnException, Part, Trace};
 use crate::x64::{Cond, Reg, RegClass, RegSet, Size};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
@@ -26,7 +25,7 @@ impl VReg {
 }
 
 /// How a value is held.
-#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Repr {
     /// In a register, the upper half is zero.
     I32,
@@ -253,10 +252,9 @@ pub(crate) struct Site {
     pub action: Action,
     pub arguments: Vec<OperandId>,
     pub result: Option<Base>,
-    /// The offset of the encoded trace.
-    pub trace: u32,
-    /// The offset of the encoded frame state, and the operands that it numbers.
-    pub state: Option<u32>,
+    pub trace: Trace,
+    /// The parts of its frame state, if it has one, and the operands that they number.
+    pub state: Range<u32>,
     pub values: Range<OperandId>,
     /// It names a landing pad by its block.
     pub on_exception: OnException,
@@ -301,6 +299,7 @@ pub(crate) struct Function {
     pub args: Vec<Arg>,
     pub vregs: Vec<VRegInfo>,
     pub sites: Vec<Site>,
+    pub state_parts: Vec<Part>,
     pub local_labels: u32,
     pub pool: Vec<u8>,
     pub outgoing_words: usize,

@@ -245,11 +245,11 @@ pub(crate) fn emit(
     emitter.out_of_line_steps();
 
     let (code, offsets) = emitter.code.finish()?;
-    let sites = emitter.write_sites(&mut tables, &offsets);
+    emitter.write_sites(&mut tables, &offsets);
     let origins = emitter.origins.iter().flatten();
     Ok(Emitted {
         code,
-        tables: tables.finish(sites),
+        tables: tables.finish(),
         origins: origins
             .map(|&(mark, inst)| (offsets.of_mark(mark), inst))
             .collect(),

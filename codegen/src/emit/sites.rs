@@ -2,9 +2,9 @@
 
 use super::Emitter;
 use super::moves::Storage;
-use crate::mir::{Constant, Repr, VReg};
+use crate::mir::{Constant, Repr, VReg, indices};
 use crate::regalloc::Place;
-use crate::tables::{Entry, Location, OnException, SiteHead, Writer};
+use crate::tables::{Action, Head, Location, OnException, Writer};
 use crate::x64::assembler::Offsets;
 
 fn location((storage, repr): (Storage, Repr)) -> Location {
@@ -19,10 +19,9 @@ fn location((storage, repr): (Storage, Repr)) -> Location {
 }
 
 impl Emitter<'_> {
-    pub(super) fn write_sites(&self, tables: &mut Writer, offsets: &Offsets) -> Vec<Entry> {
+    pub(super) fn write_sites(&self, tables: &mut Writer, offsets: &Offsets) {
         let root = |vreg: VReg, place| (self.storage(vreg, place), self.function.info(vreg).repr);
-        let (mut arguments, mut roots, mut values) = (Vec::new(), Vec::new(), Vec::new());
-        let mut index = Vec::with_capacity(self.returns.len());
+        tables.reserve(self.returns.len());
         for &(mark, site) in &self.returns {
             let site = &self.function.sites[site as usize];
             let on_exception = match site.on_exception {
@@ -31,27 +30,35 @@ impl Emitter<'_> {
                 }
                 other => other,
             };
-            let head = SiteHead {
-                action: site.action,
-                result: site.result.map(|result| self.register(result)),
-                state: site.state,
-            };
-            arguments.extend(site.arguments.iter().map(|&id| location(self.operand(id))));
-            let in_registers = self.allocation.register_roots.of(site.inst).iter();
-            roots.extend(in_registers.map(|&(r, vreg)| location(root(vreg, Place::Register(r)))));
-            let in_slots = self.allocation.slot_roots.of(site.inst).iter();
-            roots.extend(in_slots.map(|&vreg| location(root(vreg, Place::Home))));
-            values.extend(site.values.clone().map(|id| location(self.operand(id))));
-            index.push(Entry {
+            let result = site.result.map(|result| self.register(result));
+            tables.add_site(Head {
                 return_offset: offsets.of_mark(mark),
-                on_exception,
                 trace: site.trace,
-                record: tables.add(&(head, &arguments, &roots, &values)),
+                action: site.action,
+                on_exception,
+                result: result.map(|register| Location::Register(register, Repr::I64)),
+                has_state: !site.state.is_empty(),
             });
-            for list in [&mut arguments, &mut roots, &mut values] {
-                list.clear();
+            let in_registers = self.allocation.register_roots.of(site.inst);
+            let in_slots = self.allocation.slot_roots.of(site.inst);
+            tables.number((in_registers.len() + in_slots.len()) as u32);
+            for &(register, vreg) in in_registers {
+                tables.location(location(root(vreg, Place::Register(register))));
+            }
+            for &vreg in in_slots {
+                tables.location(location(root(vreg, Place::Home)));
+            }
+            if site.action != Action::Call {
+                tables.number(site.arguments.len() as u32);
+                for &id in &site.arguments {
+                    tables.location(location(self.operand(id)));
+                }
+            }
+            for &part in &self.function.state_parts[indices(&site.state)] {
+                tables.part(part, |index| {
+                    location(self.operand(site.values.start + index))
+                });
             }
         }
-        index
     }
 }

@@ -21,7 +21,7 @@ mod values;
 mod vector;
 
 use iced_x86::Code;
-use jitra_opt::ir::{self, Graph, Op, Position, StateId, Table, Temp, Var};
+use jitra_opt::ir::{self, Graph, Op, ScopeId, StateId, Table, Temp, Var};
 use rustc_hash::FxHashMap;
 
 use self::builder::Builder;
@@ -35,7 +35,7 @@ use crate::tables::{Action, Writer};
 
 pub(crate) struct Lowered {
     pub function: Function,
-    /// The traces and frame states so far.
+    /// The scopes so far.
     pub tables: Writer,
     pub registers: Table<Temp, Option<VReg>>,
     pub variables: Table<Var, Option<VReg>>,
@@ -54,7 +54,8 @@ struct Lowerer<'a> {
     /// The instruction of the current block that has a landing block, and that block.
     landing: Option<(Temp, u32)>,
     tables: Writer,
-    traces: FxHashMap<Position, u32>,
+    /// Where the tables have each scope.
+    scopes: Table<ScopeId, Option<u32>>,
     states: Table<StateId, Option<WrittenState>>,
     /// The temps of all written states, and where each temp last appears among them.
     state_temps: Vec<Temp>,
@@ -220,7 +221,7 @@ pub(crate) fn lower(graph: &Graph, host: &dyn Host, options: &Options) -> Result
         sign_extended: FxHashMap::default(),
         landing: None,
         tables: Writer::default(),
-        traces: FxHashMap::default(),
+        scopes: graph.scopes.side(None),
         states: graph.states.side(None),
         state_temps: Vec::new(),
         last_listed: graph.insts.side(None),

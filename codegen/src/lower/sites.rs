@@ -2,45 +2,39 @@
 
 use std::ops::Range;
 
-use jitra_opt::ir::{Link, Op, Position, Resume, StateId, Temp, Width};
+use jitra_opt::ir::{Link, Op, Position, Resume, Scope, StateId, Temp, Width};
 
 use super::Lowerer;
 use crate::mir::{Arg, Constant, Site, Step, indices};
-use crate::tables::{
-    Action, FrameState, InterpreterFrame, Location, OnException, Value, VirtualField, VirtualObject,
-};
+use crate::tables::{Action, Location, OnException, Part, Trace, link};
 
-/// A frame state that has been written: its offset, and its temps among all such temps.
-pub(super) type WrittenState = (u32, Range<u32>);
+/// A frame state that has been written: its parts, and its temps among all such temps.
+pub(super) type WrittenState = (Range<u32>, Range<u32>);
 
 impl Lowerer<'_> {
-    fn trace(&mut self, position: Position) -> u32 {
-        let scopes = &self.graph.scopes;
-        let chain = std::iter::successors(Some(position), |at| scopes[at.scope].caller);
-        let unwritten: Vec<_> = chain
-            .take_while(|at| !self.traces.contains_key(at))
-            .collect();
-        for at in unwritten.into_iter().rev() {
-            let scope = scopes[at.scope];
-            let caller = scope.caller.map(|caller| self.traces[&caller]);
-            let offset = self.tables.add_trace(scope.method.0, at.bci, caller);
-            self.traces.insert(at, offset);
-        }
-        self.traces[&position]
+    /// It recurses only as deep as inlining did.
+    fn trace(&mut self, Position { scope, bci }: Position) -> Trace {
+        let offset = self.scopes[scope].unwrap_or_else(|| {
+            let Scope { method, caller } = self.graph.scopes[scope];
+            let caller = caller.map(|caller| self.trace(caller));
+            self.tables.add_scope(method.0, caller)
+        });
+        let scope = *self.scopes[scope].insert(offset);
+        Trace { scope, bci }
     }
 
     /// Describes `temp` in the state whose temps start at `first`.
-    fn state_value(&mut self, temp: Temp, first: usize) -> Value {
+    fn state_value(&mut self, temp: Temp, first: usize) -> Part {
         match self.graph[temp].op {
-            Op::Dead => return Value::Dead,
-            Op::Virtual(number) => return Value::Virtual(number),
-            Op::Const(bits) => return Value::Constant(Location::Bits(bits)),
+            Op::Dead => return Part::Dead,
+            Op::Virtual(number) => return Part::Virtual(number),
+            Op::Const(bits) => return Part::Constant(Location::Bits(bits)),
             _ => {}
         }
         match self.constant_of(temp) {
-            Some(Constant::Cell(address)) => Value::Constant(Location::Cell(address)),
+            Some(Constant::Cell(address)) => Part::Constant(Location::Cell(address)),
             Some(Constant::Bits(bits) | Constant::Pooled { bits, .. }) => {
-                Value::Constant(Location::Bits(bits))
+                Part::Constant(Location::Bits(bits))
             }
             None => {
                 let listed = &mut self.last_listed[temp];
@@ -48,50 +42,49 @@ impl Lowerer<'_> {
                     *listed = Some(self.state_temps.len() as u32);
                     self.state_temps.push(temp);
                 }
-                Value::Live(listed.unwrap_or_default() - first as u32)
+                Part::Live(listed.unwrap_or_default() - first as u32)
             }
         }
     }
 
+    fn write_numbers(&mut self, numbers: &[u32]) {
+        let parts = numbers.iter().map(|&number| Part::Number(number));
+        self.b.function.state_parts.extend(parts);
+    }
+
     fn write_state(&mut self, id: StateId) -> WrittenState {
         let (graph, first) = (self.graph, self.state_temps.len());
-        let mut state = FrameState::default();
-        for link in graph.state_chain(id) {
-            let values = link
-                .values
-                .iter()
-                .map(|&temp| self.state_value(temp, first));
-            let mut values: Vec<Value> = values.collect();
-            match link.link {
-                Link::Frame(frame) => state.frames.push(InterpreterFrame {
-                    method: graph.scopes[frame.position.scope].method.0,
-                    bci: frame.position.bci,
-                    in_call: frame.resume == Resume::AfterCall,
-                    lock: values.pop_if(|_| frame.locked),
-                    slots: values,
-                }),
+        let start = self.b.function.state_parts.len() as u32;
+        for state in graph.state_chain(id) {
+            let count = (state.values.len() as u32) << link::BITS;
+            let mut fields = [].iter();
+            match state.link {
+                Link::Frame(frame) => {
+                    let Trace { scope, bci } = self.trace(frame.position);
+                    let in_call = link::IN_CALL * u32::from(frame.resume == Resume::AfterCall);
+                    let locked = link::LOCKED * u32::from(frame.locked);
+                    self.write_numbers(&[count | link::FRAME | in_call | locked, scope, bci]);
+                }
                 Link::Object { number, shape } => {
                     let shape = &graph.shapes[shape];
-                    let field = |(&(offset, width), value): (&(i32, Width), Value)| VirtualField {
-                        offset,
-                        bytes: width.bytes(),
-                        is_reference: width == Width::Ref,
-                        value,
-                    };
-                    let fields = shape.fields.iter().zip(values).map(field).collect();
-                    let (class, length) = (shape.class.0, shape.length);
-                    state.objects.push(VirtualObject {
-                        number,
-                        class,
-                        length,
-                        fields,
-                    });
+                    let length = shape.length.map_or(0, |length| length + 1);
+                    self.write_numbers(&[count | link::OBJECT, number, shape.class.0, length]);
+                    fields = shape.fields.iter();
                 }
-                Link::Locks => state.locks.extend(values),
+                Link::Locks => self.write_numbers(&[count | link::LOCKS]),
+            }
+            for &temp in state.values {
+                if let Some(&(offset, width)) = fields.next() {
+                    let width = u32::from(width.bytes()) << 1 | u32::from(width == Width::Ref);
+                    self.write_numbers(&[offset as u32, width]);
+                }
+                let part = self.state_value(temp, first);
+                self.b.function.state_parts.push(part);
             }
         }
+        self.write_numbers(&[link::END]);
         (
-            self.tables.add(&state),
+            start..self.b.function.state_parts.len() as u32,
             first as u32..self.state_temps.len() as u32,
         )
     }
@@ -109,7 +102,7 @@ impl Lowerer<'_> {
             arguments: arguments.iter().map(|argument| argument.id()).collect(),
             result: result.map(Arg::base),
             trace: self.trace(self.graph[temp].position),
-            state: None,
+            state: 0..0,
             values: 0..0,
             on_exception: OnException::Unwind,
         };
@@ -124,7 +117,7 @@ impl Lowerer<'_> {
             self.add_site(temp, action, arguments, result);
             return;
         };
-        let (offset, temps) = match self.states[id].clone() {
+        let (parts, temps) = match self.states[id].clone() {
             Some(written) => written,
             None => {
                 let written = self.write_state(id);
@@ -148,7 +141,7 @@ impl Lowerer<'_> {
             Action::Deoptimize(_) | Action::Leave | Action::MonitorExit
         );
         let site = self.add_site(temp, action, arguments, result);
-        (site.state, site.values, site.on_exception) = (Some(offset), values, on_exception);
+        (site.state, site.values, site.on_exception) = (parts, values, on_exception);
     }
 
     pub fn trap(&mut self, temp: Temp, action: Action, arguments: &[Arg], result: Option<Arg>) {

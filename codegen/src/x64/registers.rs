@@ -4,10 +4,9 @@ use std::fmt;
 use std::ops::{BitAnd, BitOr, BitOrAssign, Sub};
 
 use iced_x86::Register;
-use serde::{Deserialize, Serialize};
 
 /// A register: 0 to 15 are the general ones in encoding order, 16 to 31 the vector ones.
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub struct Reg(u8);
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -35,7 +35,7 @@ struct Values {
 }
 
 impl Values {
-    fn read(thread: &Thread, frame: &CompiledFrame) -> Self {
+    fn read(thread: &Thread, frame: &CompiledFrame, state: &FrameState) -> Self {
         let hold = |location| match location {
             Location::Register(_, repr) | Location::Slot(_, repr) if repr.is_reference() => frame
                 .object(location)
@@ -44,7 +44,7 @@ impl Values {
             _ => Value::Bits(Kind::Long, frame.read(location)),
         };
         Self {
-            live: frame.site.live_values().map(hold).collect(),
+            live: state.live.iter().copied().map(hold).collect(),
             objects: FxHashMap::default(),
         }
     }
@@ -141,7 +141,7 @@ pub(super) fn deoptimize(
         .site
         .state()
         .expect("a site that can deoptimize has a state");
-    let mut values = Values::read(thread, frame);
+    let mut values = Values::read(thread, frame, &state);
     run.pop(frame);
     let rebuilt = values.rebuild(thread, frame, &state).map_err(|throw| {
         throw.raise(thread);
