@@ -274,33 +274,20 @@ impl Generator<'_> {
         self.code.emit(Code::Retnq, &[]);
     }
 
-    /// Records an object in a type profile. Both are pushed, and all registers are preserved.
+    /// Records an object in a type profile; see [`abi::TYPE_COUNTING`].
     fn count_type(&mut self) {
-        let (class, row) = (Physical::Register(Reg::RAX, Size::Dword), Reg::RCX);
+        let [object, row] = abi::TYPE_COUNTING;
+        let class = Physical::Register(object, Size::Dword);
         let cell = |index: i32| Physical::at(row, 4 * index);
         let (done, null) = (self.code.label(), self.code.label());
-        let finish = |code: &mut Assembler| {
-            code.emit(Code::Pop_r64, &[qword(row)]);
-            code.emit(Code::Pop_r64, &[qword(Reg::RAX)]);
-            code.emit(Code::Retnq_imm16, &[Physical::Immediate(16)]);
-        };
+        let finish = |code: &mut Assembler| code.emit(Code::Retnq, &[]);
         let code = &mut self.code;
-        code.emit(Code::Push_r64, &[qword(Reg::RAX)]);
-        code.emit(Code::Push_r64, &[qword(row)]);
-        code.emit(
-            Code::Mov_r64_rm64,
-            &[qword(row), Physical::at(Reg::RSP, 24)],
-        );
-        code.emit(
-            Code::Mov_r64_rm64,
-            &[qword(Reg::RAX), Physical::at(Reg::RSP, 32)],
-        );
         code.emit(Code::Inc_rm32, &[cell(0)]);
-        code.emit(Code::Test_rm64_r64, &[qword(Reg::RAX), qword(Reg::RAX)]);
+        code.emit(Code::Test_rm64_r64, &[qword(object); 2]);
         code.jump(Some(Cond::Equal), null);
         code.emit(
             Code::Mov_r32_rm32,
-            &[class, Physical::at(Reg::RAX, object::CLASS)],
+            &[class, Physical::at(object, object::CLASS)],
         );
         for entry in [2, 4] {
             let (hit, other, next) = (code.label(), code.label(), code.label());

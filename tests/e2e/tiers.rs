@@ -40,7 +40,8 @@ fn a_loop_is_entered_with_operands_on_the_stack() {
     assert_eq!(outcome.stdout, "1200000 KEPT 50000.0 600000\n");
     assert_eq!(
         count_events(&outcome, "loop entry", "Tiers.underOperands"),
-        1
+        2,
+        "one for each tier"
     );
 }
 
@@ -48,7 +49,11 @@ fn a_loop_is_entered_with_operands_on_the_stack() {
 fn loading_an_override_stops_a_loop_on_another_thread() {
     let outcome = logged("overridden", &[]);
     assert_eq!(outcome.stdout, "stopped\n");
-    assert_eq!(count_events(&outcome, "invalidated", "Tiers.spin"), 1);
+    assert_eq!(
+        count_events(&outcome, "invalidated", "Tiers.spin"),
+        2,
+        "one for each tier"
+    );
 }
 
 #[test]
@@ -80,6 +85,16 @@ fn a_stress_seed_repeats_exactly_and_adds_events() {
     );
     assert_eq!(counts(&["--stress=5"]), stressed);
     assert_ne!(counts(&["--stress=6"]), stressed);
+}
+
+#[test]
+fn retired_code_is_freed() {
+    let folder = tempdir().unwrap();
+    let file = folder.path().join("stats.json");
+    let options = ["--stress=5", "--stats", file.to_str().unwrap()];
+    assert_eq!(case("bet", &options).succeeds().stdout, "50000\n");
+    let stats: Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
+    assert!(stats["freed_code_bytes"].as_u64() > Some(0), "{stats}");
 }
 
 #[test]

@@ -97,13 +97,10 @@ impl Lowerer<'_> {
         self.b.function.calls_methods = true;
         let (callee, target) = (fixed(abi::METHOD), fixed(Reg::R11));
         let receiver_class = fixed(abi::GENERAL_ARGUMENTS[0]).at(object::CLASS);
-        let mut entry = callee.at(self.machine.method_entry);
+        let entry = callee.at(self.machine.method_entry);
         let mut miss = None;
         match dispatch {
-            Dispatch::Direct => {
-                self.b.x86(Mov_r32_imm32, &[callee.dword(), imm(method.0)]);
-                entry = absolute(method.0 + self.machine.method_entry as u32);
-            }
+            Dispatch::Direct => self.b.x86(Mov_r32_imm32, &[callee.dword(), imm(method.0)]),
             Dispatch::Virtual(index) => {
                 let slot = callee.at(self.machine.class.vtable + 4 * index as i32);
                 self.b.x86(Mov_r32_rm32, &[callee.dword(), receiver_class]);

@@ -4,10 +4,10 @@ use iced_x86::Code::*;
 use jitra_opt::ir::{Helper, Reason, Temp};
 
 use super::Lowerer;
-use super::builder::{absolute, imm, thread};
+use super::builder::{absolute, fixed, imm, thread};
 use crate::mir::{Arg, Repr, Step};
 use crate::tables::Action;
-use crate::x64::Cond;
+use crate::x64::{Cond, RegSet, abi};
 
 impl Lowerer<'_> {
     pub fn keep_all(&mut self, temps: &[Temp]) -> Vec<Arg> {
@@ -110,9 +110,12 @@ impl Lowerer<'_> {
 
     pub fn count_type(&mut self, profile: u32, object: Temp) {
         let object = self.value(object);
-        let object = self.b.read_or_load(object);
-        self.b.x86(Push_rm64, &[object]);
-        self.b.x86(Pushq_imm32, &[imm(profile)]);
+        let object = self.b.read_anywhere(object);
+        let [in_object, in_profile] = abi::TYPE_COUNTING;
+        self.b.open.clobbers = RegSet::of(&abi::TYPE_COUNTING);
+        self.b.copy_to(fixed(in_object), object);
+        self.b
+            .x86(Mov_r32_imm32, &[fixed(in_profile).dword(), imm(profile)]);
         self.b.step(Step::CallStub(self.machine.stubs.count_type));
         self.b.end();
     }

@@ -135,7 +135,8 @@ pub enum Value {
     Dead,
     /// The value at this index of [`FrameState::live`].
     Live(u32),
-    Constant(Location),
+    /// A number, or the address of an object that never moves.
+    Bits(i64),
     /// The state's virtual object with this number.
     Virtual(u32),
 }
@@ -177,6 +178,6 @@ pub struct FrameState {
     pub objects: Vec<VirtualObject>,
     /// Locks that were removed, and must be taken in this order.
     pub locks: Vec<Value>,
-    /// The registers and slots that hold its values.
+    /// The registers, slots and cells that hold its values.
     pub live: Vec<Location>,
 }

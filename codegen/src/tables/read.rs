@@ -89,7 +89,7 @@ impl<'a> Reader<'a> {
             };
         }
         match self.location() {
-            constant @ (Location::Bits(_) | Location::Cell(_)) => Value::Constant(constant),
+            Location::Bits(bits) => Value::Bits(bits),
             place => {
                 live.push(place);
                 Value::Live(live.len() as u32 - 1)

@@ -20,6 +20,8 @@ pub const METHOD: Reg = Reg::RAX;
 pub const VECTOR_SCRATCH: Reg = Reg::xmm(15);
 
 pub const GENERAL_ARGUMENTS: [Reg; 6] = [Reg::RDI, Reg::RSI, Reg::RDX, Reg::RCX, Reg::R8, Reg::R9];
+/// Where the stub that profiles types takes the object and the cells. It destroys no others.
+pub const TYPE_COUNTING: [Reg; 2] = [Reg::R11, Reg::R10];
 pub const VECTOR_ARGUMENTS: u8 = 8;
 /// The offset from `rbp` of the first argument on the stack.
 pub const STACK_ARGUMENTS: i32 = 16;

@@ -371,13 +371,14 @@ impl Machine<'_> {
         };
         if kind == InvokeKind::Static {
             self.count(EXECUTIONS);
+        } else if kind == InvokeKind::Special {
+            self.count(EXECUTIONS);
+            self.object_at(method.argument_slots.into())?;
         } else {
             let Some(receiver) = self.record_type(method.argument_slots.into()) else {
                 return Err(self.fail(faults::null_pointer()));
             };
-            if kind != InvokeKind::Special {
-                method = link::select(receiver, method).map_err(|throw| self.fail(throw))?;
-            }
+            method = link::select(receiver, method).map_err(|throw| self.fail(throw))?;
         }
         self.call(method)
     }

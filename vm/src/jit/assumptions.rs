@@ -9,12 +9,10 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 use smallvec::{SmallVec, smallvec};
 
 use super::cache::CodeRef;
-use super::frames::Run;
-use super::{events, policy};
+use super::{events, frames, policy};
 use crate::link;
 use crate::memory::{METADATA, MetaCell, saved};
 use crate::metadata::{ClassRef, MethodRef};
-use crate::thread::stack::{self, Segment};
 use crate::thread::{Thread, stop_the_world};
 
 /// A family larger than this is not searched: it is unlikely to agree, or to go on agreeing.
@@ -119,23 +117,35 @@ pub(super) fn commit(code: CodeRef, assumptions: &[Assumption], publish: impl Fn
     hold
 }
 
+/// Drops the assumptions of code that is about to be freed.
+pub(super) fn forget(is_freed: impl Fn(CodeRef) -> bool) {
+    DEPENDENTS.lock().retain(|_, made| {
+        made.retain(|&(_, code)| !is_freed(code));
+        !made.is_empty()
+    });
+}
+
+/// The code that `class` proves wrong, and that has not been invalidated yet.
+fn broken_by(class: ClassRef) -> Vec<(Assumption, CodeRef)> {
+    let (dependents, mut broken) = (DEPENDENTS.lock(), Vec::new());
+    for ancestor in class.ancestry().skip(1) {
+        let made = dependents.get(&ancestor).into_iter().flatten().copied();
+        let made = made.chain(saved_about(ancestor));
+        broken.extend(
+            made.filter(|(made, code)| !made.holds_for(class) && !code.is_broken.load(Relaxed)),
+        );
+    }
+    broken
+}
+
 /// Invalidates the code that a new class proves wrong, before the class can have an instance.
 pub fn class_loaded(thread: &Thread, class: ClassRef) {
-    let mut broken = Vec::new();
-    let mut dependents = DEPENDENTS.lock();
-    for ancestor in class.ancestry().skip(1) {
-        broken.extend(saved_about(ancestor).filter(|(made, _)| !made.holds_for(class)));
-        if let Some(made) = dependents.get_mut(&ancestor) {
-            broken.extend(made.extract_if(.., |(assumption, _)| !assumption.holds_for(class)));
-        }
-    }
-    drop(dependents);
-    broken.retain(|(_, code)| !code.is_broken.load(Relaxed));
-    if broken.is_empty() {
+    if broken_by(class).is_empty() {
         return;
     }
     stop_the_world(thread, |threads| {
-        for &(assumption, code) in &broken {
+        // What was found before may have been freed since.
+        for (assumption, code) in broken_by(class) {
             if !code.is_broken.swap(true, Relaxed) {
                 events::invalidated(
                     code,
@@ -144,22 +154,11 @@ pub fn class_loaded(thread: &Thread, class: ClassRef) {
                 policy::retire(code);
             }
         }
-        threads
-            .iter()
-            .for_each(|thread| divert_broken_frames(thread));
-    });
-}
-
-/// A frame that is in a trap needs nothing: the runtime looks at its code before it goes on.
-fn divert_broken_frames(thread: &Thread) {
-    for segment in stack::segments(thread) {
-        let Segment::Compiled(anchor) = segment else {
-            continue;
-        };
-        for frame in Run::of(anchor).frames() {
+        // A frame that is in a trap needs nothing: the runtime looks at its code before it goes on.
+        for frame in threads.iter().flat_map(|thread| frames::of_thread(thread)) {
             if frame.code.is_broken.load(Relaxed) && frame.site.action() == Action::Call {
                 frame.entrance.divert();
             }
         }
-    }
+    });
 }

@@ -1,7 +1,7 @@
 //! The code cache: machine code, its description, and the way from an address to both.
 //!
 //! The cache is mapped twice. Code is written through one mapping and run through the other, and
-//! never changes once it is published.
+//! never changes once it is published. Its description and tables lie apart, as they are seldom read.
 
 use std::io;
 use std::ops::Range;
@@ -14,7 +14,8 @@ use jitra_codegen::x64::{CODE_ALIGNMENT, Relocatable};
 use parking_lot::Mutex;
 
 use super::Tier;
-use crate::memory::{CLASS_FILES, COUNTERS, Meta, MetaCell, PAGE, layout, map_fixed, map_for_code};
+use super::free_list::FreeList;
+use crate::memory::{CLASS_FILES, Meta, MetaCell, PAGE, advise, layout, map_fixed, map_for_code};
 use crate::metadata::MethodRef;
 use crate::runtime::machine;
 
@@ -23,8 +24,29 @@ const TEXT: Range<usize> = layout::CODE.start..layout::CODE.start + SIZE;
 /// For each aligned piece of the text, the [`Code`] that it belongs to.
 const OWNERS: Range<usize> = TEXT.end..TEXT.end + SIZE / CODE_ALIGNMENT * size_of::<CodeRef>();
 
-/// The address of the writable mapping, and the bytes in use.
-static WRITER: Mutex<(usize, usize)> = Mutex::new((0, 0));
+/// Pages that have been written are unmapped from the writable side this often, or they would count
+/// twice in the process's size.
+const UNMAP_PERIOD: usize = 128 << 10;
+const INT3: u8 = 0xcc;
+
+struct Space {
+    /// The address of the writable mapping.
+    writable: usize,
+    /// The bytes that the image took, and those that have ever been in use.
+    saved: usize,
+    used: usize,
+    /// Offsets in the text.
+    free_text: FreeList,
+    free_descriptions: FreeList,
+}
+
+static SPACE: Mutex<Space> = Mutex::new(Space {
+    writable: 0,
+    saved: 0,
+    used: 0,
+    free_text: FreeList::EMPTY,
+    free_descriptions: FreeList::EMPTY,
+});
 
 /// The cache is mapped twice, so where address space is limited it takes only a small share.
 fn capacity() -> usize {
@@ -38,17 +60,18 @@ fn capacity() -> usize {
 
 pub(super) type CodeRef = Meta<Code>;
 
-/// One compilation of a method.
+/// One compilation of a method. Its tables follow it.
 pub(super) struct Code {
     pub method: MethodRef,
     pub tier: Tier,
     pub osr_bci: Option<u32>,
     pub start: u32,
+    pub size: u32,
     /// Whether it relies on something that is no longer so, and must not run on.
     pub is_broken: AtomicBool,
     /// How often it has lost a bet.
     pub failures: AtomicU32,
-    tables: &'static [u8],
+    table_bytes: u32,
 }
 
 impl Code {
@@ -60,20 +83,45 @@ impl Code {
         compiled: &MachineCode,
     ) -> Option<CodeRef> {
         let start = place(&compiled.code)?;
-        let code = COUNTERS.put(Code {
+        let description = Code {
             method,
             tier,
             osr_bci,
             start,
+            size: compiled.code.size() as u32,
             is_broken: AtomicBool::new(false),
             failures: AtomicU32::new(0),
-            tables: CLASS_FILES.copy(&compiled.tables),
-        });
-        let addresses = start as usize..start as usize + compiled.code.size();
-        addresses
+            table_bytes: compiled.tables.len() as u32,
+        };
+        let (bytes, tables) = (description.described_bytes(), &compiled.tables);
+        let reused = SPACE.lock().free_descriptions.take(bytes);
+        let address = reused.unwrap_or_else(|| CLASS_FILES.allocate(bytes)) as *mut Code;
+        // SAFETY: the memory is unused, aligned, and has room for both.
+        let code: CodeRef = unsafe {
+            address.write(description);
+            address
+                .add(1)
+                .cast::<u8>()
+                .copy_from(tables.as_ptr(), tables.len());
+            Meta::from_address(address as u32)?
+        };
+        code.text()
             .step_by(CODE_ALIGNMENT)
             .for_each(|address| owner(address).set(code));
         Some(code)
+    }
+
+    fn text(&self) -> Range<usize> {
+        let start = self.start as usize;
+        start..start + (self.size as usize).next_multiple_of(CODE_ALIGNMENT)
+    }
+
+    fn described_bytes(&self) -> usize {
+        (size_of::<Code>() + self.table_bytes as usize).next_multiple_of(8)
+    }
+
+    pub fn is_from_image(&self) -> bool {
+        (self.start as usize) < TEXT.start + SPACE.lock().saved
     }
 
     /// The compiled method that a call returns into.
@@ -90,9 +138,29 @@ impl Code {
         owner(entry as usize).get()
     }
 
-    pub fn site(&self, return_address: u32) -> Site<'static> {
-        Site::find(self.tables, return_address - self.start).expect("every call is a site")
+    #[inline]
+    pub fn site(code: CodeRef, return_address: u32) -> Site<'static> {
+        let start = (code.address() as usize + size_of::<Code>()) as *const u8;
+        // SAFETY: `install` put them there, and they stay while a frame is in the code.
+        let tables = unsafe { std::slice::from_raw_parts(start, code.table_bytes as usize) };
+        Site::find(tables, return_address - code.start).expect("every call is a site")
     }
+}
+
+/// # Safety
+/// Nothing may run the code again, or read its description.
+pub(super) unsafe fn free(code: CodeRef) {
+    let (text, description) = (code.text(), code.address() as usize);
+    let offsets = text.start - TEXT.start..text.end - TEXT.start;
+    text.step_by(CODE_ALIGNMENT)
+        .for_each(|address| owner(address).clear());
+    let mut space = SPACE.lock();
+    // SAFETY: the caller's promise.
+    unsafe { ((space.writable + offsets.start) as *mut u8).write_bytes(INT3, offsets.len()) };
+    space.free_text.give(offsets);
+    space
+        .free_descriptions
+        .give(description..description + code.described_bytes());
 }
 
 fn owner(address: usize) -> &'static MetaCell<Code> {
@@ -112,13 +180,16 @@ pub fn tier_at(address: usize) -> Option<Tier> {
 
 pub(super) fn open() -> io::Result<()> {
     map_fixed(OWNERS)?;
-    WRITER.lock().0 = map_for_code(TEXT.start..TEXT.start + capacity())?;
+    SPACE.lock().writable = map_for_code(TEXT.start..TEXT.start + capacity())?;
     Ok(())
 }
 
 /// Opens the cache with its first `size` bytes left for an image to fill.
 pub fn adopt(size: usize) -> io::Result<()> {
-    WRITER.lock().1 = size.next_multiple_of(PAGE);
+    let mut space = SPACE.lock();
+    space.saved = size.next_multiple_of(PAGE);
+    space.used = space.saved;
+    drop(space);
     open()
 }
 
@@ -131,18 +202,28 @@ pub fn regions() -> [Range<usize>; 2] {
 
 /// Copies code into the cache, unless that is full, and returns its address.
 pub(super) fn place(code: &Relocatable) -> Option<u32> {
-    let (writable, used) = &mut *WRITER.lock();
-    let offset = *used;
-    *used = Some(offset + code.size().next_multiple_of(CODE_ALIGNMENT))
-        .filter(|&end| end <= capacity())?;
+    let (mut space, size) = (SPACE.lock(), code.size().next_multiple_of(CODE_ALIGNMENT));
+    let (writable, used) = (space.writable, space.used);
+    let offset = space.free_text.take(size).unwrap_or(used);
+    space.used = Some(used.max(offset + size)).filter(|&end| end <= capacity())?;
     let address = (TEXT.start + offset) as u32;
     let bytes = code.placed_at(address);
-    // SAFETY: these bytes of the writable mapping were just taken, and nothing runs there yet.
-    unsafe { ((*writable + offset) as *mut u8).copy_from(bytes.as_ptr(), bytes.len()) };
+    // SAFETY: these bytes of the writable mapping were just taken, and nothing runs there yet. The
+    // mapping is shared, so unmapping its pages loses nothing.
+    unsafe {
+        ((writable + offset) as *mut u8).copy_from(bytes.as_ptr(), bytes.len());
+        // This thread takes the page fault, and not the one that runs the code.
+        (address as usize as *const u8)
+            .add(size - 1)
+            .read_volatile();
+        if used / UNMAP_PERIOD != space.used / UNMAP_PERIOD {
+            advise(writable..writable + space.used, libc::MADV_DONTNEED);
+        }
+    }
     Some(address)
 }
 
 /// The addresses that hold machine code.
 pub fn used_range() -> Range<usize> {
-    TEXT.start..TEXT.start + WRITER.lock().1
+    TEXT.start..TEXT.start + SPACE.lock().used
 }

@@ -10,7 +10,7 @@ use smallvec::SmallVec;
 use super::cache::CodeRef;
 use super::frames::{Run, Stub};
 use super::machine::MACHINE;
-use super::passing::{Argument, arguments, result_register, to_register};
+use super::passing::{Argument, arguments, for_each_argument, result_register, to_register};
 use super::view::method_of;
 use super::{entries, events, unwind};
 use crate::heap::Object;
@@ -53,13 +53,13 @@ fn enter(
 /// Calls a method that has code, with arguments laid out as slots.
 pub fn call_compiled(thread: &Thread, method: MethodRef, slots: &[u64]) -> Result<u64> {
     let (mut registers, mut stack) = (Registers::default(), Slots::new());
-    for &Argument { slot, kind, place } in arguments(method) {
-        let bits = to_register(Some(kind), slots[usize::from(slot)]);
+    for_each_argument(method, |Argument { slot, kind, place }| {
+        let bits = to_register(Some(kind), slots[slot]);
         match place {
             ArgumentPlace::Register(register) => *registers.low(register) = bits,
             ArgumentPlace::Stack(_) => stack.push(bits),
         }
-    }
+    });
     *registers.low(abi::METHOD) = method.address().into();
     enter(
         thread,
@@ -119,9 +119,9 @@ fn call_from_compiled(thread: &Thread, stub: Stub, mut method: MethodRef) -> Res
         return Err(exceptions::stack_overflow(thread));
     }
     let mut slots = Slots::from_elem(0, method.argument_slots.into());
-    for argument in arguments(method) {
-        slots[usize::from(argument.slot)] = *stub.argument(argument.place);
-    }
+    for_each_argument(method, |argument| {
+        slots[argument.slot] = *stub.argument(argument.place)
+    });
     entries::improve(method);
 
     if matches!(
@@ -145,9 +145,9 @@ fn call_from_compiled(thread: &Thread, stub: Stub, mut method: MethodRef) -> Res
 #[cold]
 fn stop_at_call(thread: &Thread, stub: Stub, method: MethodRef) {
     let references = arguments(method)
-        .iter()
+        .into_iter()
         .filter(|argument| argument.kind == Kind::Reference);
-    let keep = |&Argument { kind, place, .. }| {
+    let keep = |Argument { kind, place, .. }| {
         // SAFETY: nothing has moved since the caller passed the argument.
         (place, unsafe {
             Value::from_slot(thread, Some(kind), *stub.argument(place))

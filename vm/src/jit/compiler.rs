@@ -1,126 +1,103 @@
-//! The compiler threads and their queue.
+//! The compiler threads, which take tasks from the queue and install the code.
 
+use std::cell::Cell;
 use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::sync::mpsc::{self, Sender};
-use std::sync::{LazyLock, Once};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{LazyLock, mpsc};
 use std::time::Duration;
 
 use jitra_codegen::{Error, MachineCode};
 use jitra_opt::ir::Arena;
 use jitra_opt::vm::MethodId;
-use jitra_opt::{Config, Observer, Pipeline, Request};
-use parking_lot::{Condvar, Mutex, RwLock};
+use jitra_opt::{Config, Observer, PassReport, Pipeline, Request};
+use parking_lot::RwLock;
 
 use super::cache::Code;
 use super::policy::{self, Status};
+use super::queue::{self, Entry, Task};
 use super::view::View;
 use super::{
-    Job, LoadedMethod, Output, Tier, assumptions, commands, entries, events, options, stress,
+    Job, LoadedMethod, Output, Tier, assumptions, commands, entries, events, options, stress, sweep,
 };
 use crate::error::fatal;
 use crate::link;
-use crate::metadata::{Body, MethodRef};
+use crate::metadata::Body;
 use crate::runtime::{Phase, boot, exit, machine};
 use crate::thread::{Thread, lifecycle};
 
 /// Inlining recurses, though nothing else in the compiler does.
 const STACK_SIZE: usize = 16 << 20;
-const MAX_THREADS: usize = 4;
-/// Comparing more tasks than this would take as long as compiling one.
-const MAX_CANDIDATES: usize = 1024;
+const MAX_THREADS: usize = 8;
+/// Another thread starts once this many tasks wait for each that there is.
+const BACKLOG: usize = 4;
 
-#[derive(Clone, Copy)]
-pub(super) struct Task {
-    pub method: MethodRef,
-    pub tier: Tier,
-    pub osr_bci: Option<u32>,
-}
-
-/// A task, and a channel whose closing wakes the thread that waits for it.
-type Entry = (Task, Option<Sender<()>>);
-
-/// Loops first, as a thread is stuck in each. Then `quick` tasks, which gain most for their time.
-static QUEUES: Mutex<[Vec<Entry>; 3]> = Mutex::new([const { Vec::new() }; 3]);
-static WAITING: Condvar = Condvar::new();
+static THREADS: AtomicUsize = AtomicUsize::new(0);
 /// Held during each compilation, and for good once the process is ending.
 static WORKING: RwLock<()> = RwLock::new(());
 
-/// Queues a task, if there is one. In batch mode it waits for the outcome, which is a safepoint.
+thread_local! {
+    /// The processor time of the compilations that this thread has finished.
+    static SPENT: Cell<Duration> = const { Cell::new(Duration::ZERO) };
+}
+
+/// Whether compiling takes nothing from the program. If not, the program may as well wait for it.
+pub(super) fn has_spare_processor() -> bool {
+    !options().waits() && boot::processors() > 1
+}
+
+/// Queues a task, if there is one. Waiting for the outcome is a safepoint.
 pub(super) fn submit(thread: &Thread, task: Option<Task>) {
-    static START: Once = Once::new();
     let Some(task) = task else { return };
-    START.call_once(|| {
-        let count = if options().waits() {
-            1
-        } else {
-            (boot::processors() / 2).clamp(1, MAX_THREADS)
-        };
-        for _ in 0..count {
-            if let Err(cause) = lifecycle::os_thread(STACK_SIZE)
-                .name("jitra compiler".into())
-                .spawn(serve)
-            {
-                fatal(format_args!("cannot start a compiler thread: {cause}"));
-            }
-        }
-    });
-    let (sender, finished) = options().waits().then(mpsc::channel).unzip();
-    let rank = match task {
-        Task {
-            osr_bci: Some(_), ..
-        } => 0,
-        Task {
-            tier: Tier::Quick, ..
-        } => 1,
-        _ => 2,
+    let (sender, finished) = (!has_spare_processor()).then(mpsc::channel).unzip();
+    let waiting = queue::push(task, sender);
+    let most = match finished {
+        Some(_) => 1,
+        None => (boot::processors() * 3 / 4).clamp(1, MAX_THREADS),
     };
-    QUEUES.lock()[rank].push((task, sender));
-    WAITING.notify_one();
+    let one_more = |count| (count < most && waiting >= count * BACKLOG).then_some(count + 1);
+    if THREADS.try_update(Relaxed, Relaxed, one_more).is_ok() {
+        let builder = lifecycle::os_thread(STACK_SIZE).name("jitra compiler".into());
+        builder
+            .spawn(serve)
+            .unwrap_or_else(|cause| cannot_start(cause));
+    }
     if let Some(finished) = finished {
         _ = thread.blocking(|| finished.recv());
     }
 }
 
-/// Queued methods go on counting, so the counts say which of them the program needs most now.
-fn take_hottest(queue: &mut Vec<Entry>) -> Option<Entry> {
-    let heat = |&index: &usize| policy::heat(queue[index].0.method);
-    let hottest = (0..queue.len().min(MAX_CANDIDATES)).max_by_key(heat)?;
-    Some(queue.swap_remove(hottest))
-}
-
-fn next() -> Entry {
-    let mut queues = QUEUES.lock();
-    loop {
-        match queues.iter_mut().find_map(take_hottest) {
-            Some(entry) => return entry,
-            None => WAITING.wait(&mut queues),
-        }
-    }
+fn cannot_start(cause: io::Error) -> ! {
+    fatal(format_args!("cannot start a compiler thread: {cause}"))
 }
 
 /// The thread counts as safe, except while the [`View`] looks at the heap.
 fn serve() {
-    let thread = lifecycle::attach()
-        .unwrap_or_else(|cause| fatal(format_args!("cannot start a compiler thread: {cause}")));
+    let thread = lifecycle::attach().unwrap_or_else(|cause| cannot_start(cause));
     thread.become_safe();
     crate::memory::recycle_blocks();
     loop {
-        let (task, _waiter) = next();
-        let working = WORKING.read();
-        let outcome = work(thread, &task);
-        drop(working);
-        if let Err(error) = outcome {
-            events::bailed_out(&task, &error);
-            policy::settle(&task, Status::Refused);
-            if options().verify {
-                _ = writeln!(
-                    io::stderr(),
-                    "jitra: cannot compile {}: {error}",
-                    task.method
-                );
-                exit::halt(thread, 1);
-            }
+        perform(thread, queue::wait_for_any());
+    }
+}
+
+fn perform(thread: &Thread, entry: Entry) {
+    let _phase = Phase::Compiling.enter();
+    let task = entry.task;
+    let working = WORKING.read();
+    let outcome = work(thread, &task);
+    drop(working);
+    if let Err(error) = outcome {
+        events::bailed_out(&task, &error);
+        policy::settle(&task, Status::Refused);
+        if options().verify {
+            _ = writeln!(
+                io::stderr(),
+                "jitra: cannot compile {}: {error}",
+                task.method
+            );
+            exit::halt(thread, 1);
         }
     }
 }
@@ -147,11 +124,15 @@ fn compile(
     observer: &mut dyn Observer,
     back_end: &jitra_codegen::Options,
 ) -> Result<Product, Error> {
-    let (start, arena) = (cpu_time(), Arena::new());
+    // Other compilations may run between its passes.
+    let own_time = || cpu_time() - SPENT.get();
+    let (start, arena) = (own_time(), Arena::new());
     let optimized = jitra_opt::compile(&arena, view, method, request, observer)?;
     let code = catch_unwind(AssertUnwindSafe(|| {
         jitra_codegen::compile(&optimized.graph, view, back_end)
     }));
+    let time = own_time() - start;
+    SPENT.set(SPENT.get() + time);
     Ok(Product {
         code: code.map_err(|_| Error {
             stage: "codegen",
@@ -159,11 +140,11 @@ fn compile(
         })??,
         pipeline: request.pipeline.name.clone(),
         bytecode_bytes: optimized.bytecode_bytes,
-        time: cpu_time() - start,
+        time,
     })
 }
 
-fn compile_as_usual(job: &Job, run: &mut super::Run) {
+fn compile_as_usual(thread: &Thread, job: &Job, run: &mut super::Run) {
     static PIPELINES: LazyLock<[Pipeline; 2]> = LazyLock::new(|| {
         let config = Config::default();
         [Tier::Quick, Tier::Full]
@@ -176,11 +157,17 @@ fn compile_as_usual(job: &Job, run: &mut super::Run) {
         seed: job.seed,
         ..usual
     };
-    _ = run(&request, &mut (), job.back_end);
+    // Interpreted methods lose too much to wait behind a long compilation.
+    let gives_way = job.tier == Tier::Full && has_spare_processor();
+    let mut between_passes = |_: &PassReport| {
+        while let Some(entry) = gives_way.then(queue::take_quick).flatten() {
+            perform(thread, entry);
+        }
+    };
+    _ = run(&request, &mut between_passes, job.back_end);
 }
 
 fn work(thread: &Thread, task: &Task) -> Result<(), Error> {
-    let _phase = Phase::Compiling.enter();
     let view = View::new(thread, task.tier);
     let seed = stress::seed_for(task.method);
     let job = Job {
@@ -207,21 +194,26 @@ fn work(thread: &Thread, task: &Task) -> Result<(), Error> {
         _ if commands::is_excluded(task.method) => {}
         _ if task.osr_bci.is_none() && entries::replacement(task.method).is_some() => {}
         Some(director) => director.compile(&job, &mut run),
-        None => compile_as_usual(&job, &mut run),
+        None => compile_as_usual(thread, &job, &mut run),
     }
     let Some(product) = outcome.transpose()? else {
         policy::settle(task, Status::Refused);
         return Ok(());
     };
+    if sweep::is_due() {
+        view.running(|| sweep::sweep(thread));
+    }
     let code = Code::install(task.method, task.tier, task.osr_bci, &product.code);
     let code = code.ok_or_else(|| Error {
         stage: "install",
         message: "the code cache is full".into(),
     })?;
+    sweep::give_roots(code, view.roots());
     events::compiled(code, &product);
     if !assumptions::commit(code, &view.assumptions(), || {
         policy::settle(task, Status::Ready(code))
     }) {
+        sweep::discard(code);
         policy::settle(task, Status::Missing);
     }
     Ok(())
@@ -241,10 +233,7 @@ pub fn stop() {
                 class: method.class.name.to_string(),
                 name: method.name().to_string(),
                 descriptor: method.descriptor().to_string(),
-                calls: method
-                    .counters
-                    .invocations
-                    .load(std::sync::atomic::Ordering::Relaxed),
+                calls: method.counters.invocations.load(Relaxed),
             }),
     );
 }

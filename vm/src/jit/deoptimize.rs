@@ -41,6 +41,10 @@ impl Values {
                 .object(location)
                 .map(|object| thread.handle(object))
                 .into(),
+            Location::Cell(_) => frame
+                .object(location)
+                .map(|object| thread.handle(object))
+                .into(),
             _ => Value::Bits(Kind::Long, frame.read(location)),
         };
         Self {
@@ -50,11 +54,11 @@ impl Values {
     }
 
     /// What a slot holds. A reference goes stale at the next safepoint.
-    fn bits(&self, frame: &CompiledFrame, value: tables::Value) -> u64 {
+    fn bits(&self, value: tables::Value) -> u64 {
         match value {
             tables::Value::Dead => 0,
             tables::Value::Live(index) => self.live[index as usize].bits(),
-            tables::Value::Constant(location) => frame.read(location),
+            tables::Value::Bits(bits) => bits as u64,
             tables::Value::Virtual(number) => {
                 Value::from(self.objects.get(&number).copied()).bits()
             }
@@ -62,7 +66,7 @@ impl Values {
     }
 
     fn object(&self, frame: &CompiledFrame, value: tables::Value) -> Option<heap::Object> {
-        frame.object(Location::Bits(self.bits(frame, value) as i64))
+        frame.object(Location::Bits(self.bits(value) as i64))
     }
 
     /// Makes the objects that escape analysis removed, and takes the locks that it removed.
@@ -95,11 +99,7 @@ impl Values {
                     _ => BasicType::Long,
                 };
                 let holder = self.objects[&object.number].object();
-                holder.store(
-                    field.offset as usize,
-                    stored_as,
-                    self.bits(frame, field.value),
-                );
+                holder.store(field.offset as usize, stored_as, self.bits(field.value));
             }
         }
         for &lock in &state.locks {
@@ -115,7 +115,7 @@ impl Values {
         let slots: Vec<u64> = recorded
             .slots
             .iter()
-            .map(|&value| self.bits(frame, value))
+            .map(|&value| self.bits(value))
             .collect();
         let (locals, operands) = slots.split_at(target.method().max_locals.into());
         locals
@@ -142,13 +142,15 @@ pub(super) fn deoptimize(
         .state()
         .expect("a site that can deoptimize has a state");
     let mut values = Values::read(thread, frame, &state);
+    // Once the frame is gone, its code may be freed at any safepoint.
+    let (method, is_loop_code) = (frame.code.method, frame.code.osr_bci.is_some());
     run.pop(frame);
     let rebuilt = values.rebuild(thread, frame, &state).map_err(|throw| {
         throw.raise(thread);
         Throw::PENDING
     });
 
-    let mut entered_from = frame.code.osr_bci.and(thread.frame.get());
+    let mut entered_from = thread.frame.get().filter(|_| is_loop_code);
     for (depth, recorded) in state.frames.iter().rev().enumerate() {
         let push = || Frame::push(thread, method_of(recorded.method), depth == 0);
         let target = entered_from.take().unwrap_or_else(push);
@@ -157,11 +159,11 @@ pub(super) fn deoptimize(
         target.set_replaced(rebuilt.is_err());
     }
     let pending = rebuilt.and_then(|()| resume_innermost(thread, resumption));
-    if frame.code.osr_bci.is_none() {
+    if !is_loop_code {
         match interpreter::resume(thread, pending) {
             Ok(result) => run
                 .stub
-                .set_result(to_register(frame.code.method.result_kind(), result)),
+                .set_result(to_register(method.result_kind(), result)),
             Err(throw) => unwind::throw(thread, run, throw),
         }
     }

@@ -30,10 +30,10 @@ fn better_entry(method: MethodRef) -> Option<u32> {
     let (start, references) = match method.body {
         Body::Native => return leaves::find(method).map(|(index, _)| MACHINE.stubs.leaf(index)),
         Body::InvokeBasic => (
-            arguments(method).first()?,
+            *arguments(method).first()?,
             vec![known::HANDLE_FORM.offset(), known::FORM_ENTRY.offset()],
         ),
-        Body::LinkToDirect => (arguments(method).last()?, Vec::new()),
+        Body::LinkToDirect => (arguments(method).pop()?, Vec::new()),
         _ => return None,
     };
     let ArgumentPlace::Register(start) = start.place else {

@@ -13,8 +13,9 @@ use parking_lot::Mutex;
 use serde_json::json;
 
 use super::cache::CodeRef;
-use super::compiler::{Product, Task};
+use super::compiler::Product;
 use super::options;
+use super::queue::Task;
 use crate::metadata::MethodRef;
 use crate::thread::stack::Activation;
 
@@ -22,6 +23,7 @@ static BAILOUTS: AtomicU64 = AtomicU64::new(0);
 static OSR_ENTRIES: AtomicU64 = AtomicU64::new(0);
 static DEOPTIMIZATIONS: AtomicU64 = AtomicU64::new(0);
 static INVALIDATIONS: AtomicU64 = AtomicU64::new(0);
+static FREED_BYTES: AtomicU64 = AtomicU64::new(0);
 static PIPELINES: Mutex<BTreeMap<String, Totals>> = Mutex::new(BTreeMap::new());
 
 #[derive(Default)]
@@ -29,6 +31,7 @@ struct Totals {
     methods: usize,
     bytecode_bytes: usize,
     code_bytes: usize,
+    table_bytes: usize,
     time: Duration,
 }
 
@@ -62,6 +65,7 @@ pub(super) fn compiled(code: CodeRef, product: &Product) {
     totals.methods += 1;
     totals.bytecode_bytes += bytecode_bytes;
     totals.code_bytes += size;
+    totals.table_bytes += product.code.tables.len();
     totals.time += *time;
 }
 
@@ -81,7 +85,7 @@ pub(super) fn entered_loop(code: CodeRef) {
         "loop entry",
         code.method,
         code.osr_bci,
-        format_args!("from the interpreter"),
+        format_args!("into {} code", code.tier.pipeline()),
     );
 }
 
@@ -113,6 +117,10 @@ pub(super) fn invalidated(code: CodeRef, reason: Arguments) {
     log("invalidated", code.method, code.osr_bci, reason);
 }
 
+pub(super) fn freed(code: CodeRef) {
+    FREED_BYTES.fetch_add(code.size.into(), Relaxed);
+}
+
 pub(super) fn name_for_perf(start: u32, size: usize, name: Arguments) {
     static MAP: LazyLock<Option<File>> = LazyLock::new(|| {
         // `perf` looks nowhere else. A new file cannot be a link that someone planted.
@@ -142,12 +150,14 @@ pub fn add_statistics(statistics: &mut serde_json::Value) {
     statistics["osr_entries"] = json!(OSR_ENTRIES.load(Relaxed));
     statistics["deoptimizations"] = json!(DEOPTIMIZATIONS.load(Relaxed));
     statistics["invalidations"] = json!(INVALIDATIONS.load(Relaxed));
+    statistics["freed_code_bytes"] = json!(FREED_BYTES.load(Relaxed));
     statistics["pipelines"] = json!({});
     for (name, totals) in pipelines.iter() {
         statistics["pipelines"][name] = json!({
             "methods": totals.methods,
             "bytecode_bytes": totals.bytecode_bytes,
             "code_bytes": totals.code_bytes,
+            "table_bytes": totals.table_bytes,
             "cpu_seconds": totals.time.as_secs_f64(),
         });
     }

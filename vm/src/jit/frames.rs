@@ -21,7 +21,7 @@ use super::view::method_of;
 use crate::heap::{Object, Visitor};
 use crate::memory::layout::REFERENCE_SHIFT;
 use crate::thread::Thread;
-use crate::thread::stack::{Activation, Anchor};
+use crate::thread::stack::{self, Activation, Anchor, Segment};
 
 /// The return addresses that the `invalidated` stub has replaced, by their links.
 static DIVERTED: Mutex<FxHashMap<usize, u32>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
@@ -242,7 +242,7 @@ impl Run {
         let code = Code::containing(return_address)?;
         Some(CompiledFrame {
             code,
-            site: code.site(return_address),
+            site: Code::site(code, return_address),
             entrance,
             stub: self.stub,
         })
@@ -262,6 +262,15 @@ impl Run {
         self.top.set(frame.exit());
         self.stub.return_through(frame.exit());
     }
+}
+
+/// The compiled frames of a thread that is stopped.
+pub(super) fn of_thread(thread: &Thread) -> impl Iterator<Item = CompiledFrame> {
+    let runs = stack::segments(thread).filter_map(|segment| match segment {
+        Segment::Compiled(anchor) => Some(Run::of(anchor)),
+        _ => None,
+    });
+    runs.flat_map(Run::frames)
 }
 
 pub fn walk_activations(

@@ -1,8 +1,8 @@
 //! The JIT as the VM sees it: what to compile and when, and how to run the result.
 //!
-//! - `policy` picks the tiers, `compiler` runs compilations on a thread of its own, and `view` is
-//!   the VM as they see it. `assumptions` holds what they bet about the class hierarchy.
-//! - `cache` holds the code, and `machine` the stubs and layouts that it relies on.
+//! - `policy` picks the tiers, `queue` orders the work, `compiler` does it on threads of its own,
+//!   and `view` is the VM as they see it. `assumptions` holds their bets on the class hierarchy.
+//! - `cache` holds the code, `sweep` frees it, and `machine` has its stubs and layouts.
 //! - `calls` leads into and out of compiled code, and `traps` and `leaves` serve it.
 //! - `frames` reads compiled frames for the stack walker, for `unwind` and for `deoptimize`.
 
@@ -16,13 +16,16 @@ mod entries;
 mod events;
 mod failures;
 mod frames;
+mod free_list;
 mod leaves;
 mod machine;
 mod options;
 mod passing;
 mod policy;
+mod queue;
 mod saved;
 mod stress;
+mod sweep;
 mod traps;
 mod unwind;
 mod view;
@@ -37,7 +40,6 @@ pub use events::add_statistics;
 pub use frames::{visit_roots, walk_activations};
 pub use machine::initial_entry;
 pub use options::{Director, JitOptions, Job, LoadedMethod, Mode, Output, Run, Thresholds, Tier};
-pub use passing::Passing;
 pub use policy::{initial_limits, loop_is_hot, method_is_hot};
 pub use saved::{compile_for_image, resume};
 

@@ -1,22 +1,24 @@
 //! Where each argument of a method lies, for the interpreter and for compiled code.
 
-use jitra_bytecode::{BasicType, Kind};
+use std::sync::atomic::Ordering::Relaxed;
+
+use jitra_bytecode::Kind;
 use jitra_codegen::x64::Reg;
 use jitra_codegen::x64::RegClass;
 use jitra_codegen::x64::abi::{self, ArgumentPlace, ArgumentPlaces};
 
-use crate::memory::METADATA;
 use crate::metadata::MethodRef;
+
+/// A method's counters cache the kinds of its arguments, in this many bits each, under a one bit.
+const KIND_BITS: u32 = 3;
+const MOST_CACHED: usize = ((u32::BITS - 1) / KIND_BITS) as usize;
 
 #[derive(Clone, Copy)]
 pub(super) struct Argument {
-    pub slot: u16,
+    pub slot: usize,
     pub kind: Kind,
     pub place: ArgumentPlace,
 }
-
-/// Worked out at a method's first call from or to compiled code.
-pub struct Passing(&'static [Argument]);
 
 fn class_of(kind: Kind) -> RegClass {
     match kind {
@@ -26,34 +28,41 @@ fn class_of(kind: Kind) -> RegClass {
 }
 
 #[inline]
-pub(super) fn arguments(method: MethodRef) -> &'static [Argument] {
-    method
-        .counters
-        .passing
-        .get()
-        .map_or_else(|| work_out(method), |known| known.0)
+pub(super) fn for_each_argument(method: MethodRef, mut visit: impl FnMut(Argument)) {
+    let (mut slot, mut places) = (0, ArgumentPlaces::default());
+    let mut next = |kind: Kind| {
+        let place = places.next(class_of(kind));
+        visit(Argument { slot, kind, place });
+        slot += kind.slots();
+    };
+    let mut kinds = method.counters.argument_kinds.load(Relaxed);
+    if kinds == 0 {
+        return read_kinds(method).into_iter().for_each(next);
+    }
+    while kinds > 1 {
+        next(Kind::ALL[kinds as usize % (1 << KIND_BITS)]);
+        kinds >>= KIND_BITS;
+    }
 }
 
 #[cold]
-fn work_out(method: MethodRef) -> &'static [Argument] {
-    let mut places = ArgumentPlaces::default();
-    let argument = |(slot, basic_type): (usize, BasicType)| {
-        let kind = basic_type.kind();
-        Argument {
-            slot: slot as u16,
-            kind,
-            place: places.next(class_of(kind)),
-        }
-    };
-    let all: Vec<_> = method.arguments().map(argument).collect();
-    method
-        .counters
-        .passing
-        .fill(METADATA.put(Passing(METADATA.copy(&all))))
-        .0
+fn read_kinds(method: MethodRef) -> Vec<Kind> {
+    let kinds: Vec<_> = method.arguments().map(|(_, ty)| ty.kind()).collect();
+    if kinds.len() <= MOST_CACHED {
+        let packed = kinds
+            .iter()
+            .rfold(1, |later, &kind| later << KIND_BITS | kind as u32);
+        method.counters.argument_kinds.store(packed, Relaxed);
+    }
+    kinds
 }
 
-/// A slot's bits as compiled code holds them, where the upper half of an `int` is zero.
+pub(super) fn arguments(method: MethodRef) -> Vec<Argument> {
+    let mut all = Vec::new();
+    for_each_argument(method, |argument| all.push(argument));
+    all
+}
+
 #[inline]
 pub(super) fn to_register(kind: Option<Kind>, bits: u64) -> u64 {
     if kind == Some(Kind::Int) {

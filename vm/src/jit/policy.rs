@@ -1,26 +1,31 @@
 //! Tiering: which code each method runs, and when it gets better code.
 //!
 //! A warm method gets a profile and `quick` code, which goes on profiling. A hot one gets `full`
-//! code. A loop that stays hot within one call gets `full` code of its own, which the interpreter
-//! enters at the loop's head; `quick` code first hands its frame back for that. Code that has lost
-//! a bet is retired, and the method profiles a little longer each time before it is recompiled.
+//! code. A loop that stays hot within one call gets code of its own at each tier, which the
+//! interpreter enters at the loop's head; `quick` code first hands its frame back for that. Code
+//! that has lost a bet is retired, and the method profiles a little longer each time before it is
+//! recompiled.
 
+use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::cache::{Code, CodeRef};
-use super::compiler::{self, Task};
 use super::frames::CompiledFrame;
-use super::{JitOptions, Mode, Thresholds, Tier, calls, entries, initial_entry, options, stress};
+use super::queue::Task;
+use super::{
+    JitOptions, Mode, Thresholds, Tier, calls, compiler, entries, initial_entry, options, stress,
+    sweep,
+};
 use crate::interpreter::Frame;
 use crate::metadata::MethodRef;
 use crate::metadata::profile::Profile;
 use crate::runtime::Result;
 use crate::thread::Thread;
 
-const MAX_TICK_PERIOD: u32 = 512;
+const MAX_TICK_PERIOD: u32 = 1024;
 /// The interpreter reports one in this many iterations of a warm method's loops. It is prime, so
 /// that loops which take turns are all seen.
 const LOOP_SAMPLE: u32 = 61;
@@ -29,6 +34,18 @@ const ITERATIONS_PER_CALL: u32 = 4;
 /// After a lost bet, a method profiles for this fraction of the time that it first did.
 const RETRY_DIVISOR: u32 = 10;
 
+/// A loop gets `quick` code after this fraction of the iterations that earn it `full` code.
+const QUICK_LOOP_DIVISOR: u32 = 5;
+/// Only if it goes round this often for each call of its method.
+const LONG_LOOP: u32 = 100;
+/// A run that has warmed this many methods is likely to go on. If a processor is spare, methods are
+/// from then on warm this many times as early.
+const LONG_RUN: u32 = 48;
+const EAGERNESS: u32 = 6;
+/// Where the program pays for each compilation, `full` code is due this many times as late.
+const THRIFT: u32 = 4;
+
+static WARMED: AtomicU32 = AtomicU32::new(0);
 /// Never held across a safepoint.
 static RECORDS: Mutex<FxHashMap<MethodRef, Record>> =
     Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
@@ -43,11 +60,21 @@ pub(super) enum Status {
     Refused,
 }
 
+impl Status {
+    fn code(self) -> Option<CodeRef> {
+        match self {
+            Self::Ready(code) => Some(code),
+            _ => None,
+        }
+    }
+}
+
 #[derive(Default)]
 struct Loop {
-    /// Its iterations since its last code was retired.
+    /// Its iterations since its last `full` code was retired.
     heat: u32,
-    status: Status,
+    /// By tier.
+    code: [Status; 2],
 }
 
 struct Record {
@@ -61,9 +88,40 @@ struct Record {
     retirements: u32,
 }
 
+fn thresholds(method: MethodRef) -> Thresholds {
+    let mut given = options().thresholds;
+    if !options().waits() && !compiler::has_spare_processor() {
+        given.full = given.full.saturating_mul(THRIFT);
+    }
+    stress::thresholds(method).unwrap_or(given)
+}
+
+/// When `quick` code is due, for a threshold at which it pays for its compilation.
+fn warm_after(threshold: u32) -> u32 {
+    match WARMED.load(Relaxed) >= LONG_RUN && compiler::has_spare_processor() {
+        true => threshold / EAGERNESS,
+        false => threshold,
+    }
+}
+
+fn counts(method: MethodRef) -> (u32, u32) {
+    let counters = method.counters.get();
+    (
+        counters.invocations.load(Relaxed),
+        counters.back_edges.load(Relaxed),
+    )
+}
+
+/// Has the interpreter ask again after this many more calls.
+fn ask_after(method: MethodRef, calls: u32) {
+    let limit = counts(method).0.saturating_add(calls);
+    method.counters.invocation_limit.store(limit, Relaxed);
+}
+
 fn with_record<R>(method: MethodRef, work: impl FnOnce(&mut Record) -> R) -> R {
     work(RECORDS.lock().entry(method).or_insert_with(|| {
-        let thresholds = stress::thresholds(method).unwrap_or(options().thresholds);
+        WARMED.fetch_add(1, Relaxed);
+        let thresholds = thresholds(method);
         Record {
             method,
             thresholds,
@@ -80,7 +138,7 @@ fn with_record<R>(method: MethodRef, work: impl FnOnce(&mut Record) -> R) -> R {
 impl Record {
     fn status(&mut self, tier: Tier, osr_bci: Option<u32>) -> &mut Status {
         match (tier, osr_bci) {
-            (_, Some(bci)) => &mut self.loops.entry(bci).or_default().status,
+            (_, Some(bci)) => &mut self.loops.entry(bci).or_default().code[tier as usize],
             (Tier::Quick, None) => &mut self.quick,
             (Tier::Full, None) => &mut self.full,
         }
@@ -98,58 +156,46 @@ impl Record {
         })
     }
 
-    fn counts(&self) -> (u32, u32) {
-        let counters = &self.method.counters;
-        (
-            counters.invocations.load(Relaxed),
-            counters.back_edges.load(Relaxed),
-        )
-    }
-
     fn request_full_if_due(&mut self) -> Option<Task> {
-        let (calls, back_edges) = self.counts();
+        let (calls, back_edges) = counts(self.method);
         let is_due = calls >= self.full_due.0 || back_edges >= self.full_due.1;
         is_due.then(|| self.request(Tier::Full, None)).flatten()
     }
 
-    /// Counts iterations of the loop at `bci`. Gives its code, or the task that makes it.
-    fn heat_loop(&mut self, bci: u32, iterations: u32) -> (Option<CodeRef>, Option<Task>) {
-        let is_busy = self
-            .loops
-            .values()
-            .any(|other| other.status == Status::Queued);
+    /// Counts iterations of the loop at `bci`. Gives a task for code of at least this tier, if due.
+    fn heat_loop(&mut self, bci: u32, iterations: u32, least: Tier) -> Option<Task> {
+        let mut statuses = self.loops.values().flat_map(|other| other.code);
+        let is_busy = statuses.any(|status| status == Status::Queued);
         let heated = self.loops.entry(bci).or_default();
         heated.heat = heated.heat.saturating_add(iterations);
-        match heated.status {
-            Status::Ready(code) => (Some(code), None),
-            _ if heated.heat < self.thresholds.osr || is_busy => (None, None),
-            _ => (None, self.request(Tier::Full, Some(bci))),
+        let ([_, full], heat, hot) = (heated.code, heated.heat, self.thresholds.osr);
+        // A short loop is better served by code for the whole method, at its next call.
+        let is_long = counts(self.method).0 <= 1 + heat / LONG_LOOP;
+        match full {
+            _ if is_busy => None,
+            Status::Missing if heat >= hot => self.request(Tier::Full, Some(bci)),
+            _ if least == Tier::Full => None,
+            Status::Missing if is_long && heat >= warm_after(hot / QUICK_LOOP_DIVISOR) => {
+                self.request(Tier::Quick, Some(bci))
+            }
+            _ => None,
         }
+    }
+
+    fn loop_code(&self, bci: u32) -> Option<CodeRef> {
+        let [quick, full] = self.loops.get(&bci)?.code;
+        full.code().or(quick.code())
     }
 
     /// Has callers use the best code that there is.
     fn publish(&self) {
-        let ready = |status| {
-            if let Status::Ready(code) = status {
-                Some(code.start)
-            } else {
-                None
-            }
-        };
-        let best = ready(self.full).or(ready(self.quick));
+        let best = self.full.code().or(self.quick.code());
+        let best = best.map(|code| code.start);
         let entry = best.or_else(|| entries::replacement(self.method));
         self.method
             .entry
             .store(entry.unwrap_or_else(initial_entry), Release);
         self.method.has_code.store(best.is_some(), Release);
-    }
-
-    /// Has the interpreter ask again after this many more calls.
-    fn ask_after(&self, calls: u32) {
-        self.method
-            .counters
-            .invocation_limit
-            .store(self.counts().0.saturating_add(calls), Relaxed);
     }
 }
 
@@ -159,15 +205,13 @@ pub fn initial_limits() -> (u32, u32) {
 }
 
 pub(super) fn limits_under(options: &JitOptions) -> (u32, u32) {
-    let warm = options.thresholds.quick.saturating_mul(ITERATIONS_PER_CALL);
+    let calls = options.thresholds.quick / EAGERNESS;
+    let iterations = calls.saturating_mul(ITERATIONS_PER_CALL);
     match options.mode {
         Mode::Interpreted => (u32::MAX, u32::MAX),
         _ if options.stress.is_some() => (0, 0),
         Mode::Compiled => (0, 0),
-        Mode::Mixed => (
-            options.thresholds.quick,
-            warm.min(options.thresholds.osr / 2),
-        ),
+        Mode::Mixed => (calls, iterations.min(options.thresholds.osr / 2)),
     }
 }
 
@@ -192,19 +236,21 @@ pub(super) fn tick_period() -> u32 {
 
 /// The interpreter is about to run a method whose calls have passed their limit.
 pub fn method_is_hot(thread: &Thread, method: MethodRef) {
-    let is_eager = options().mode == Mode::Compiled;
+    let (usual, (calls, back_edges)) = (thresholds(method).quick, counts(method));
+    let warm = warm_after(usual);
+    let is_cold = calls <= warm && back_edges / ITERATIONS_PER_CALL < warm;
+    if is_cold && options().mode != Mode::Compiled {
+        // The run may turn out to be long meanwhile.
+        return ask_after(method, (warm - calls).min(usual / EAGERNESS));
+    }
+    // Code that would have nothing to count may as well be final.
+    let is_trivial = Profile::of(&method).is_empty() && !options().waits();
     let task = with_record(method, |record| {
-        let (calls, back_edges) = record.counts();
-        let warm = record.thresholds.quick;
-        if !is_eager && calls <= warm && back_edges / ITERATIONS_PER_CALL < warm {
-            record.ask_after(warm - calls);
-            return None;
-        }
-        Profile::of(&method);
         let is_settled = record.quick == Status::Refused && record.full == Status::Refused;
-        record.ask_after(if is_settled { u32::MAX } else { warm });
+        ask_after(method, if is_settled { u32::MAX } else { warm });
         match record.quick {
             Status::Refused => record.request_full_if_due(),
+            _ if is_trivial && record.full != Status::Refused => record.request(Tier::Full, None),
             _ => record.request(Tier::Quick, None),
         }
     });
@@ -215,19 +261,25 @@ pub fn method_is_hot(thread: &Thread, method: MethodRef) {
 /// Gives the method's result if compiled code has finished it.
 pub fn loop_is_hot(thread: &Thread, frame: Frame) -> Result<Option<u64>> {
     let (method, bci) = (frame.method(), frame.bci());
+    let (Thresholds { quick, osr, .. }, back_edges) = (thresholds(method), counts(method).1);
+    let sample = LOOP_SAMPLE.min(osr / 4).max(1);
+    let limit = back_edges.saturating_add(sample - 1);
+    method.counters.back_edge_limit.store(limit, Relaxed);
+    let warm = warm_after(quick).saturating_mul(ITERATIONS_PER_CALL);
+    if back_edges < warm.min(osr / 2) && options().mode != Mode::Compiled {
+        return Ok(None);
+    }
     Profile::of(&method);
     let (mut code, task) = with_record(method, |record| {
-        let sample = LOOP_SAMPLE.min(record.thresholds.osr / 4).max(1);
-        let limit = record.counts().1.saturating_add(sample - 1);
-        method.counters.back_edge_limit.store(limit, Relaxed);
         if record.quick == Status::Missing {
-            record.ask_after(0);
+            ask_after(method, 0);
         }
-        record.heat_loop(bci, sample)
+        let task = record.heat_loop(bci, sample, Tier::Quick);
+        (record.loop_code(bci), task)
     });
     if task.is_some() {
         compiler::submit(thread, task);
-        code = with_record(method, |record| record.heat_loop(bci, 0).0);
+        code = with_record(method, |record| record.loop_code(bci));
     }
     match code {
         Some(code) if !thread.is_near_stack_limit() => calls::enter_loop(thread, frame, code),
@@ -238,21 +290,27 @@ pub fn loop_is_hot(thread: &Thread, frame: Frame) -> Result<Option<u64>> {
 /// Profiling code reports that a counter has gone up by a period. Returns whether the frame should
 /// go back to the interpreter, to enter better code for its loop from there.
 pub(super) fn tick(thread: &Thread, frame: &CompiledFrame, counter: u32) -> bool {
-    let (method, at) = (frame.code.method, frame.innermost());
-    let is_own_loop =
-        counter == method.counters.back_edges.as_ptr() as u32 && frame.activations().count() == 1;
-    let (code, task) = with_record(method, |record| match record.full {
-        Status::Missing => (None, record.request_full_if_due()),
-        Status::Ready(_) if is_own_loop && frame.code.tier == Tier::Quick => {
-            record.heat_loop(at.bci, tick_period())
+    let (running, method) = (frame.code, frame.code.method);
+    let is_own_loop = counter == method.counters.back_edges.as_ptr() as u32
+        && running.tier == Tier::Quick
+        && frame.activations().count() == 1;
+    let (is_outdone, task) = with_record(method, |record| {
+        if running.osr_bci.is_none() && record.full == Status::Missing {
+            return (false, record.request_full_if_due());
         }
-        _ => (None, None),
+        if !is_own_loop || running.osr_bci.is_none() && record.full.code().is_none() {
+            return (false, None);
+        }
+        let bci = frame.innermost().bci;
+        let task = record.heat_loop(bci, tick_period(), Tier::Full);
+        let best = record.loop_code(bci);
+        (best.is_some_and(|code| code.tier == Tier::Full), task)
     });
     compiler::submit(thread, task);
-    if code.is_some() {
+    if is_outdone {
         method.counters.back_edge_limit.store(0, Relaxed);
     }
-    code.is_some()
+    is_outdone
 }
 
 /// Records how a task ended.
@@ -275,19 +333,20 @@ pub(super) fn retire(code: CodeRef) -> bool {
         let Thresholds { quick, full, osr } = record.thresholds;
         let retirements = record.retirements;
         let delay = |threshold: u32| (threshold / RETRY_DIVISOR).saturating_mul(retirements);
-        let (calls, back_edges) = record.counts();
+        let (calls, back_edges) = counts(code.method);
         match code.osr_bci {
+            _ if code.tier == Tier::Quick => {}
             Some(bci) => record.loops.entry(bci).or_default().heat = osr.saturating_sub(delay(osr)),
-            None if code.tier == Tier::Full => {
+            None => {
                 record.full_due = (
                     calls.saturating_add(delay(full)),
                     back_edges.saturating_add(delay(osr)),
                 );
             }
-            None => {}
         }
-        record.ask_after(delay(quick));
+        ask_after(code.method, delay(quick));
         record.publish();
+        sweep::discard(code);
         true
     })
 }

@@ -5,7 +5,8 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::compiler::{self, Task};
+use super::compiler;
+use super::queue::Task;
 use super::{
     JitOptions, Mode, Thresholds, Tier, assumptions, initial_entry, machine, options, policy,
 };

@@ -230,6 +230,10 @@ impl<T> MetaCell<T> {
     }
 
     #[inline]
+    pub fn clear(&self) {
+        self.0.store(0, Ordering::Release);
+    }
+
     pub fn set(&self, value: Meta<T>) {
         self.0.store(value.address(), Ordering::Release);
     }

@@ -5,7 +5,7 @@
 use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
-use jitra_bytecode::{BasicType, Instruction};
+use jitra_bytecode::{BasicType, Instruction, InvokeKind};
 
 use super::{ClassRef, Method};
 use crate::memory::{CLASS_FILES, COUNTERS, METADATA, Meta, MetaCell};
@@ -13,7 +13,8 @@ use crate::memory::{CLASS_FILES, COUNTERS, METADATA, Meta, MetaCell};
 /// The cells of a conditional branch.
 pub const TAKEN: usize = 0;
 pub const NOT_TAKEN: usize = 1;
-/// The cells of a call, a type test or a reference array store. Two (class, count) pairs follow.
+/// The cells of a type test, a reference array store or a call that selects by its receiver. Two
+/// (class, count) pairs follow. Any other call has only the first.
 pub const EXECUTIONS: usize = 0;
 pub const NULLS: usize = 1;
 pub const FIRST_CLASS: usize = 2;
@@ -28,7 +29,8 @@ pub struct Counters {
     pub invocation_limit: AtomicU32,
     pub back_edge_limit: AtomicU32,
     pub profile: MetaCell<Profile>,
-    pub passing: MetaCell<crate::jit::Passing>,
+    /// A cache for calls to and from compiled code.
+    pub argument_kinds: AtomicU32,
 }
 
 impl Default for Counters {
@@ -40,7 +42,7 @@ impl Default for Counters {
             invocation_limit: AtomicU32::new(invocation_limit),
             back_edge_limit: AtomicU32::new(back_edge_limit),
             profile: MetaCell::empty(),
-            passing: MetaCell::empty(),
+            argument_kinds: AtomicU32::new(0),
         }
     }
 }
@@ -111,6 +113,11 @@ impl Profile {
         &self.cells[usize::from(self.starts[bci]) * 2..]
     }
 
+    /// Whether the method has no branch, call or type test.
+    pub fn is_empty(&self) -> bool {
+        self.cells.is_empty()
+    }
+
     /// Counts one execution of a type site, with the class of its operand.
     #[inline]
     pub fn record_type(&self, bci: usize, class: Option<ClassRef>) {
@@ -136,6 +143,7 @@ fn cell_count(instruction: &Instruction) -> usize {
     use Instruction::*;
     match instruction {
         If { .. } | IfZero { .. } => 2,
+        Invoke(InvokeKind::Static | InvokeKind::Special | InvokeKind::Dynamic, _) => 1,
         Switch(switch) => switch.case_count() + 1,
         Invoke(..) | CheckCast(_) | InstanceOf(_) | ArrayStore(BasicType::Reference) => {
             TYPE_SITE_CELLS

@@ -6,8 +6,9 @@ use jitra_opt::ir::Type;
 use jitra_opt::vm::{Constant, ObjectId};
 
 use super::View;
+use crate::heap::Object;
 use crate::heap::object::ELEMENTS_OFFSET;
-use crate::heap::{Object, Root};
+use crate::jit::sweep;
 use crate::memory::layout;
 use crate::metadata::{FieldRef, Hint, Traits};
 
@@ -71,7 +72,12 @@ impl View<'_> {
         *place.get_or_insert_with(|| {
             self.running(|| match handle.object().address() {
                 address if layout::PINNED.contains(&address) => ObjectPlace::Pinned(address as u32),
-                _ => ObjectPlace::Cell(Root::new(*handle).address()),
+                _ => ObjectPlace::Cell(
+                    self.roots
+                        .borrow_mut()
+                        .push_mut(sweep::new_root(*handle))
+                        .address(),
+                ),
             })
         })
     }

@@ -22,7 +22,7 @@ use super::leaves::Effect;
 use super::machine::MACHINE;
 use super::{Tier, commands, entries, failures, leaves};
 use crate::heap::object::ELEMENTS_OFFSET;
-use crate::heap::{Handle, Object};
+use crate::heap::{Handle, Object, Root};
 use crate::link::{self, resolve};
 use crate::memory::{Meta, layout};
 use crate::metadata::profile::Profile;
@@ -85,16 +85,21 @@ pub(super) struct View<'a> {
     /// By [`ObjectId`], each with its place once the code needs one.
     objects: RefCell<Vec<(Handle, Option<ObjectPlace>)>>,
     assumptions: RefCell<Vec<Assumption>>,
+    roots: RefCell<Vec<Root>>,
+    /// How many handles the thread held before.
+    outer_handles: usize,
 }
 
 impl<'a> View<'a> {
-    /// `thread` must be safe, and hold no handles.
+    /// `thread` must be safe.
     pub fn new(thread: &'a Thread, tier: Tier) -> Self {
         Self {
             thread,
             tier,
             objects: RefCell::default(),
             assumptions: RefCell::default(),
+            roots: RefCell::default(),
+            outer_handles: thread.handles.count(),
         }
     }
 
@@ -102,8 +107,13 @@ impl<'a> View<'a> {
         self.assumptions.take()
     }
 
+    /// The cells that the code finds its constant objects in.
+    pub fn roots(&self) -> Box<[Root]> {
+        self.roots.take().into()
+    }
+
     /// Runs `work` with the right to touch the heap.
-    fn running<R>(&self, work: impl FnOnce() -> R) -> R {
+    pub fn running<R>(&self, work: impl FnOnce() -> R) -> R {
         self.thread.become_running();
         let result = work();
         self.thread.become_safe();
@@ -126,7 +136,7 @@ impl<'a> View<'a> {
 
 impl Drop for View<'_> {
     fn drop(&mut self) {
-        self.running(|| self.thread.handles.truncate(0));
+        self.running(|| self.thread.handles.truncate(self.outer_handles));
     }
 }
 
