@@ -1,18 +1,16 @@
 //! Reads class files and sources from folders, jars and the JDK's modules, with no VM running.
 
+use crate::input;
 use anyhow::{Context, Result};
 use jitra_bytecode::Text;
 use jitra_opt::offline::ClassBytes;
 use jitra_vm::link::ModuleImage;
 use std::collections::HashMap;
-use std::fs::{self, File};
-use std::io::{BufReader, Read};
+use std::fs::File;
+use std::io::BufReader;
 use std::path::{Path, PathBuf};
 use std::sync::Mutex;
 use zip::ZipArchive;
-
-/// No real class or source file is larger, and a damaged zip file may claim any size.
-const MAX_ENTRY_BYTES: u64 = 64 << 20;
 
 pub struct Zip(Mutex<ZipArchive<BufReader<File>>>);
 
@@ -24,15 +22,7 @@ impl Zip {
     }
 
     pub fn read(&self, name: &str) -> Option<Vec<u8>> {
-        let mut bytes = Vec::new();
-        let mut archive = self.0.lock().ok()?;
-        archive
-            .by_name(name)
-            .ok()?
-            .take(MAX_ENTRY_BYTES)
-            .read_to_end(&mut bytes)
-            .ok()?;
-        Some(bytes)
+        input::read_all(self.0.lock().ok()?.by_name(name).ok()?).ok()
     }
 
     /// The internal names of its classes, sorted.
@@ -109,7 +99,7 @@ impl ClassPath {
         }
         let file = format!("{class}.class");
         let bytes = self.entries.iter().find_map(|entry| match entry {
-            Entry::Folder(folder) => fs::read(folder.join(&file)).ok(),
+            Entry::Folder(folder) => input::read_bytes(&folder.join(&file)).ok(),
             Entry::Jar(jar) => jar.read(&file),
         })?;
         Some(ClassBytes {

@@ -7,6 +7,7 @@ mod cli;
 mod commands;
 mod diff;
 mod fuzz;
+mod input;
 mod launch;
 mod report;
 mod text;
@@ -26,4 +27,9 @@ pub fn main() -> ExitCode {
 /// since the processes that `diff` and `fuzz` start are this executable again.
 pub fn main_with(config: opt::Config) -> ExitCode {
     commands::dispatch(std::env::args_os(), Some(config))
+}
+
+/// Checks the contents of an `@FILE` of the launcher's options, without running anything.
+pub fn check_argument_file(bytes: &[u8]) -> anyhow::Result<()> {
+    cli::check_argument_file(bytes)
 }

@@ -36,6 +36,7 @@ pub fn inline_subroutines(code: &Code, pool: &Pool) -> Result<Option<Vec<u8>>> {
         bytes: Vec::new(),
         copies: Vec::new(),
         offsets: HashMap::new(),
+        shapes: HashMap::new(),
         jumps: Vec::new(),
         pending: vec![Place::default()],
     };
@@ -126,6 +127,8 @@ struct Inliner<'i> {
     /// What was copied, in order, each with its new offset.
     copies: Vec<(usize, Place)>,
     offsets: HashMap<Place, usize>,
+    /// For each instruction, which slots at the top of the stack hold addresses.
+    shapes: HashMap<u32, Vec<bool>>,
     /// The offset of a jump, the bytes that take its distance, and its target.
     jumps: Vec<(usize, std::ops::Range<usize>, Place)>,
     pending: Vec<Place>,
@@ -184,6 +187,11 @@ impl Inliner<'_> {
                 || place.stack.len() > u8::MAX.into()
             {
                 return Err(too_large());
+            }
+            // The copies of one instruction are verified apart, so this merge is checked here.
+            let shape: Vec<bool> = place.stack.iter().map(Option::is_some).collect();
+            if *self.shapes.entry(place.bci).or_insert(shape.clone()) != shape {
+                return Err(Error::code(place.bci, "Mismatched stack types"));
             }
             self.offsets.insert(place.clone(), self.bytes.len());
             self.copies.push((self.bytes.len(), place.clone()));

@@ -27,7 +27,7 @@ pub fn apply(settings: &mut Settings, flag: &str) -> Result<()> {
             }
         }
         "CompileCommand" => add_commands(settings, value)?,
-        "CompileCommandFile" => add_commands(settings, &std::fs::read_to_string(value)?)?,
+        "CompileCommandFile" => add_commands(settings, &crate::input::read_text(value.as_ref())?)?,
         "+PrintCompilation" => settings.watching.log.push("jit".into()),
         "AutoBoxCacheMax" => settings.set_property("java.lang.Integer.IntegerCache.high", value),
         "MaxRAM" => settings.vm.max_memory = Some(parse_size(value)?),
@@ -54,7 +54,7 @@ pub fn apply(settings: &mut Settings, flag: &str) -> Result<()> {
 }
 
 fn add_commands(settings: &mut Settings, text: &str) -> Result<()> {
-    for line in text.trim_start_matches('\u{feff}').lines() {
+    for line in text.lines() {
         let command = CompileCommand::parse(line).map_err(anyhow::Error::msg)?;
         settings.vm.jit.commands.extend(command);
     }

@@ -57,6 +57,11 @@ pub fn parse_tool<T: Default>(arguments: Vec<OsString>, own: &[Flag<T>]) -> Resu
     Ok(line)
 }
 
+pub fn check_argument_file(bytes: &[u8]) -> Result<()> {
+    let mut words = Words::from_file(bytes)?;
+    next_operand::<()>(&mut words, &mut CommandLine::default(), &[]).map(drop)
+}
+
 /// Applies options until a word is not one, and returns that word.
 fn next_operand<T>(
     words: &mut Words,

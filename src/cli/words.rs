@@ -1,5 +1,6 @@
 //! The words of a command line, with `@file` arguments replaced by the words in the file.
 
+use crate::input;
 use anyhow::{Context, Result, bail};
 use std::collections::VecDeque;
 use std::ffi::{OsStr, OsString};
@@ -20,6 +21,14 @@ impl Words {
             arguments: arguments.into_iter(),
             expanding: true,
         }
+    }
+
+    /// The words of an argument file, in which `@` means nothing.
+    pub fn from_file(bytes: &[u8]) -> Result<Words> {
+        Ok(Words {
+            from_file: split(input::unmarked(bytes)?),
+            ..Words::new(Vec::new())
+        })
     }
 
     /// The words of an environment variable, which has quotes but no escapes or comments.
@@ -57,9 +66,9 @@ impl Words {
                         return Ok(Some(OsStr::from_bytes(rest).into()));
                     }
                     let path = OsStr::from_bytes(rest);
-                    self.from_file = read_file(path).with_context(|| {
-                        format!("cannot read the argument file {}", path.display())
-                    })?;
+                    let file = Words::from_file(&input::read_bytes(path.as_ref())?);
+                    let named = || format!("cannot read the argument file {}", path.display());
+                    self.from_file = file.with_context(named)?.from_file;
                 }
                 _ => return Ok(Some(word)),
             }
@@ -75,14 +84,6 @@ impl Words {
     pub fn rest(self) -> impl Iterator<Item = OsString> {
         self.from_file.into_iter().chain(self.arguments)
     }
-}
-
-fn read_file(path: &OsStr) -> Result<VecDeque<OsString>> {
-    let bytes = std::fs::read(path)?;
-    if bytes.contains(&0) {
-        bail!("it is binary or UTF-16; save it as UTF-8");
-    }
-    Ok(split(bytes.strip_prefix(b"\xef\xbb\xbf").unwrap_or(&bytes)))
 }
 
 /// Splits an argument file by `java`'s rules.

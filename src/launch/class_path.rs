@@ -33,7 +33,7 @@ fn expand(entry: &str) -> Vec<String> {
 
 /// The binary name of the class in `file`, and the class path entry under which it is found.
 pub fn locate(file: &Path) -> Result<(String, PathBuf)> {
-    let bytes = fs::read(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let bytes = crate::input::read_bytes(file)?;
     let class = jitra_bytecode::ClassFile::parse(&bytes)
         .with_context(|| format!("{} is not a valid class file", file.display()))?;
     let name = class.name.to_string();

@@ -1,6 +1,7 @@
 //! Finds the source code of a method.
 
 use crate::classes::Zip;
+use crate::input::read_bytes;
 use std::ops::RangeInclusive;
 use std::path::{Path, PathBuf};
 use std::sync::OnceLock;
@@ -55,8 +56,8 @@ impl Sources {
             return Vec::new();
         }
         let in_folder = |root: &PathBuf| {
-            std::fs::read(root.join(&path))
-                .or_else(|_| std::fs::read(root.join(name)))
+            read_bytes(&root.join(&path))
+                .or_else(|_| read_bytes(&root.join(name)))
                 .ok()
         };
         let in_jdk = || {

@@ -26,8 +26,7 @@ impl Plan {
     /// `start` is the form of the graphs that `--passes` will get.
     pub fn new(watching: &Watching, mut config: Config, start: Form) -> Result<Plan> {
         if let Some(file) = &watching.config {
-            let text = std::fs::read_to_string(file)
-                .with_context(|| format!("cannot read {}", file.display()))?;
+            let text = crate::input::read_text(file)?;
             config
                 .load(&text)
                 .with_context(|| format!("in {}", file.display()))?;

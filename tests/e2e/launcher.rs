@@ -154,7 +154,7 @@ fn argument_files_work_as_windows_saves_them() {
     prints(&mut launch(&[&at_file, "@more"]), &["é b", "@more"]);
     write(&file, b"\xff\xfe-\0c\0p\0");
     launch(&[&at_file]).fails_saying("UTF-16");
-    launch(&["@absent"]).fails_saying("argument file absent");
+    launch(&["@absent"]).fails_saying("cannot read absent");
 }
 
 #[test]

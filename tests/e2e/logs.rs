@@ -163,7 +163,7 @@ fn statistics_are_written_at_exit() {
     ]);
     let file = &files_in(folder.path(), "json")[0];
     assert!(!file.ends_with("run-%p.json"));
-    let stats: Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
+    let stats = statistics_in(&file);
     assert_eq!(stats["bailouts"], 0);
     let phases = stats["phases"].as_object().unwrap().values();
     let split: f64 = phases.map(|seconds| seconds.as_f64().unwrap()).sum();
@@ -185,7 +185,7 @@ fn statistics_tell_interpreting_from_compiled_code() {
         let stats = ["--stats", file.to_str().unwrap()];
         let program = ["classfiles/Primes.class", "2000000"];
         jitra(&[mode]).args(stats).args(program).succeeds();
-        let stats: Value = serde_json::from_slice(&fs::read(&file).unwrap()).unwrap();
+        let stats = statistics_in(&file);
         ["interpreting", "full_code"].map(|phase| stats["phases"][phase].as_f64().unwrap())
     };
     let ([interpreting, never], [_, compiled]) = (phases("-Xint"), phases("-Xbatch"));

@@ -4,6 +4,7 @@ mod boot_image;
 mod differential;
 mod jdks;
 mod launcher;
+mod load;
 mod loading;
 mod logs;
 mod manual;

@@ -24,7 +24,7 @@ pub fn project(path: &str) -> PathBuf {
 pub static CACHE: LazyLock<PathBuf> = LazyLock::new(|| {
     let folder = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache");
     let run = |action| {
-        cold_command(JITRA)
+        cold_command(0, JITRA)
             .env("JITRA_CACHE", &folder)
             .args(["cache", action])
             .succeeds()
@@ -37,14 +37,21 @@ pub static CACHE: LazyLock<PathBuf> = LazyLock::new(|| {
 
 /// A command that cannot hang the tests, in an environment that does not vary.
 pub fn command(executable: impl AsRef<OsStr>) -> Command {
-    let mut command = cold_command(executable);
+    command_lasting(0, executable)
+}
+
+/// The same, for one that is meant to take this many seconds.
+pub fn command_lasting(seconds: usize, executable: impl AsRef<OsStr>) -> Command {
+    let mut command = cold_command(seconds, executable);
     command.env("JITRA_CACHE", &*CACHE);
     command
 }
 
-fn cold_command(executable: impl AsRef<OsStr>) -> Command {
+fn cold_command(seconds: usize, executable: impl AsRef<OsStr>) -> Command {
     let mut command = Command::new("/usr/bin/timeout");
-    command.args(["--signal=KILL", "300"]).arg(executable);
+    command
+        .args(["--signal=KILL", &(seconds + 300).to_string()])
+        .arg(executable);
     command.env("LC_ALL", "C.UTF-8").env("TZ", "UTC");
     command
         .env("JAVA_HOME", &*JDK)
@@ -70,6 +77,16 @@ pub fn jitra(arguments: &[&str]) -> Command {
 
 pub fn jdk_tool(name: &str) -> Command {
     command(JDK.join("bin").join(name))
+}
+
+/// The number in an environment variable, which asks for a test's long form.
+pub fn setting(name: &str, default: usize) -> usize {
+    std::env::var(name).map_or(default, |text| text.parse().unwrap())
+}
+
+/// What `--stats` wrote.
+pub fn statistics_in(file: &Path) -> serde_json::Value {
+    serde_json::from_slice(&fs::read(file).unwrap()).unwrap()
 }
 
 /// The files in a folder that have this extension, sorted.

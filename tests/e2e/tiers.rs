@@ -74,7 +74,7 @@ fn a_stress_seed_repeats_exactly_and_adds_events() {
             case("bet", &[options, &stats].concat()).succeeds().stdout,
             "50000\n"
         );
-        let stats: Value = serde_json::from_slice(&fs::read(file).unwrap()).unwrap();
+        let stats = statistics_in(&file);
         ["collections", "deoptimizations", "compiled_methods"]
             .map(|name| stats[name].as_u64().unwrap())
     };

@@ -1,9 +1,14 @@
+import java.io.*;
+import java.lang.reflect.*;
 import java.nio.file.*;
 import java.util.*;
+import java.util.concurrent.*;
 
 /**
- * Damages the class files under a folder, and prints whether the JVM accepts each result.
- * Arguments: the folder and a count. Mutants are loaded and linked, but never run.
+ * Damages the class files under a folder, and prints what the JVM makes of each result.
+ *
+ * <p>Arguments: the folder, a main class, and a time limit in milliseconds. Standard input has the seeds. If the
+ * class is "-", mutants are only linked. A mutant that passes the limit ends the process.
  */
 public class Mutate extends ClassLoader {
     private final Map<String, byte[]> classes;
@@ -21,7 +26,7 @@ public class Mutate extends ClassLoader {
     }
 
     /** Most of a class file is text, so most changes go to its second half, where the code is. */
-    static String damage(byte[] bytes, Random random) {
+    static String damage(byte[] bytes, SplittableRandom random) {
         int first = random.nextInt(4) == 0 ? 0 : bytes.length / 2;
         int at = first + random.nextInt(bytes.length - first);
         bytes[at] = (byte) switch (random.nextInt(4)) {
@@ -33,14 +38,28 @@ public class Mutate extends ClassLoader {
         return "byte " + at + " = " + (bytes[at] & 0xff);
     }
 
-    static String verdict(Map<String, byte[]> classes, String name) {
+    String verdict(String damaged, String main) {
         try {
             // Asking for members links the class.
-            Class.forName(name, false, new Mutate(classes)).getFields();
-            return "accepted";
-        } catch (LinkageError | ClassNotFoundException | SecurityException e) {
-            System.err.println(name + ": " + String.valueOf(e).lines().findFirst().orElse(""));
+            Class.forName(damaged, false, this).getFields();
+        } catch (LinkageError | ClassNotFoundException | SecurityException refusal) {
             return "rejected";
+        }
+        return main.equals("-") ? "accepted" : "accepted, " + run(main);
+    }
+
+    String run(String main) {
+        ByteArrayOutputStream output = new ByteArrayOutputStream();
+        System.setOut(new PrintStream(output));
+        try {
+            Method method = Class.forName(main, false, this).getDeclaredMethod("main", String[].class);
+            method.setAccessible(true);
+            method.invoke(null, (Object) new String[0]);
+            return "printed " + output.toString().replaceAll("@[0-9a-f]+", "").hashCode();
+        } catch (InvocationTargetException thrown) {
+            return "threw " + thrown.getCause().getClass().getName();
+        } catch (Throwable refusal) {
+            return "threw " + refusal.getClass().getName();
         }
     }
 
@@ -54,13 +73,25 @@ public class Mutate extends ClassLoader {
         // Large classes have the most code, and get the most mutants.
         List<String> names = new ArrayList<>();
         originals.forEach((name, bytes) -> names.addAll(Collections.nCopies(1 + bytes.length / 300, name)));
-        Random random = new Random(1);
-        for (int count = Integer.parseInt(args[1]); count > 0; count--) {
+        PrintStream report = System.out;
+        ExecutorService runner = Executors.newSingleThreadExecutor();
+        // The first run links the library's lambdas, which no time limit should count.
+        new Mutate(originals).verdict(names.get(0), args[1]);
+        for (String seed : new String(System.in.readAllBytes()).split(" ")) {
+            SplittableRandom random = new SplittableRandom(Long.parseLong(seed));
             String name = names.get(random.nextInt(names.size()));
             Map<String, byte[]> classes = new HashMap<>(originals);
             byte[] mutant = originals.get(name).clone();
             classes.put(name, mutant);
-            System.out.println(name + ", " + damage(mutant, random) + ": " + verdict(classes, name));
+            report.print("seed " + seed + ", " + name + ", " + damage(mutant, random) + ": ");
+            try {
+                Future<String> verdict = runner.submit(() -> new Mutate(classes).verdict(name, args[1]));
+                report.println(verdict.get(Long.parseLong(args[2]), TimeUnit.MILLISECONDS));
+            } catch (TimeoutException late) {
+                report.println("timed out");
+                break;
+            }
         }
+        Runtime.getRuntime().halt(0);
     }
 }

@@ -62,7 +62,7 @@ impl Inputs {
     }
 
     fn add_class_file(&mut self, path: &Path) -> Result<()> {
-        let bytes = fs::read(path).with_context(|| format!("cannot read {}", path.display()))?;
+        let bytes = crate::input::read_bytes(path)?;
         let checked =
             ClassFile::parse(&bytes).and_then(|class| check_format(&class).map(|()| class.name));
         let name =

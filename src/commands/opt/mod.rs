@@ -20,7 +20,7 @@ use jitra_opt::text::PrintOptions;
 use jitra_opt::vm::{MethodId, Vm};
 use output::{Emit, Writer};
 use std::ffi::OsString;
-use std::fs::{self, File};
+use std::fs::File;
 use std::io::{self, BufWriter, IsTerminal, Write};
 use std::path::{Path, PathBuf};
 use std::process::ExitCode;
@@ -124,8 +124,7 @@ fn write(
 }
 
 fn from_text(file: &Path, mut settings: Settings, own: &Own, config: Config) -> Result<usize> {
-    let text =
-        fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?;
+    let text = crate::input::read_text(file)?;
     let arena = Arena::new();
     let graphs = jitra_opt::text::parse(&arena, &text)
         .map_err(|error| anyhow!("{}:{error}", file.display()))?;
