@@ -2,6 +2,17 @@
 
 use std::borrow::Cow;
 use std::ffi::OsString;
+use std::io::Write;
+
+/// Writes to standard error, if that is still open.
+pub fn tell(text: &str) {
+    let _ = std::io::stderr().write_all(text.as_bytes());
+}
+
+/// The same, for one line in Jitra's name.
+pub fn warn(message: &str) {
+    tell(&format!("jitra: {message}\n"));
+}
 
 /// A command line for a shell that runs this executable with these arguments.
 pub fn shell_command(arguments: impl Iterator<Item = OsString>) -> String {

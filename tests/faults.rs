@@ -71,6 +71,8 @@ const FAULTS: [Action; 4] = [
     ),
 ];
 
+const PANICKING: Action = Action::new("panicking", "Gives up", Needs::Any, |_| panic!("planted"));
+
 fn rewrite(session: &mut Session, replacement: fn(Inst) -> Option<Op>) -> bool {
     let graph = &mut *session.graph;
     let temps: Vec<_> = graph
@@ -161,11 +163,37 @@ fn a_registered_pass_is_in_the_report() {
     assert_contains(&pages.collect::<String>(), "\"name\":\"wrong_shift\"");
 }
 
+fn a_panic_costs_one_compilation() {
+    let folder = tempfile::tempdir().unwrap();
+    let (primes, statistics) = (
+        project("classfiles/Primes.class"),
+        folder.path().join("statistics"),
+    );
+    let run = |arguments: &[&str]| {
+        let mut faulty = faulty_jitra(PANICKING.name, arguments);
+        faulty.arg(&primes).arg("100000").current_dir(&folder);
+        faulty
+    };
+    let outcome = run(&["-Xbatch", "--stats=statistics"]).succeeds();
+    assert_contains(&outcome.stdout, "9592 primes");
+    assert_eq!(outcome.stderr, "");
+    assert!(statistics_in(&statistics)["bailouts"].as_u64().unwrap() > 0);
+
+    assert_contains(&run(&["-Xbatch", "--verify-ir"]).exits(1).stderr, "planted");
+    assert_contains(&run(&["diff"]).exits(1).stdout, "Stage:   panicking\n");
+    let mut fuzz = faulty_jitra(
+        PANICKING.name,
+        &["fuzz", "--seed=1", "--count=20", "--jobs=1"],
+    );
+    assert_contains(&fuzz.current_dir(&folder).exits(1).stdout, "panicking");
+}
+
 fn main() -> ExitCode {
     if let Ok(name) = std::env::var("FAULT") {
         let mut config = Config::default();
         FAULTS
             .into_iter()
+            .chain([PANICKING])
             .for_each(|fault| config.register(fault).unwrap());
         config.insert("full", "splitssa", &name).unwrap();
         return jitra::main_with(config);
@@ -184,6 +212,10 @@ fn main() -> ExitCode {
     if is_wanted("diff") {
         diff_names_the_method_and_the_pass();
         println!("test diff ... ok");
+    }
+    if is_wanted("panic") {
+        a_panic_costs_one_compilation();
+        println!("test panic ... ok");
     }
     if is_wanted("dump") {
         a_registered_pass_is_in_the_report();

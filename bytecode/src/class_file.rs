@@ -56,7 +56,7 @@ impl<'a> ClassFile<'a> {
             super_name,
             interfaces: interfaces.collect::<Result<_>>()?,
             fields: read_members(&mut reader, &pool)?,
-            methods: read_members(&mut reader, &pool)?,
+            methods: read_methods(&mut reader, &pool, major_version)?,
             attributes: Attributes::parse(&mut reader)?,
             pool,
         };
@@ -94,6 +94,24 @@ fn read_version(reader: &mut Reader) -> Result<(u16, u16)> {
     }
     let minor = reader.u16()?;
     Ok((reader.u16()?, minor))
+}
+
+/// Of an initializer's flags only `static` counts, and before Java 7 not even that.
+fn read_methods<'a>(
+    reader: &mut Reader<'a>,
+    pool: &Pool<'a>,
+    version: u16,
+) -> Result<Vec<Member<'a>>> {
+    const JAVA_7: u16 = 51;
+    let mut methods = read_members(reader, pool)?;
+    for method in methods
+        .iter_mut()
+        .filter(|method| method.name == "<clinit>")
+    {
+        let is_static = method.is_static() || version < JAVA_7;
+        method.access = if is_static { access::STATIC } else { 0 };
+    }
+    Ok(methods)
 }
 
 fn read_members<'a>(reader: &mut Reader<'a>, pool: &Pool<'a>) -> Result<Vec<Member<'a>>> {

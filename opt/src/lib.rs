@@ -20,7 +20,7 @@ pub mod vm;
 
 pub use pipeline::{
     Action, ActionOption, CompileError, Compiled, Config, MethodPattern, Needs, Observer,
-    PassReport, Pipeline, PipelineError, Request, Rule, compile, optimize,
+    PassReport, Pipeline, PipelineError, Request, Rule, compile, optimize, panic_message,
 };
 pub use session::{DECISIONS, Session};
 #[doc(hidden)]

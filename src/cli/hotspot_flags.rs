@@ -30,6 +30,7 @@ pub fn apply(settings: &mut Settings, flag: &str) -> Result<()> {
         "CompileCommandFile" => add_commands(settings, &crate::input::read_text(value.as_ref())?)?,
         "+PrintCompilation" => settings.watching.log.push("jit".into()),
         "AutoBoxCacheMax" => settings.set_property("java.lang.Integer.IntegerCache.high", value),
+        "ReservedCodeCacheSize" => settings.vm.jit.code_cache_size = Some(parse_size(value)?),
         "MaxRAM" => settings.vm.max_memory = Some(parse_size(value)?),
         "MaxRAMPercentage" => {
             let percent = value

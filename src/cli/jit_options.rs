@@ -29,6 +29,8 @@ pub const COMPILING: &[Flag<Settings>] = &[
         |s, count| s.watching.withheld_registers = Some(count.parse()?)),
     flag!("--verify-ir", Nothing, "Check the IR after every pass; any bailout ends the run",
         |s, _| s.watching.verify = true),
+    flag!("--strict", Nothing, "A compilation that fails ends the run",
+        |s, _| s.vm.jit.is_strict = true),
     flag!("--evaluate", Nothing, "Run the IR after every pass, and compare what it does",
         |s, _| s.watching.evaluate = true),
     flag!("--repeatable", Nothing, "Fix identity hashes and the order of Set.of",

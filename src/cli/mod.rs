@@ -115,7 +115,7 @@ fn apply_variable(settings: &mut Settings, name: &str, prefix: &str) -> Result<(
     let Some(value) = std::env::var_os(name) else {
         return Ok(());
     };
-    eprintln!("{prefix}Picked up {name}: {}", value.display());
+    crate::text::tell(&format!("{prefix}Picked up {name}: {}\n", value.display()));
     let mut words = Words::from_variable(name, &value)?;
     let program = settings.program;
     while let Some(word) = words.next()? {

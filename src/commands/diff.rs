@@ -167,7 +167,7 @@ fn try_mode(
     }
     report.verdict = Verdict::Different;
     if !own.no_bisect {
-        eprintln!("Found a difference; bisecting.");
+        crate::text::tell("Found a difference; bisecting.\n");
         report.blame = Some(bisect(subject, mode, expected)?);
     }
     Ok(())

@@ -52,7 +52,7 @@ pub fn dispatch(mut arguments: impl Iterator<Item = OsString>, config: Option<Co
     };
     outcome.unwrap_or_else(|error| {
         if !is_closed_pipe(&error) {
-            eprintln!("jitra: {error:#}");
+            crate::text::warn(&format!("{error:#}"));
         }
         ExitCode::from(trouble)
     })

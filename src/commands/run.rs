@@ -3,6 +3,7 @@
 use super::{SUBCOMMANDS, print};
 use crate::cli::{self, Request};
 use crate::launch::{self, Jdk};
+use crate::text::tell;
 use anyhow::Result;
 use jitra_vm::Report;
 use std::ffi::OsString;
@@ -17,7 +18,7 @@ Runs a Java program, compiling its hot methods to machine code. @FILE reads argu
 
 pub fn run(arguments: Vec<OsString>, config: Option<jitra_opt::Config>) -> Result<ExitCode> {
     if arguments.is_empty() {
-        eprint!("{}", help());
+        tell(&help());
         return Ok(ExitCode::FAILURE);
     }
     let line = cli::parse_launch::<()>(arguments, &[])?;
@@ -32,7 +33,7 @@ pub fn run(arguments: Vec<OsString>, config: Option<jitra_opt::Config>) -> Resul
         if stdout {
             print(&version(&jdk, false))?;
         } else {
-            eprint!("{}", version(&jdk, true));
+            tell(&version(&jdk, true));
         }
         runs &= then_run;
     }

@@ -13,6 +13,8 @@ use std::time::{Duration, Instant};
 
 /// A run that prints more than this is stopped, as one that never ends.
 const MAX_OUTPUT: u64 = 256 << 20;
+/// A compilation that fails would otherwise pass for agreement with the interpreter.
+const ALWAYS: [&str; 2] = ["--repeatable", "--strict"];
 
 /// All of our standard input that any run has asked for.
 static INPUT: Mutex<Vec<u8>> = Mutex::new(Vec::new());
@@ -39,14 +41,14 @@ impl Subject {
     /// Runs it on this executable, with more options.
     pub fn run(&self, mode: &[String]) -> Result<Outcome> {
         let mut command = Command::new(std::env::current_exe()?);
-        command.arg("--repeatable").args(&self.options).args(mode);
+        command.args(ALWAYS).args(&self.options).args(mode);
         self.run_on(command)
     }
 
     /// The command line of [`Subject::run`], for the user.
     pub fn command_line(&self, mode: &[String]) -> String {
         let options = self.options.iter().chain(mode).map(OsString::from);
-        let words = [OsString::from("--repeatable")].into_iter().chain(options);
+        let words = ALWAYS.map(OsString::from).into_iter().chain(options);
         shell_command(words.chain(self.operands.iter().cloned()))
     }
 

@@ -3,11 +3,12 @@
 use super::events::{self, JitLog};
 use super::plan::{BACK_END, Plan};
 use super::recorder::Recorder;
-use super::sink::{Sink, warn};
+use super::sink::Sink;
 use super::times::PassTimes;
 use super::{log, unmatched};
 use crate::cli::{Settings, Watching};
 use crate::report::{Compilation, Dump, Sources};
+use crate::text::warn;
 use anyhow::Result;
 use jitra_opt::ir::Form;
 use jitra_opt::vm::{MethodId, Vm};

@@ -14,5 +14,4 @@ mod unmatched;
 pub use director::{Director, Task, check};
 pub use plan::{BACK_END, Plan};
 pub use running::attach;
-pub use sink::warn;
 pub use unmatched::Loaded;

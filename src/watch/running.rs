@@ -1,8 +1,8 @@
 //! Puts a [`Director`] in charge of a running VM's compilations.
 
-use super::sink::warn;
 use super::{Director, Loaded, Task, events};
 use crate::cli::{Settings, Watching};
+use crate::text::warn;
 use anyhow::Result;
 use jitra_opt::Config;
 use jitra_opt::ir::Form;
@@ -13,6 +13,7 @@ use std::sync::Arc;
 /// With no option that needs one, and no `config`, the VM is left to itself.
 pub fn attach(settings: &mut Settings, config: Option<Config>) -> Result<()> {
     settings.vm.jit.verify = settings.watching.verify;
+    settings.vm.jit.is_strict |= settings.watching.verify;
     let plain = Watching {
         verify: settings.watching.verify,
         ..Watching::default()

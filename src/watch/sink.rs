@@ -1,7 +1,7 @@
 //! Where logs go. Each piece is written whole, so parallel compilations never interleave.
 
 use crate::cli::{LogFormat, Watching};
-use crate::text::printable;
+use crate::text::{printable, warn};
 use anyhow::{Context, Result};
 use std::fs::File;
 use std::io::{IsTerminal, Write};
@@ -56,9 +56,4 @@ impl Sink {
             None => format!("{}\n", printable(text)),
         }
     }
-}
-
-/// Says something on standard error, if that is still open.
-pub fn warn(message: &str) {
-    let _ = writeln!(std::io::stderr(), "jitra: {message}");
 }

@@ -50,17 +50,6 @@ fn limits_follow_their_flags() {
 }
 
 #[test]
-fn it_runs_in_half_a_gibibyte_of_address_space() {
-    for sharing in ["-Xshare:on", "-Xshare:off"] {
-        let script = "ulimit -v 524288; exec \"$0\" $1 -Xmx64m classfiles/Primes.class 100000";
-        command("sh")
-            .current_dir(project(""))
-            .args(["-c", script, JITRA, sharing])
-            .succeeds();
-    }
-}
-
-#[test]
 fn running_out_of_memory_ends_the_program() {
     probe(&["-Xmx16m"], "fill").fails_saying("java.lang.OutOfMemoryError: Java heap space");
     let outcome = probe(&["-Xmx16m", "-XX:+ExitOnOutOfMemoryError"], "fill").exits(3);

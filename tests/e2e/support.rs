@@ -75,6 +75,14 @@ pub fn jitra(arguments: &[&str]) -> Command {
     command
 }
 
+/// The same, started by a shell that has run these commands.
+pub fn jitra_after(commands: &str, arguments: &[&str]) -> Command {
+    let mut shell = command("sh");
+    shell.args(["-c", &format!("{commands}; exec \"$0\" \"$@\""), JITRA]);
+    shell.args(arguments).current_dir(project(""));
+    shell
+}
+
 pub fn jdk_tool(name: &str) -> Command {
     command(JDK.join("bin").join(name))
 }

@@ -52,6 +52,15 @@ public class Probe {
         return (sun.misc.Unsafe) field.get(null);
     }
 
+    static int peek(sun.misc.Unsafe unsafe, long address) {
+        return unsafe.getInt(address);
+    }
+
+    static void crash(sun.misc.Unsafe unsafe, long from, long to, boolean copies) {
+        if (copies) unsafe.copyMemory(from, to, 1024);
+        else peek(unsafe, from);
+    }
+
     public static void main(String[] args) throws Exception {
         switch (args[0]) {
             case "wait" -> {
@@ -65,6 +74,20 @@ public class Probe {
                 System.out.println(runtime.availableProcessors() + " " + (runtime.maxMemory() >> 20));
             }
             case "surroundings" -> surroundings();
+            case "crash-reading", "crash-copying" -> {
+                sun.misc.Unsafe unsafe = unsafe();
+                long address = unsafe.allocateMemory(1024);
+                for (int round = 20_000; round >= 0; round--) {
+                    crash(unsafe, round > 0 ? address : 8, address, args[0].endsWith("copying"));
+                }
+            }
+            case "threads" -> {
+                for (int i = 0; i < 100; i++) {
+                    Thread idler = new Thread(java.util.concurrent.locks.LockSupport::park);
+                    idler.setDaemon(true);
+                    idler.start();
+                }
+            }
             case "fill" -> {
                 List<int[]> all = new ArrayList<>();
                 while (true) all.add(new int[1000]);

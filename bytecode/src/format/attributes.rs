@@ -133,7 +133,7 @@ pub(super) fn check_method(
             format!("The parameters of method {name} have the wrong length")
         })?;
     }
-    let needs_code = method.access & (access::ABSTRACT | access::NATIVE) == 0 || name == "<clinit>";
+    let needs_code = method.access & (access::ABSTRACT | access::NATIVE) == 0;
     let code = method.code(&class.pool)?;
     ensure(code.is_some() == needs_code, || {
         format!("Method {name} must have code exactly if it is neither native nor abstract")

@@ -6,7 +6,6 @@ use crate::{ClassFile, Member, Result};
 
 const JAVA_5: u16 = 49;
 const JAVA_6: u16 = 50;
-const JAVA_7: u16 = 51;
 const JAVA_8: u16 = 52;
 const JAVA_9: u16 = 53;
 const JAVA_17: u16 = 61;
@@ -52,7 +51,7 @@ pub(super) fn check_method(class: &ClassFile, method: &Member) -> Result<()> {
     let strict = if version < JAVA_17 { STRICT } else { 0 };
     let not_with_abstract = FINAL | NATIVE | PRIVATE | STATIC | since_5(SYNCHRONIZED | strict);
     let is_legal = if method.name == "<clinit>" {
-        has(STATIC) || version < JAVA_7
+        has(STATIC)
     } else if has(ABSTRACT) && has(not_with_abstract) {
         false
     } else if class.access & INTERFACE == 0 {

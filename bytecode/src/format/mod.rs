@@ -43,7 +43,7 @@ pub fn check_format(class: &ClassFile) -> Result<()> {
     }
     for method in &class.methods {
         flags::check_method(class, method)?;
-        let has_receiver = !method.is_static() && method.name != "<clinit>";
+        let has_receiver = !method.is_static();
         let slots = MethodDescriptor::parse(method.descriptor)?.slots + usize::from(has_receiver);
         ensure(slots <= MAX_ARGUMENT_SLOTS, || {
             format!("Too many arguments in method {}", method.name)

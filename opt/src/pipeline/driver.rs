@@ -1,5 +1,6 @@
 //! The driver, which alone times, traces, reports and checks the actions.
 
+use std::any::Any;
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
@@ -165,6 +166,13 @@ fn drive(
     Ok(driver.session.bytecode_bytes)
 }
 
+/// What a panic said.
+pub fn panic_message(payload: &(dyn Any + Send)) -> &str {
+    let text = payload.downcast_ref::<String>().map(String::as_str);
+    text.or(payload.downcast_ref::<&str>().copied())
+        .unwrap_or("a panic")
+}
+
 struct Driver<'s, 'a> {
     session: Session<'s, 'a>,
     request: &'s Request<'s>,
@@ -195,13 +203,9 @@ impl Driver<'_, '_> {
         let outcome = span.in_scope(|| catch_unwind(AssertUnwindSafe(|| work(&mut self.session))));
         let time = start.elapsed();
         drop(span);
-        let changed = outcome.map_err(|payload| {
-            let text = payload.downcast_ref::<String>().map(String::as_str);
-            let text = text.or(payload.downcast_ref::<&str>().copied());
-            CompileError::Crashed {
-                action,
-                message: text.unwrap_or("a panic").into(),
-            }
+        let changed = outcome.map_err(|payload| CompileError::Crashed {
+            action,
+            message: panic_message(&*payload).into(),
         })??;
 
         let (graph, vm) = (&*self.session.graph, self.session.vm);

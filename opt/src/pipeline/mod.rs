@@ -8,6 +8,6 @@ mod plan;
 
 pub use action::{Action, ActionOption, Needs};
 pub use config::{Config, MethodPattern, Rule};
-pub use driver::{Compiled, Observer, PassReport, Request, compile, optimize};
+pub use driver::{Compiled, Observer, PassReport, Request, compile, optimize, panic_message};
 pub use error::{CompileError, PipelineError};
 pub use plan::Pipeline;

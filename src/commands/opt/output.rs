@@ -1,8 +1,8 @@
 //! Compiles one method for `jitra opt`, and writes it in the form asked for.
 
 use crate::report::{dot, page};
-use crate::text::printable;
-use crate::watch::{Director, Task, warn};
+use crate::text::{printable, warn};
+use crate::watch::{Director, Task};
 use anyhow::{Result, ensure};
 use jitra_codegen::x64::Features;
 use jitra_codegen::{Error, OfflineHost};

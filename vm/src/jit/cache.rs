@@ -20,6 +20,8 @@ use crate::metadata::MethodRef;
 use crate::runtime::machine;
 
 const SIZE: usize = 128 << 20;
+/// The stubs must fit.
+const LEAST_SIZE: usize = 64 << 10;
 const TEXT: Range<usize> = layout::CODE.start..layout::CODE.start + SIZE;
 /// For each aligned piece of the text, the [`Code`] that it belongs to.
 const OWNERS: Range<usize> = TEXT.end..TEXT.end + SIZE / CODE_ALIGNMENT * size_of::<CodeRef>();
@@ -204,8 +206,10 @@ pub fn regions() -> [Range<usize>; 2] {
 pub(super) fn place(code: &Relocatable) -> Option<u32> {
     let (mut space, size) = (SPACE.lock(), code.size().next_multiple_of(CODE_ALIGNMENT));
     let (writable, used) = (space.writable, space.used);
+    let allowed = super::options().code_cache_size.unwrap_or(SIZE);
+    let limit = capacity().min(space.saved + allowed.clamp(LEAST_SIZE, SIZE));
     let offset = space.free_text.take(size).unwrap_or(used);
-    space.used = Some(used.max(offset + size)).filter(|&end| end <= capacity())?;
+    space.used = Some(used.max(offset + size)).filter(|&end| end <= limit)?;
     let address = (TEXT.start + offset) as u32;
     let bytes = code.placed_at(address);
     // SAFETY: these bytes of the writable mapping were just taken, and nothing runs there yet. The

@@ -5,7 +5,7 @@ use std::io::{self, Write};
 use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
-use std::sync::{LazyLock, mpsc};
+use std::sync::{LazyLock, Once, mpsc};
 use std::time::Duration;
 
 use jitra_codegen::{Error, MachineCode};
@@ -19,9 +19,9 @@ use super::policy::{self, Status};
 use super::queue::{self, Entry, Task};
 use super::view::View;
 use super::{
-    Job, LoadedMethod, Output, Tier, assumptions, commands, entries, events, options, stress, sweep,
+    Job, LoadedMethod, Output, Tier, assumptions, commands, entries, events, interrupted, options,
+    stress, sweep,
 };
-use crate::error::fatal;
 use crate::link;
 use crate::metadata::Body;
 use crate::runtime::{Phase, boot, exit, machine};
@@ -38,6 +38,7 @@ static THREADS: AtomicUsize = AtomicUsize::new(0);
 static WORKING: RwLock<()> = RwLock::new(());
 
 thread_local! {
+    static IS_COMPILING: Cell<bool> = const { Cell::new(false) };
     /// The processor time of the compilations that this thread has finished.
     static SPENT: Cell<Duration> = const { Cell::new(Duration::ZERO) };
 }
@@ -59,22 +60,35 @@ pub(super) fn submit(thread: &Thread, task: Option<Task>) {
     let one_more = |count| (count < most && waiting >= count * BACKLOG).then_some(count + 1);
     if THREADS.try_update(Relaxed, Relaxed, one_more).is_ok() {
         let builder = lifecycle::os_thread(STACK_SIZE).name("jitra compiler".into());
-        builder
-            .spawn(serve)
-            .unwrap_or_else(|cause| cannot_start(cause));
+        // If the system refuses, the tasks stay queued, and the next one tries again.
+        if builder.spawn(serve).is_err() && THREADS.fetch_sub(1, Relaxed) == 1 {
+            return;
+        }
     }
     if let Some(finished) = finished {
         _ = thread.blocking(|| finished.recv());
     }
 }
 
-fn cannot_start(cause: io::Error) -> ! {
-    fatal(format_args!("cannot start a compiler thread: {cause}"))
+/// Whether a panic on this thread would cost only a compilation.
+pub fn is_compiling() -> bool {
+    IS_COMPILING.get()
 }
 
 /// The thread counts as safe, except while the [`View`] looks at the heap.
 fn serve() {
-    let thread = lifecycle::attach().unwrap_or_else(|cause| cannot_start(cause));
+    let thread = loop {
+        match lifecycle::attach() {
+            Ok(thread) => break thread,
+            Err(cause) => give_up(
+                &queue::wait_for_any().task,
+                &Error {
+                    stage: "start",
+                    message: cause.to_string(),
+                },
+            ),
+        }
+    };
     thread.become_safe();
     crate::memory::recycle_blocks();
     loop {
@@ -86,12 +100,15 @@ fn perform(thread: &Thread, entry: Entry) {
     let _phase = Phase::Compiling.enter();
     let task = entry.task;
     let working = WORKING.read();
-    let outcome = work(thread, &task);
+    let was_compiling = IS_COMPILING.replace(true);
+    let outcome = contained("the compiler", || work(thread, &task));
+    IS_COMPILING.set(was_compiling);
+    // A panic may have come while it was looking at the heap.
+    thread.become_safe();
     drop(working);
     if let Err(error) = outcome {
-        events::bailed_out(&task, &error);
-        policy::settle(&task, Status::Refused);
-        if options().verify {
+        give_up(&task, &error);
+        if options().is_strict {
             _ = writeln!(
                 io::stderr(),
                 "jitra: cannot compile {}: {error}",
@@ -100,6 +117,19 @@ fn perform(thread: &Thread, entry: Entry) {
             exit::halt(thread, 1);
         }
     }
+}
+
+fn give_up(task: &Task, error: &Error) {
+    events::bailed_out(task, error);
+    policy::settle(task, Status::Refused);
+}
+
+/// Turns a panic into an error.
+fn contained<T>(stage: &'static str, work: impl FnOnce() -> Result<T, Error>) -> Result<T, Error> {
+    catch_unwind(AssertUnwindSafe(work)).unwrap_or_else(|payload| {
+        let message = format!("it crashed: {}", jitra_opt::panic_message(&*payload));
+        Err(Error { stage, message })
+    })
 }
 
 /// A finished compilation.
@@ -128,16 +158,13 @@ fn compile(
     let own_time = || cpu_time() - SPENT.get();
     let (start, arena) = (own_time(), Arena::new());
     let optimized = jitra_opt::compile(&arena, view, method, request, observer)?;
-    let code = catch_unwind(AssertUnwindSafe(|| {
+    let code = contained("codegen", || {
         jitra_codegen::compile(&optimized.graph, view, back_end)
-    }));
+    });
     let time = own_time() - start;
     SPENT.set(SPENT.get() + time);
     Ok(Product {
-        code: code.map_err(|_| Error {
-            stage: "codegen",
-            message: "it crashed".into(),
-        })??,
+        code: code?,
         pipeline: request.pipeline.name.clone(),
         bytecode_bytes: optimized.bytecode_bytes,
         time,
@@ -204,10 +231,10 @@ fn work(thread: &Thread, task: &Task) -> Result<(), Error> {
         view.running(|| sweep::sweep(thread));
     }
     let code = Code::install(task.method, task.tier, task.osr_bci, &product.code);
-    let code = code.ok_or_else(|| Error {
-        stage: "install",
-        message: "the code cache is full".into(),
-    })?;
+    let code = code.ok_or_else(cache_is_full)?;
+    if options().director.is_some() {
+        interrupted::note_pipeline(code, &product.pipeline);
+    }
     sweep::give_roots(code, view.roots());
     events::compiled(code, &product);
     if !assumptions::commit(code, &view.assumptions(), || {
@@ -217,6 +244,16 @@ fn work(thread: &Thread, task: &Task) -> Result<(), Error> {
         policy::settle(task, Status::Missing);
     }
     Ok(())
+}
+
+fn cache_is_full() -> Error {
+    static WARNING: Once = Once::new();
+    let message = "the code cache is full".to_owned();
+    WARNING.call_once(|| _ = writeln!(io::stderr(), "jitra: {message}, so some methods stay slow"));
+    Error {
+        stage: "install",
+        message,
+    }
 }
 
 /// The process is ending. If anyone watches compilations, lets the one under way finish.

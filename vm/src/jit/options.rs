@@ -49,6 +49,10 @@ pub struct JitOptions {
     pub batch: bool,
     /// Whether compilations are checked, and a bailout ends the run.
     pub verify: bool,
+    /// Whether a compilation that fails ends the run.
+    pub is_strict: bool,
+    /// `-XX:ReservedCodeCacheSize`: the most bytes of code, beyond the boot image's.
+    pub code_cache_size: Option<usize>,
     /// The seed that picks the points of compilation, deoptimization and collection.
     pub stress: Option<u64>,
     pub thresholds: Thresholds,

@@ -83,6 +83,7 @@ pub fn system_group(thread: &Thread) -> Option<Handle> {
 /// Boots the JDK, runs the program, and ends the process with its exit status.
 pub fn run(options: Options, launch: Launch) -> std::result::Result<Infallible, Error> {
     machine::spare_address_space();
+    super::crash::install();
     if let Some(size) = options.stack_size {
         lifecycle::set_default_stack_size(size);
     }

@@ -5,6 +5,7 @@ pub mod backtrace;
 pub mod boot;
 pub mod boxes;
 mod call;
+mod crash;
 pub mod exceptions;
 pub mod exit;
 pub mod faults;

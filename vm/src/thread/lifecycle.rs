@@ -9,7 +9,6 @@ use parking_lot::{Condvar, Mutex, RwLock};
 use super::safepoint::REGISTRY;
 use super::waiting::{Status, set_status};
 use super::{Shared, Thread, monitor};
-use crate::error::fatal;
 use crate::heap::{FieldOffset, Handle, strings};
 use crate::jni;
 use crate::memory::Mapping;
@@ -235,7 +234,8 @@ pub fn is_virtual(java_thread: Handle) -> bool {
 /// A thread that is alive to Java code, and has no OS thread yet.
 struct Unstarted {
     thread: Shared,
-    builder: std::thread::Builder,
+    name: String,
+    stack_size: usize,
 }
 
 impl Unstarted {
@@ -248,12 +248,20 @@ impl Unstarted {
         let name = object
             .reference(parent, &known::THREAD_NAME)
             .map(strings::to_rust);
-        let builder = os_thread(stack_size).name(name.unwrap_or_default().replace('\0', " "));
-        Ok(Self { thread, builder })
+        let name = name.unwrap_or_default().replace('\0', " ");
+        Ok(Self {
+            thread,
+            name,
+            stack_size,
+        })
     }
 
-    fn spawn(self) -> io::Result<()> {
-        self.builder.spawn(move || run(self.thread)).map(drop)
+    fn spawn(&self) -> io::Result<()> {
+        let (builder, thread) = (
+            os_thread(self.stack_size).name(self.name.clone()),
+            self.thread,
+        );
+        builder.spawn(move || run(thread)).map(drop)
     }
 }
 
@@ -281,15 +289,11 @@ pub fn start_dormant(parent: &Thread, object: Handle) -> Result<()> {
     Ok(())
 }
 
-/// Lets the dormant threads run.
+/// Lets the dormant threads run. One that the system refuses waits for the next call.
 pub fn wake_dormant() {
-    for unstarted in DORMANT.lock().drain(..) {
-        if let Err(cause) = unstarted.spawn() {
-            fatal(format_args!(
-                "cannot start the threads that process references: {cause}"
-            ));
-        }
-    }
+    DORMANT
+        .lock()
+        .retain(|unstarted| unstarted.spawn().is_err());
 }
 
 fn run(Shared(thread): Shared) {

@@ -57,6 +57,10 @@ impl Thread {
         }
     }
 
+    pub fn is_safe(&self) -> bool {
+        self.is_safe.load(Relaxed)
+    }
+
     #[cold]
     fn wait_for_the_world(&self) {
         if self.critical_sections.get() == 0 {

@@ -7,7 +7,6 @@ use super::stack::Activation;
 use super::waiting::Status;
 use super::{Thread, lifecycle, monitor, stop_the_world};
 use crate::heap::{FieldOffset, Handle, strings};
-use crate::metadata::Body;
 use crate::runtime::{backtrace, known};
 
 /// One Java thread. The handles belong to the thread that took the snapshot.
@@ -121,7 +120,7 @@ pub fn dump(thread: &Thread) -> String {
             let _ = writeln!(dump, "\t- waiting for a {}{owner}", blocker.class());
         }
         for &activation in frames {
-            let _ = writeln!(dump, "\tat {}", frame_line(activation));
+            let _ = writeln!(dump, "\tat {activation}");
         }
         dump.push('\n');
     }
@@ -143,14 +142,4 @@ fn state_name(status: i32) -> &'static str {
         .iter()
         .find(|(bit, _)| status & bit != 0)
         .map_or("RUNNABLE", |(_, name)| name)
-}
-
-fn frame_line(Activation { method, bci }: Activation) -> String {
-    let place = match (method.class.source_file(), method.line(bci)) {
-        _ if method.body == Body::Native => "Native Method".to_owned(),
-        (Some(file), Some(line)) => format!("{file}:{line}"),
-        (Some(file), None) => file.to_string(),
-        (None, _) => "Unknown Source".to_owned(),
-    };
-    format!("{}.{}({place})", method.class, method.name())
 }

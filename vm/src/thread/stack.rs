@@ -4,13 +4,14 @@
 //! and each exit from a run pushes an [`Anchor`] that notes which interpreter frame was the latest.
 //! Merging the two chains gives all frames in order.
 
+use std::fmt;
 use std::ops::ControlFlow;
 
 use super::Thread;
 use crate::heap::Visitor;
 use crate::interpreter::Frame;
 use crate::jit;
-use crate::metadata::MethodRef;
+use crate::metadata::{Body, MethodRef};
 
 /// A run of compiled frames, which has called out of compiled code. It lies on the native stack.
 #[repr(C)]
@@ -32,6 +33,20 @@ pub enum Segment<'a> {
 pub struct Activation {
     pub method: MethodRef,
     pub bci: u32,
+}
+
+/// As a line of a stack trace has it.
+impl fmt::Display for Activation {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        let Self { method, bci } = *self;
+        write!(out, "{}.{}", method.class, method.name())?;
+        match (method.class.source_file(), method.line(bci)) {
+            _ if method.body == Body::Native => write!(out, "(Native Method)"),
+            (Some(file), Some(line)) => write!(out, "({file}:{line})"),
+            (Some(file), None) => write!(out, "({file})"),
+            (None, _) => write!(out, "(Unknown Source)"),
+        }
+    }
 }
 
 /// The parts of a stack, latest first. The thread must be the current one, or stopped.

@@ -27,6 +27,17 @@ const INVOKE_SPECIAL: u8 = 7;
 const NEW_INSTANCE: u8 = 8;
 const INVOKE_INTERFACE: u8 = 9;
 
+/// How each bootstrap method's descriptor starts, and how each goes on.
+const LOOKUP_AND_NAME: &[u8] = b"(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;";
+const LAMBDA: &[u8] = b"Ljava/lang/invoke/MethodType;Ljava/lang/invoke/MethodType;\
+    Ljava/lang/invoke/MethodHandle;Ljava/lang/invoke/MethodType;)Ljava/lang/invoke/CallSite;";
+const CONCATENATION: &[u8] = b"Ljava/lang/invoke/MethodType;Ljava/lang/String;[Ljava/lang/Object;)\
+    Ljava/lang/invoke/CallSite;";
+const RECORD: &[u8] = b"Ljava/lang/invoke/TypeDescriptor;Ljava/lang/Class;Ljava/lang/String;\
+    [Ljava/lang/invoke/MethodHandle;)Ljava/lang/Object;";
+const SWITCH: &[u8] =
+    b"Ljava/lang/invoke/MethodType;[Ljava/lang/Object;)Ljava/lang/invoke/CallSite;";
+
 /// What a site calls, and the object that it passes last.
 pub(super) type Target = (MethodRef, Option<Handle>);
 
@@ -60,13 +71,21 @@ pub(super) fn link(
         return Ok(None);
     };
     let member = owner.pool.member(member)?;
-    let linker = match (owner.pool.class_name(member.class)?.0, member.name.0) {
-        (b"java/lang/invoke/LambdaMetafactory", b"metafactory") => lambda::link,
-        (b"java/lang/invoke/StringConcatFactory", b"makeConcatWithConstants") => {
+    let Some(rest) = member
+        .descriptor
+        .0
+        .strip_prefix(LOOKUP_AND_NAME)
+        .filter(|_| !member.in_interface)
+    else {
+        return Ok(None);
+    };
+    let linker = match (owner.pool.class_name(member.class)?.0, member.name.0, rest) {
+        (b"java/lang/invoke/LambdaMetafactory", b"metafactory", LAMBDA) => lambda::link,
+        (b"java/lang/invoke/StringConcatFactory", b"makeConcatWithConstants", CONCATENATION) => {
             concatenation::link
         }
-        (b"java/lang/runtime/ObjectMethods", b"bootstrap") => record::link,
-        (b"java/lang/runtime/SwitchBootstraps", b"typeSwitch") => switch::link,
+        (b"java/lang/runtime/ObjectMethods", b"bootstrap", RECORD) => record::link,
+        (b"java/lang/runtime/SwitchBootstraps", b"typeSwitch", SWITCH) => switch::link,
         _ => return Ok(None),
     };
     let (name, descriptor) = owner.pool.signature(index)?;
