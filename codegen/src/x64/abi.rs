@@ -56,6 +56,7 @@ pub struct ArgumentPlaces {
 }
 
 impl ArgumentPlaces {
+    #[inline]
     pub fn next(&mut self, class: RegClass) -> ArgumentPlace {
         match class {
             RegClass::General if self.general < GENERAL_ARGUMENTS.len() => {

@@ -49,8 +49,11 @@ impl Arguments {
                 .wrapping_add(usize::from(frame.method().max_stack) + SPARE_SLOTS),
             None => thread.frames_start.get() as *mut u64,
         };
-        // SAFETY: frames end near the limit, and the reserve beyond holds any list of arguments.
-        unsafe { start.copy_from(slots.as_ptr(), slots.len()) };
+        for (index, &slot) in slots.iter().enumerate() {
+            // SAFETY: frames end near the limit, and the reserve beyond holds any list of arguments.
+            // Being volatile keeps it from becoming a `memcpy`, which is slow on fresh words.
+            unsafe { start.add(index).write_volatile(slot) };
+        }
         Self(start)
     }
 

@@ -118,9 +118,12 @@ fn call_from_compiled(thread: &Thread, stub: Stub, mut method: MethodRef) -> Res
     if thread.is_near_stack_limit() {
         return Err(exceptions::stack_overflow(thread));
     }
-    let mut slots = Slots::from_elem(0, method.argument_slots.into());
+    let mut slots = Slots::new();
     for_each_argument(method, |argument| {
-        slots[argument.slot] = *stub.argument(argument.place)
+        slots.push(*stub.argument(argument.place));
+        if argument.kind.slots() == 2 {
+            slots.push(0);
+        }
     });
     entries::improve(method);
 

@@ -171,7 +171,7 @@ fn compile(
     })
 }
 
-fn compile_as_usual(thread: &Thread, job: &Job, run: &mut super::Run) {
+fn compile_as_usual(thread: &Thread, task: &Task, job: &Job, run: &mut super::Run) {
     static PIPELINES: LazyLock<[Pipeline; 2]> = LazyLock::new(|| {
         let config = Config::default();
         [Tier::Quick, Tier::Full]
@@ -185,9 +185,9 @@ fn compile_as_usual(thread: &Thread, job: &Job, run: &mut super::Run) {
         ..usual
     };
     // Interpreted methods lose too much to wait behind a long compilation.
-    let gives_way = job.tier == Tier::Full && has_spare_processor();
+    let gives_way = !task.is_urgent() && has_spare_processor();
     let mut between_passes = |_: &PassReport| {
-        while let Some(entry) = gives_way.then(queue::take_quick).flatten() {
+        while let Some(entry) = gives_way.then(queue::take_urgent).flatten() {
             perform(thread, entry);
         }
     };
@@ -221,7 +221,7 @@ fn work(thread: &Thread, task: &Task) -> Result<(), Error> {
         _ if commands::is_excluded(task.method) => {}
         _ if task.osr_bci.is_none() && entries::replacement(task.method).is_some() => {}
         Some(director) => director.compile(&job, &mut run),
-        None => compile_as_usual(thread, &job, &mut run),
+        None => compile_as_usual(thread, task, &job, &mut run),
     }
     let Some(product) = outcome.transpose()? else {
         policy::settle(task, Status::Refused);

@@ -46,7 +46,7 @@ pub(super) fn for_each_argument(method: MethodRef, mut visit: impl FnMut(Argumen
 }
 
 #[cold]
-fn read_kinds(method: MethodRef) -> Vec<Kind> {
+pub(super) fn read_kinds(method: MethodRef) -> Vec<Kind> {
     let kinds: Vec<_> = method.arguments().map(|(_, ty)| ty.kind()).collect();
     if kinds.len() <= MOST_CACHED {
         let packed = kinds

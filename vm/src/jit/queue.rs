@@ -26,6 +26,14 @@ pub(super) struct Task {
     pub osr_bci: Option<u32>,
 }
 
+impl Task {
+    /// Whether it is cheap, and takes a method out of the interpreter.
+    pub fn is_urgent(&self) -> bool {
+        let profile = self.method.counters.profile.get();
+        self.tier == Tier::Quick || profile.is_some_and(|profile| profile.is_empty())
+    }
+}
+
 pub(super) struct Entry {
     pub task: Task,
     /// Its closing wakes the thread that waits for the task.
@@ -35,7 +43,7 @@ pub(super) struct Entry {
     heat: u32,
 }
 
-/// `quick` tasks gain most for their time. Then loops, as a thread is stuck in each.
+/// Urgent tasks gain most for their time. Then loops, as a thread is stuck in each.
 static QUEUES: Mutex<[Vec<Entry>; 3]> = Mutex::new([const { Vec::new() }; 3]);
 static WAITING: Condvar = Condvar::new();
 
@@ -59,10 +67,10 @@ impl Entry {
 
 /// Returns how many tasks are waiting.
 pub(super) fn push(task: Task, waiter: Option<Sender<()>>) -> usize {
-    let rank = match (task.tier, task.osr_bci) {
-        (Tier::Quick, _) => 0,
-        (Tier::Full, Some(_)) => 1,
-        (Tier::Full, None) => 2,
+    let rank = match task.osr_bci {
+        _ if task.is_urgent() => 0,
+        Some(_) => 1,
+        None => 2,
     };
     let entry = Entry {
         task,
@@ -95,7 +103,7 @@ fn take_best(queue: &mut Vec<Entry>) -> Option<Entry> {
     best.map(|(index, _)| queue.swap_remove(index))
 }
 
-pub(super) fn take_quick() -> Option<Entry> {
+pub(super) fn take_urgent() -> Option<Entry> {
     take_best(&mut QUEUES.lock()[0])
 }
 

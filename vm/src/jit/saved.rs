@@ -8,7 +8,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::compiler;
 use super::queue::Task;
 use super::{
-    JitOptions, Mode, Thresholds, Tier, assumptions, initial_entry, machine, options, policy,
+    JitOptions, Mode, Thresholds, Tier, assumptions, initial_entry, machine, options, passing,
+    policy,
 };
 use crate::link;
 use crate::memory::Meta;
@@ -24,8 +25,9 @@ fn all_methods() -> impl Iterator<Item = MethodRef> {
 
 /// Compiles these methods, in this order.
 pub fn compile_for_image(thread: &Thread, methods: impl Iterator<Item = MethodRef>) {
+    // Their profiles then lie side by side.
+    let methods: Vec<_> = methods.inspect(|method| _ = Profile::of(method)).collect();
     for method in methods {
-        Profile::of(&method);
         compiler::submit(
             thread,
             Some(Task {
@@ -37,7 +39,11 @@ pub fn compile_for_image(thread: &Thread, methods: impl Iterator<Item = MethodRe
     }
     assumptions::save();
     let limits = policy::limits_under(&JitOptions::default());
-    all_methods().for_each(|method| method.counters.reset(limits));
+    for method in all_methods() {
+        method.counters.reset(limits);
+        // A run that filled this cache would have to copy its page.
+        passing::read_kinds(method);
+    }
 }
 
 /// Readies the image's code, or drops it if the options would have compiled something else.
