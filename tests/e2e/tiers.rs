@@ -1,7 +1,7 @@
 //! Moving between the interpreter and compiled code, and the options that steer that.
 
 use crate::support::{
-    Outcome, Run, assert_contains, built, files_in, javac, jitra, project, write,
+    Outcome, Run, assert_contains, built, files_in, javac, jitra, project, statistics_in, write,
 };
 use serde_json::Value;
 use std::fs;
