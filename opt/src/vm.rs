@@ -255,6 +255,11 @@ pub trait Vm {
         None
     }
 
+    /// For `Integer` and `Long`, the array of the boxes that `valueOf` shares, once there is one.
+    fn box_cache(&self, _class: ClassId) -> Option<ObjectId> {
+        None
+    }
+
     fn array_length(&self, _array: ObjectId) -> Option<i32> {
         None
     }

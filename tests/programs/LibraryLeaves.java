@@ -8,6 +8,7 @@ import java.nio.CharBuffer;
 import java.nio.charset.StandardCharsets;
 import java.security.MessageDigest;
 import java.util.Arrays;
+import java.util.Base64;
 import java.util.Random;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
@@ -70,6 +71,25 @@ public class LibraryLeaves {
                 return Arrays.hashCode(digest.digest());
             });
         }
+        check("Base64", 3000, (random, round) -> {
+            byte[] data = bytes(random, round % 50 == 0 ? round : round % 200);
+            Base64.Encoder[] encoders = {Base64.getEncoder(), Base64.getUrlEncoder().withoutPadding(), Base64.getMimeEncoder()};
+            Base64.Decoder[] decoders = {Base64.getDecoder(), Base64.getUrlDecoder(), Base64.getMimeDecoder()};
+            byte[] text = encoders[round % 3].encode(data);
+            if (round % 5 == 0 && text.length > 0) text[random.nextInt(text.length)] = (byte) random.nextInt();
+            try {
+                return Arrays.hashCode(text) + Arrays.hashCode(decoders[round % 3].decode(text));
+            } catch (IllegalArgumentException e) {
+                return e.getMessage().hashCode();
+            }
+        });
+        // The last bit of these functions is the JVM's choice, so only their special cases are compared whole.
+        check("Math", 3000, (random, round) -> {
+            double[] edges = {0.0, -0.0, 1, -1, 2, -3, 0.5, Double.NaN, Double.POSITIVE_INFINITY, Double.NEGATIVE_INFINITY};
+            double x = round % 2 == 0 ? edges[round / 2 % 10] : 9 * random.nextDouble(), y = edges[round / 20 % 10];
+            double[] results = {Math.pow(x, y), Math.exp(x), Math.log(x), Math.log10(x), Math.sin(x), Math.cos(x), Math.tan(x)};
+            return Arrays.stream(results).mapToInt(result -> Float.floatToIntBits((float) result)).reduce(0, (a, b) -> 31 * a + b);
+        });
         check("CRC32C", 2000, (random, round) -> {
             CRC32C crc = new CRC32C();
             crc.update(bytes(random, 100), round % 9, round % 90);

@@ -124,6 +124,7 @@ impl Lowerer<'_> {
             Op::Fence { full: true } => self.fence(),
             Op::Copy(width) => self.copy_elements(width, args),
             Op::New(class) => self.new_instance(temp, class),
+            Op::Box { class, field } => self.new_box(temp, class, field.offset)?,
             Op::NewArray { class, element } => self.new_array(temp, class, element, args[0]),
             Op::Call { method, dispatch } => self.call(temp, method, dispatch),
             Op::Runtime(helper) => self.helper(temp, helper),

@@ -1,11 +1,12 @@
 //! Allocation and locking: an inline fast path, with the runtime for the rest.
 
 use iced_x86::Code::*;
-use jitra_opt::ir::{Temp, Width};
+use jitra_opt::ir::{LEAST_CACHED, Temp, Width};
 use jitra_opt::vm::ClassId;
 
 use super::Lowerer;
 use super::builder::{fixed, imm, thread};
+use super::integer::pick;
 use crate::machine::object;
 use crate::mir::{Arg, Repr};
 use crate::tables::Action;
@@ -41,6 +42,52 @@ impl Lowerer<'_> {
         self.b.x86(Lea_r64_m, &[end, object.at(size as i32)]);
         let slow = self.claim(object, end, class);
         self.slow_path(slow, temp, Action::New(class.0), &[], Some(object));
+    }
+
+    pub fn new_box(&mut self, temp: Temp, class: ClassId, offset: i32) -> Option<()> {
+        let (size, args) = (self.host.instance_size(class)?, self.graph[temp].args);
+        let (value, cache, result) = (self.value(args[0]), self.value(args[1]), self.result(temp));
+        let wide = self.b.repr(value) == Repr::I64;
+        let (value, cache) = (self.b.read_late(value), self.b.read_late(cache));
+        let (object, end) = (self.b.define(result), self.b.scratch(Repr::I64));
+        let index = if wide { object } else { object.dword() };
+        self.b.x86(
+            pick([Lea_r32_m, Lea_r64_m], wide),
+            &[index, value.at(-LEAST_CACHED)],
+        );
+        self.b
+            .x86(Mov_r32_rm32, &[end.dword(), cache.at(object::LENGTH)]);
+        self.b.x86(Cmp_r64_rm64, &[object, end]);
+        let (uncached, done, allocated) = (
+            self.b.branch(Cond::AboveOrEqual),
+            self.b.label(),
+            self.b.label(),
+        );
+        self.b.x86(
+            Mov_r32_rm32,
+            &[object.dword(), cache.indexed(object, 2, object::ELEMENTS)],
+        );
+        self.b
+            .x86(Shl_rm64_imm8, &[object, imm(object::REFERENCE_SHIFT)]);
+        self.b.jump(done);
+        self.b.bind(uncached);
+        self.b.x86(
+            Mov_r64_rm64,
+            &[object, thread(self.machine.thread.tlab_top)],
+        );
+        self.b.x86(Lea_r64_m, &[end, object.at(size as i32)]);
+        let slow = self.claim(object, end, class);
+        self.b.bind(allocated);
+        self.b.x86(
+            pick([Mov_rm32_r32, Mov_rm64_r64], wide),
+            &[object.at(offset), value],
+        );
+        self.b.bind(done);
+        self.b.out_of_line(slow);
+        self.trap(temp, Action::New(class.0), &[], Some(object));
+        self.b.jump(allocated);
+        self.b.end();
+        Some(())
     }
 
     pub fn new_array(&mut self, temp: Temp, class: ClassId, element: Width, length: Temp) {

@@ -68,6 +68,7 @@ impl Lowerer<'_> {
                 Link::Object { number, shape } => {
                     let shape = &graph.shapes[shape];
                     let length = shape.length.map_or(0, |length| length + 1);
+                    let number = number << 1 | u32::from(shape.is_box);
                     self.write_numbers(&[count | link::OBJECT, number, shape.class.0, length]);
                     fields = shape.fields.iter();
                 }

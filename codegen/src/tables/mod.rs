@@ -159,6 +159,8 @@ pub struct VirtualObject {
     pub number: u32,
     pub class: u32,
     pub length: Option<u32>,
+    /// Whether `valueOf` would have made it.
+    pub is_box: bool,
     pub fields: Vec<VirtualField>,
 }
 

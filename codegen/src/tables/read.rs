@@ -109,7 +109,8 @@ impl<'a> Reader<'a> {
             }
         };
         VirtualObject {
-            number,
+            number: number >> 1,
+            is_box: number & 1 != 0,
             class,
             length: length.checked_sub(1),
             fields: (0..fields).map(field).collect(),

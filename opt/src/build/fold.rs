@@ -296,6 +296,9 @@ impl<'a> Builder<'_, 'a> {
 
     fn fold_load(&mut self, access: Access, inst: &Inst) -> Option<Temp> {
         let base = &self.graph[self.graph.uncast(inst.args[0])];
+        if matches!(base.op, Op::Box { field, .. } if field == access) {
+            return Some(base.args[0]);
+        }
         let (value, is_stable) = match (access.alias, base.op, base.ty) {
             (Alias::Field(field), Op::Const(_), Type::Long) => (
                 self.vm.constant_field(None, field)?,

@@ -63,7 +63,9 @@ impl Builder<'_, '_> {
     pub fn is_nonnull(&self, temp: Temp) -> bool {
         let temp = self.graph.uncast(temp);
         match self.graph[temp].op {
-            Op::Object(_) | Op::New(_) | Op::NewArray { .. } | Op::Runtime(_) => true,
+            Op::Object(_) | Op::New(_) | Op::Box { .. } | Op::NewArray { .. } | Op::Runtime(_) => {
+                true
+            }
             Op::Caught | Op::CurrentThread | Op::Mirror => true,
             Op::Param(0) if self.graph.osr_bci.is_none() => {
                 !self.vm.method(self.graph.method()).is_static
@@ -115,7 +117,9 @@ impl Builder<'_, '_> {
         let inst = &self.graph[temp];
         let declared = match inst.op {
             Op::Object(object) => return Some((self.vm.class_of(object)?, true)),
-            Op::New(class) | Op::NewArray { class, .. } => return Some((class, true)),
+            Op::New(class) | Op::Box { class, .. } | Op::NewArray { class, .. } => {
+                return Some((class, true));
+            }
             Op::Runtime(Helper::NewMultiArray(class)) => return Some((class, true)),
             Op::Runtime(Helper::NewException(fault)) => {
                 let method = self.graph.scopes[inst.position.scope].method;

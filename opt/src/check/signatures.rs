@@ -58,6 +58,7 @@ fn fits(graph: &Graph, op: Op, args: &[Type], result: Type) -> bool {
                 && args[2..] == [result; 2]
         }
         Op::Vector(op, lanes) => fits_vector(op, lanes.width.ty(), args, result),
+        Op::Box { field, .. } => field.width.ty().is_integer() && is(&[field.width.ty(), Ref], Ref),
         Op::Cast { .. } => is(&[Ref], Ref),
         Op::ClassOf | Op::Length => is(&[Ref], Int),
         Op::Mirror | Op::NewArray { .. } => is(&[Int], Ref),

@@ -31,7 +31,7 @@ pub use checks::{Cond, Fault, Reason, Test};
 pub use clone::Copies;
 pub use graph::{Arena, BlockData, Edge, Form, Graph, Inst, Phi, SwitchCase, VarData};
 pub use ids::{Block, Id, ScopeId, ShapeId, StateId, SwitchId, Table, Temp, Var};
-pub use op::{Access, Alias, BinaryOp, Dispatch, Helper, Op, Reach, UnaryOp};
+pub use op::{Access, Alias, BinaryOp, Dispatch, Helper, LEAST_CACHED, Op, Reach, UnaryOp};
 pub use state::{Frame, Link, Position, Resume, Scope, Shape, State};
 pub use substitute::Substitution;
 pub use types::{Type, Width};

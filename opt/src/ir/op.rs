@@ -5,6 +5,9 @@ use strum::{Display, EnumString};
 use super::{Cond, Fault, Lanes, Reason, SwitchId, Test, Var, VectorOp, Width};
 use crate::vm::{ClassId, FieldId, MethodId, ObjectId};
 
+/// The value of the first box in the caches of `Integer` and `Long`.
+pub const LEAST_CACHED: i32 = -128;
+
 /// What an instruction does. Its result type is [`Inst::ty`](super::Inst::ty).
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash, strum::IntoStaticStr)]
 #[strum(serialize_all = "lowercase")]
@@ -111,6 +114,12 @@ pub enum Op {
     // Safepoints. Each has a frame state, and all but `Poll` and `Tick` may throw.
     /// A zeroed instance of an initialized class.
     New(ClassId),
+    /// `[value, cache]`: what `valueOf` gives. That is the element of `cache` for the value, counting
+    /// from [`LEAST_CACHED`], or else a new instance of `class` with the value in its one field.
+    Box {
+        class: ClassId,
+        field: Access,
+    },
     /// `[length]`: a zeroed array of the array class `class`. The length is not negative.
     NewArray {
         class: ClassId,
@@ -340,7 +349,7 @@ impl Op {
         use Op::*;
         matches!(
             self,
-            New(_) | NewArray { .. } | Call { .. } | Runtime(_) | MonitorEnter
+            New(_) | Box { .. } | NewArray { .. } | Call { .. } | Runtime(_) | MonitorEnter
         )
     }
 

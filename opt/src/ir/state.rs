@@ -73,6 +73,8 @@ pub struct Shape {
     pub class: ClassId,
     /// The length, for an array.
     pub length: Option<u32>,
+    /// Whether it comes from [`Op::Box`](super::Op), and so from the cache if that has its value.
+    pub is_box: bool,
     /// The offset and width of each field or element.
     pub fields: Vec<(i32, Width)>,
 }

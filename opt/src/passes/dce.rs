@@ -17,7 +17,7 @@ fn is_optional(op: Op, vm: &dyn Vm) -> bool {
     match op {
         _ if op.is_plain_load() => true,
         Op::New(class) => !vm.class(class).is_special,
-        Op::Runtime(Helper::NewException(_)) => true,
+        Op::Runtime(Helper::NewException(_)) | Op::Box { .. } => true,
         Op::Param(_) | Op::LdVar(_) | Op::StVar(_) | Op::Anchor | Op::NewArray { .. } => true,
         _ => op.is_pure(),
     }

@@ -3,7 +3,7 @@
 //! Both ways then always run, so they must be cheap and safe anywhere. That pays where the branch
 //! is hard to predict, which the profile can only hint at: neither way may be rare.
 
-use crate::ir::{BinaryOp, Block, Cond, Form, Graph, Op, Temp, Test, Type, Var};
+use crate::ir::{Alias, BinaryOp, Block, Cond, Form, Graph, Op, Temp, Test, Type, Var};
 use crate::{Action, ActionOption, Needs, Session, decide};
 
 pub const IFCONVERT: Action = Action::new(
@@ -63,7 +63,7 @@ fn run(session: &mut Session) -> bool {
         // The more there is to run, the likelier a misprediction must be.
         if rarer < rarest * (cost as f32 / 3.0).max(1.0)
             && !only_counts(graph, &arms, &vars)
-            && !only_bounds(graph, block, &arms)
+            && !only_bounds(graph, block, &arms, &vars)
         {
             decide!(
                 session,
@@ -118,7 +118,8 @@ fn arm(graph: &Graph, block: Block, size: usize) -> Arm {
             Op::Binary(BinaryOp::Div | BinaryOp::Rem) => return edge(),
             // With no anchor or guard in the arm, any proof was given before the branch.
             Op::Load(access)
-                if !access.volatile && matches!(access.alias, crate::ir::Alias::Element(_)) =>
+                if !access.volatile
+                    && matches!(access.alias, Alias::Element(_) | Alias::Field(_)) =>
             {
                 arm.computed.push(temp)
             }
@@ -146,19 +147,19 @@ fn only_counts(graph: &Graph, arms: &[Arm; 2], vars: &[Var]) -> bool {
 }
 
 /// Whether the branch keeps the least or the greatest of some values in a var.
-fn only_bounds(graph: &Graph, block: Block, arms: &[Arm; 2]) -> bool {
+fn only_bounds(graph: &Graph, block: Block, arms: &[Arm; 2], vars: &[Var]) -> bool {
     let operands = graph[graph[block].exit].args;
     let is_old =
         |var, temp: Temp| matches!(graph[temp].op, Op::LdVar(own) if graph.base(own) == var);
-    let mut stores = arms.iter().flat_map(|arm| &arm.stores);
-    let replaces = |&(var, value): &(Var, Temp)| {
-        graph[var].ty.is_integer()
-            && operands.contains(&value)
-            && operands.iter().any(|&old| is_old(var, old))
+    let chooses_operand = |arm: &Arm| match arm.stores[..] {
+        [] => operands.iter().any(|&old| is_old(vars[0], old)),
+        [(var, value)] => graph[var].ty.is_integer() && operands.contains(&value),
+        _ => false,
     };
-    arms.iter().all(|arm| arm.computed.is_empty())
-        && stores.next().is_some_and(replaces)
-        && stores.next().is_none()
+    vars.len() == 1
+        && arms
+            .iter()
+            .all(|arm| arm.computed.is_empty() && chooses_operand(arm))
 }
 
 fn convert(graph: &mut Graph, block: Block, cond: Cond, arms: &[Arm; 2], vars: &[Var]) {

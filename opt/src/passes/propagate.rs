@@ -284,9 +284,12 @@ impl<'g, 'a> Solver<'g, 'a> {
             return Some(Range::new(result, result));
         }
         match inst.op {
-            Op::New(_) | Op::NewArray { .. } | Op::Caught | Op::CurrentThread | Op::Mirror => {
-                Some(NONNULL)
-            }
+            Op::New(_)
+            | Op::Box { .. }
+            | Op::NewArray { .. }
+            | Op::Caught
+            | Op::CurrentThread
+            | Op::Mirror => Some(NONNULL),
             Op::Cast { .. } => Some(args[0]),
             Op::Binary(op) if inst.ty.is_integer() => Range::binary(op, inst.ty, args[0], args[1]),
             Op::Load(access) if inst.ty == Type::Int => Some(Range::of_width(access.width)),

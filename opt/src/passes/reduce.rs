@@ -3,9 +3,10 @@
 //! - Division and remainder by a constant become a multiplication by its reciprocal, scaled to an
 //!   integer (Granlund and Montgomery).
 //! - A constant that is added to an index moves into the access's offset.
+//! - A short copy of primitives is one load and one store under a mask, where the machine has those.
 
 use crate::build::{Builder, Replay, Rewriter};
-use crate::ir::{Access, Alias, BinaryOp, Inst, Op, Temp, Type, UnaryOp};
+use crate::ir::{Access, Alias, BinaryOp, Cond, Inst, Lanes, Op, Temp, Type, UnaryOp, Width};
 use crate::{Action, Needs, decide};
 
 pub const REDUCE: Action = Action::new(
@@ -45,6 +46,23 @@ impl<'a> Rewriter<'a> for Reducer {
                 _ => remainder(builder, inst.args[0], quotient, divisor.abs()),
             });
         }
+        if let Op::Copy(width) = inst.op
+            && width != Width::Ref
+            && builder
+                .vm
+                .layout()
+                .vectors
+                .is_some_and(|vectors| vectors.has_bit_masks)
+        {
+            decide!(
+                builder,
+                inst.position,
+                "strength reduced",
+                "a short copy needs no call"
+            );
+            copy(builder, width, inst);
+            return Some(builder.graph.dead());
+        }
         if let Op::Load(access)
         | Op::Store { access, .. }
         | Op::LoadLanes { access, .. }
@@ -58,6 +76,53 @@ impl<'a> Rewriter<'a> for Reducer {
         }
         replay.keep(temp, inst)
     }
+}
+
+fn copy<'a>(builder: &mut Builder<'_, 'a>, width: Width, inst: Inst<'a>) {
+    const SHORT_BYTES: u8 = 32;
+    let &[source, from, target, to, length] = inst.args else {
+        unreachable!("a copy has five operands");
+    };
+    let (count, access, masked) = (
+        SHORT_BYTES / width.bytes(),
+        builder.element_access(width),
+        true,
+    );
+    let (lanes, is_short) = (
+        Lanes { width, count },
+        builder.compare_with(length, Cond::ULe, count.into()),
+    );
+    let ways = builder.branch(is_short, 0.7);
+    if let Some(short) = ways[0] {
+        builder.block = short;
+        let (here, ones) = (
+            builder.op(Op::Anchor, Type::Proof, &[]),
+            builder.graph.long(-1),
+        );
+        let others = builder.binary(BinaryOp::Shl, ones, length);
+        let mask = builder.binary_with(BinaryOp::Xor, others, -1);
+        let load = Op::LoadLanes {
+            access,
+            lanes,
+            masked,
+        };
+        let elements = builder.proven(load, Type::Vector, &[source, from, mask], here);
+        builder.proven(
+            Op::StoreLanes {
+                access,
+                lanes,
+                masked,
+            },
+            Type::Void,
+            &[target, to, elements, mask],
+            here,
+        );
+    }
+    if let Some(long) = ways[1] {
+        builder.block = long;
+        builder.emit(inst);
+    }
+    builder.join(&ways.into_iter().flatten().collect::<Vec<_>>());
 }
 
 fn remainder(builder: &mut Builder, dividend: Temp, quotient: Temp, divisor: i64) -> Temp {

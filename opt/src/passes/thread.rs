@@ -72,7 +72,7 @@ fn run(session: &mut Session) -> bool {
         let is_known = |value: Temp| {
             matches!(
                 graph[graph.uncast(value)].op,
-                Op::Const(_) | Op::Object(_) | Op::New(_) | Op::NewArray { .. }
+                Op::Const(_) | Op::Object(_) | Op::New(_) | Op::Box { .. } | Op::NewArray { .. }
             )
         };
         let edges = graph[block].preds.iter().zip(&phi.inputs);

@@ -204,6 +204,7 @@ impl<'a> Parser<'a> {
     fn declare_shape(&mut self, line: &mut Cursor) -> Parsed<()> {
         line.expect(&self.graph.shapes.next_id().to_string())?;
         let (class, length) = (self.class(line)?, line.option("length")?);
+        let is_box = line.eat("box");
         let fields = line.group(|line| {
             let offset = line.parse("an offset")?;
             line.expect(":")?;
@@ -212,6 +213,7 @@ impl<'a> Parser<'a> {
         self.graph.shapes.push(Shape {
             class,
             length,
+            is_box,
             fields,
         });
         Ok(())

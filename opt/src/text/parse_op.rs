@@ -142,6 +142,10 @@ impl Parser<'_> {
             "fence" => line.expect("full").map(|()| Op::Fence { full: true })?,
             "copy" => Op::Copy(line.parse("a width")?),
             "new" => Op::New(self.class(line)?),
+            "box" => Op::Box {
+                class: self.class(line)?,
+                field: self.access(line)?,
+            },
             "newarray" => Op::NewArray {
                 class: self.class(line)?,
                 element: line.parse("a width")?,

@@ -208,8 +208,9 @@ impl Printer<'_, '_> {
                     .map(|(offset, width)| format!("{offset}: {width}")),
             );
             texts.push(format!(
-                "shape {id} {}{length} ({fields})",
-                self.class(shape.class)
+                "shape {id} {}{length}{} ({fields})",
+                self.class(shape.class),
+                flag(shape.is_box, "box")
             ));
         }
         if self.options.states {
@@ -248,7 +249,10 @@ impl Printer<'_, '_> {
                 Test::Instance { class, .. } => Some(class),
                 _ => None,
             },
-            Op::Cast { class, .. } | Op::New(class) | Op::NewArray { class, .. } => Some(class),
+            Op::Cast { class, .. }
+            | Op::New(class)
+            | Op::Box { class, .. }
+            | Op::NewArray { class, .. } => Some(class),
             _ => None,
         });
         let mut classes: BTreeMap<_, _> = classes.map(|class| (self.class(class), class)).collect();
@@ -425,6 +429,7 @@ impl Printer<'_, '_> {
             Op::Fence { full: true } => "full".into(),
             Op::Copy(width) => width.to_string(),
             Op::New(class) => self.class(class),
+            Op::Box { class, field } => format!("{} {}", self.class(class), self.access(field)),
             Op::NewArray { class, element } => format!("{} {element}", self.class(class)),
             Op::Call { method, dispatch } => {
                 let name = quoted(&method_name(self.vm, method));

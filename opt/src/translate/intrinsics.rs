@@ -100,6 +100,7 @@ impl Invoker<'_, '_, '_> {
     fn intrinsic(&mut self, site: &Site, class: &str, name: &str) -> Outcome {
         match (class, name) {
             ("java/lang/Math" | "java/lang/StrictMath", _) => self.math(site, name),
+            ("java/lang/Integer" | "java/lang/Long", "valueOf") => self.boxed(site),
             ("java/lang/Integer" | "java/lang/Long", _) => self.bits(site, name),
             ("java/lang/Float", "floatToRawIntBits" | "intBitsToFloat")
             | ("java/lang/Double", "doubleToRawLongBits" | "longBitsToDouble") => {
@@ -226,6 +227,29 @@ impl Invoker<'_, '_, '_> {
             }
             _ => return Err(Miss::Declined),
         })
+    }
+
+    fn boxed(&mut self, site: &Site) -> Outcome {
+        const VALUE_OFFSET: i32 = 8;
+        let (vm, builder) = (self.builder.vm, &mut *self.builder);
+        let (class, ty) = (vm.method(site.method).class, builder.graph[site.args[0]].ty);
+        let is_number = ty.is_integer() && site.operands.is_some();
+        let cache = is_number.then(|| vm.box_cache(class)).flatten();
+        let (cache, value) = cache
+            .zip(vm.field_at_offset(class, VALUE_OFFSET.into()))
+            .ok_or(Miss::Declined)?;
+        let field = Access {
+            width: Width::of_type(ty),
+            scale: 1,
+            volatile: false,
+            offset: VALUE_OFFSET,
+            alias: Alias::Field(value),
+        };
+        let (args, state) = (
+            [site.args[0], builder.graph.object(cache)],
+            site.state_before(builder.graph),
+        );
+        Ok(builder.stateful(Op::Box { class, field }, Type::Ref, &args, state))
     }
 
     fn check_index(&mut self, site: &Site) -> Outcome {

@@ -205,6 +205,9 @@ impl Translator<'_, '_, '_> {
             .rev()
             .map(|above| self.peek(above))
             .collect();
+        if let Some(rows) = self.few_rows(&lengths) {
+            return self.new_table(class, rows);
+        }
         let array = self.throwing(
             Op::Runtime(Helper::NewMultiArray(class)),
             Type::Ref,
@@ -212,6 +215,44 @@ impl Translator<'_, '_, '_> {
         );
         self.discard(dimensions);
         Some(array)
+    }
+
+    fn few_rows(&self, lengths: &[Temp]) -> Option<i32> {
+        const MOST_ROWS: i64 = 8;
+        let is_usual =
+            lengths.len() == 2 && self.settings.speculates && !self.has_failed(Reason::Exception);
+        let rows = self.b.graph.constant_bits(lengths[0]);
+        Some(rows.filter(|rows| is_usual && (1..=MOST_ROWS).contains(rows))? as i32)
+    }
+
+    /// Allocates an array of arrays piece by piece, which needs no call and may be optimized away.
+    fn new_table(&mut self, class: ClassId, rows: i32) -> Option<Temp> {
+        let (vm, length) = (self.b.vm, self.peek(0));
+        let row_class = self.linked(vm.class(class).element_class)?;
+        let element = self.linked(vm.class(row_class).element)?;
+        let is_size = self.b.compare_with(length, Cond::Ge, 0);
+        self.check(is_size, Fault::NegativeSize, &[length])?;
+        let table = self.allocate(
+            Op::NewArray {
+                class,
+                element: Width::Ref,
+            },
+            &[self.peek(1)],
+        );
+        for index in 0..rows {
+            let row = self.allocate(
+                Op::NewArray {
+                    class: row_class,
+                    element,
+                },
+                &[length],
+            );
+            let (access, index) = (self.b.element_access(Width::Ref), self.b.graph.int(index));
+            self.b
+                .store(access, [table, index], row, self.b.graph.dead());
+        }
+        self.discard(2);
+        Some(table)
     }
 
     fn may_bet_on_types(&self) -> bool {

@@ -3,6 +3,7 @@
 //! Most checks pass, so that most code runs. Some things happen only in the late rounds, when the
 //! code has been compiled on the belief that they never do.
 
+mod arrays;
 mod expression;
 mod statement;
 mod tables;

@@ -8,13 +8,13 @@ use jitra_bytecode::BasicType;
 use jitra_bytecode::opcode::*;
 
 /// The usual length of an array, and so of a loop over a range.
-const RANGE_TURNS: usize = 20;
+pub(super) const RANGE_TURNS: usize = 20;
 
-fn void(op: Op, children: impl Into<Vec<Node>>) -> Node {
+pub(super) fn void(op: Op, children: impl Into<Vec<Node>>) -> Node {
     Node::new(op, Type::Void, children)
 }
 
-fn nothing() -> Node {
+pub(super) fn nothing() -> Node {
     Node::simplest(Type::Void)
 }
 
@@ -39,7 +39,7 @@ impl Generator {
             0..5 => self.choice(2, |this| this.block(depth)),
             5 => self.switch(1, |this| this.statement(0)),
             6..9 if long_loop => self.range_loop(depth),
-            9..11 if long_loop => self.array_loop(),
+            9..11 | 25..28 if long_loop => self.array_loop(),
             11..13 if short_loop => self.wild_loop(depth),
             13 if short_loop => {
                 let entry = Node::plain(&[ICONST_1, IAND], Type::Int, [self.leaf(Type::Int)]);
@@ -115,7 +115,7 @@ impl Generator {
     }
 
     /// A plain binary operation on two numbers, or else the second value.
-    fn combine(&mut self, first: Node, second: Node) -> Node {
+    pub(super) fn combine(&mut self, first: Node, second: Node) -> Node {
         let wanted = format!("({0}{0}){0}", first.ty.descriptor());
         match OPERATIONS.iter().find(|row| row.0 == wanted) {
             Some((_, codes)) => Node::plain(self.pick(codes), first.ty, [first, second]),
@@ -198,7 +198,11 @@ impl Generator {
     }
 
     /// A new counter, and a body in which it is in scope.
-    fn counted(&mut self, turns: usize, body: impl FnOnce(&mut Self, Var) -> Node) -> (Var, Node) {
+    pub(super) fn counted(
+        &mut self,
+        turns: usize,
+        body: impl FnOnce(&mut Self, Var) -> Node,
+    ) -> (Var, Node) {
         let var = self.new_var(Type::Int);
         self.counters.push(var);
         let body = self.repeated(turns, |this| body(this, var));
@@ -235,48 +239,16 @@ impl Generator {
         let (var, body) = self.counted(FUEL as usize, |this, _| this.block(depth));
         void(Op::Count { var, step, exit }, [start, limit, body])
     }
-
-    /// A fill, a copy, a map or a reduction over arrays that may be the same one.
-    fn array_loop(&mut self) -> Node {
-        let array = self.array();
-        let stored = element_of(&array);
-        let ty = Type::of(stored);
-        let (var, body) = self.counted(RANGE_TURNS, |this, counter| {
-            let term = |this: &mut Self| {
-                let mut index = Node::load(counter);
-                if this.one_in(8) {
-                    index =
-                        Node::plain(&[IADD], Type::Int, [index, Node::int(this.rng.i32(-1..2))]);
-                }
-                match this.rng.u32(..4) {
-                    0 => this.leaf(ty),
-                    1 => element(stored, this.leaf(array.ty), index),
-                    _ => element(stored, array.clone(), index),
-                }
-            };
-            let mut value = term(this);
-            for _ in 0..this.rng.u32(..3) {
-                let next = term(this);
-                value = this.combine(value, next);
-            }
-            match this.var_where(|own| own == ty).filter(|_| this.one_in(3)) {
-                Some(sum) => void(Op::Store(sum), [this.combine(Node::load(sum), value)]),
-                None => store(array.clone(), Node::load(counter), value),
-            }
-        });
-        self.cost += self.repeats * RANGE_TURNS * body.size();
-        self.range(var, Node::plain(&[ARRAYLENGTH], Type::Int, [array]), body)
-    }
 }
 
-fn element_of(array: &Node) -> BasicType {
+pub(super) fn element_of(array: &Node) -> BasicType {
     match array.ty {
         Type::Array(stored) => stored,
         _ => BasicType::Reference,
     }
 }
 
-fn store(array: Node, index: Node, value: Node) -> Node {
+pub(super) fn store(array: Node, index: Node, value: Node) -> Node {
     let code = &element_opcodes(element_of(&array))[1..];
     Node::plain(code, Type::Void, [array, index, value])
 }

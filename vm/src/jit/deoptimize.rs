@@ -5,7 +5,7 @@
 //! returns there, so that going back and forth takes no stack.
 
 use jitra_bytecode::{BasicType, Instruction, Kind, MethodDescriptor};
-use jitra_codegen::tables::{self, FrameState, InterpreterFrame, Location, VirtualObject};
+use jitra_codegen::tables::{self, FrameState, InterpreterFrame, Location};
 use rustc_hash::FxHashMap;
 
 use super::frames::{CompiledFrame, Run, Stub};
@@ -16,7 +16,7 @@ use super::{events, unwind};
 use crate::heap::{self, Handle};
 use crate::interpreter::{self, Frame};
 use crate::metadata::MethodRef;
-use crate::runtime::{Result, Throw, Value};
+use crate::runtime::{Result, Throw, Value, boxes};
 use crate::thread::{Thread, monitor};
 
 /// How the innermost frame goes on.
@@ -76,18 +76,17 @@ impl Values {
         frame: &CompiledFrame,
         state: &FrameState,
     ) -> Result<()> {
-        for &VirtualObject {
-            number,
-            class,
-            length,
-            ..
-        } in &state.objects
-        {
-            let object = match length {
-                Some(length) => heap::new_array(thread, class_of(class), length as usize)?,
-                None => heap::new_instance(thread, class_of(class))?,
+        for wanted in &state.objects {
+            let class = class_of(wanted.class);
+            let value = wanted.fields.first().filter(|_| wanted.is_box);
+            let shared =
+                value.and_then(|field| boxes::shared(class, self.bits(frame, field.value)));
+            let object = match (shared, wanted.length) {
+                (Some(shared), _) => thread.handle(shared),
+                (_, Some(length)) => heap::new_array(thread, class, length as usize)?,
+                _ => heap::new_instance(thread, class)?,
             };
-            self.objects.insert(number, object);
+            self.objects.insert(wanted.number, object);
         }
         for object in &state.objects {
             for field in &object.fields {

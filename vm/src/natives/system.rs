@@ -6,7 +6,7 @@ use crate::image;
 use crate::runtime::boot::{self, options};
 use crate::runtime::exceptions::CLONE_NOT_SUPPORTED;
 use crate::runtime::known::KnownField;
-use crate::runtime::{Result, arrays, exit, known, machine, signals};
+use crate::runtime::{Result, arrays, exit, known, machine, math, signals};
 use crate::thread::Thread;
 
 const NANOSECONDS_IN_SECOND: i64 = 1_000_000_000;
@@ -28,6 +28,15 @@ natives! {
     }
     "java/lang/Double" {
         "doubleToRawLongBits" | "longBitsToDouble" => same_bits,
+    }
+    "java/lang/Math" {
+        "sin" => |_: &Thread, x: f64| math::sin(x),
+        "cos" => |_: &Thread, x: f64| math::cos(x),
+        "tan" => |_: &Thread, x: f64| math::tan(x),
+        "exp" => |_: &Thread, x: f64| math::exp(x),
+        "log" => |_: &Thread, x: f64| math::log(x),
+        "log10" => |_: &Thread, x: f64| math::log10(x),
+        "pow" => |_: &Thread, x: f64, y: f64| math::pow(x, y),
     }
     "java/lang/StrictMath" {
         "sqrt" => |_: &Thread, value: f64| value.sqrt(),

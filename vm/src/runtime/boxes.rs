@@ -1,10 +1,11 @@
 //! Boxing, unboxing and widening, as reflection and method handles need them.
 
 use jitra_bytecode::{BasicType, Kind};
+use jitra_opt::ir::LEAST_CACHED;
 
 use super::known::{KnownClass, KnownField};
 use super::{Result, Value};
-use crate::heap::{self, FieldOffset, Handle};
+use crate::heap::{self, FieldOffset, Handle, Object};
 use crate::metadata::ClassRef;
 use crate::thread::Thread;
 
@@ -42,6 +43,34 @@ pub fn class_of(basic_type: BasicType) -> &'static KnownClass {
 pub fn type_in(class: ClassRef) -> Option<BasicType> {
     let is_held = |&basic_type: &BasicType| class_of(basic_type).if_loaded() == Some(class);
     BasicType::PRIMITIVES.into_iter().find(is_held)
+}
+
+/// The array of the boxes that `Integer.valueOf` or `Long.valueOf` shares, once there is one.
+pub fn cache(class: ClassRef) -> Option<Object> {
+    static INTEGERS: KnownClass = KnownClass::new("java/lang/Integer$IntegerCache");
+    static LONGS: KnownClass = KnownClass::new("java/lang/Long$LongCache");
+    let holder = match type_in(class)? {
+        BasicType::Int => INTEGERS.if_loaded(),
+        BasicType::Long => LONGS.if_loaded(),
+        _ => None,
+    };
+    let holder = holder.filter(|holder| holder.is_initialized())?;
+    Object::mirror(holder)
+        .slot(holder.declared_field("cache".into())?.offset())
+        .load()
+}
+
+/// The box that `valueOf` gives for these bits, if that is a shared one.
+pub fn shared(class: ClassRef, bits: u64) -> Option<Object> {
+    let (cache, is_int) = (cache(class)?, type_in(class)? == BasicType::Int);
+    let value = if is_int {
+        i64::from(bits as i32)
+    } else {
+        bits as i64
+    };
+    let index = usize::try_from(value.checked_sub(LEAST_CACHED.into())?).ok();
+    let index = index.filter(|&index| index < cache.length())?;
+    cache.slot(heap::object::ELEMENTS_OFFSET + 4 * index).load()
 }
 
 /// A new box for a primitive; a reference as it is; null for `void`.

@@ -11,6 +11,7 @@ pub mod exit;
 pub mod faults;
 pub mod known;
 pub mod machine;
+pub mod math;
 pub mod null_message;
 mod phase;
 pub mod signals;

@@ -4,27 +4,40 @@
 //! *held*: stored in another local object, in the block that allocates the holder, in a field that
 //! nothing else stores to. A load of such a field is then just another name for it.
 
+use rustc_hash::FxHashMap;
+
+use super::merges::Flow;
 use crate::analysis::Order;
-use crate::ir::{Access, Alias, Block, Graph, Inst, Op, Table, Temp, Test, Width};
+use crate::ir::{Access, Alias, Block, Graph, Inst, Op, Table, Temp, Test, Var, Width};
 use crate::text::class_name;
 use crate::vm::ClassId;
 use crate::{Session, decide};
 
+#[derive(Clone, Copy)]
 pub(super) struct Field {
     pub offset: i32,
     pub width: Width,
     /// The access and the index by which it is reached.
     pub address: (Access, Temp),
-    stores: usize,
+    pub stores: usize,
     /// The object that it holds.
     pub held: Option<usize>,
 }
 
-pub(super) struct Object {
-    pub allocation: Temp,
+#[derive(Clone, Copy, PartialEq)]
+pub(super) struct Kind {
     pub class: ClassId,
     /// For an array, its length and the width of its elements.
     pub array: Option<(u32, Width)>,
+    /// For a box, the array of the shared ones.
+    pub cache: Option<Temp>,
+}
+
+pub(super) struct Object {
+    /// For a web, one of its stores.
+    pub allocation: Temp,
+    pub kind: Kind,
+    pub is_web: bool,
     pub fields: Vec<Field>,
     pub home: Block,
     /// The instructions through which it escapes, with their blocks.
@@ -32,12 +45,31 @@ pub(super) struct Object {
     /// Whether a copy could take over from it: it is not locked, nor held.
     pub is_movable: bool,
     /// Why it must be allocated.
-    escape: Option<&'static str>,
+    pub escape: Option<&'static str>,
+}
+
+impl Object {
+    pub fn new(allocation: Temp, home: Block, kind: Kind) -> Self {
+        Object {
+            allocation,
+            kind,
+            is_web: false,
+            fields: Vec::new(),
+            home,
+            escapes: Vec::new(),
+            is_movable: true,
+            escape: None,
+        }
+    }
 }
 
 pub(super) struct Findings {
     pub objects: Vec<Object>,
-    names: Table<Temp, Option<usize>>,
+    /// The object that a temp stands for, or the web that a `stvar` stores to.
+    pub names: Table<Temp, Option<usize>>,
+    pub flows: Vec<Flow>,
+    /// The web of each phi that is in one.
+    pub webs: FxHashMap<Var, usize>,
     pub blocks: Vec<Block>,
     /// The objects that are locked on entry to each block.
     pub locked: Table<Block, Option<Vec<usize>>>,
@@ -59,9 +91,9 @@ impl Findings {
     }
 
     pub fn log(&self, session: &Session) {
-        for object in &self.objects {
+        for object in self.objects.iter().filter(|object| !object.is_web) {
             let (position, name) = (session.graph[object.allocation].position, || {
-                class_name(session.vm, object.class)
+                class_name(session.vm, object.kind.class)
             });
             match object.escape {
                 Some(why) => decide!(session, position, "allocation kept", "{}: {why}", name()),
@@ -80,7 +112,7 @@ impl Findings {
         self.objects[object].escape.is_none()
     }
 
-    fn escape(&mut self, temp: Temp, why: &'static str) {
+    pub fn escape(&mut self, temp: Temp, why: &'static str) {
         self.names[temp].inspect(|&object| _ = self.objects[object].escape.get_or_insert(why));
     }
 
@@ -88,7 +120,7 @@ impl Findings {
     fn field(&mut self, graph: &Graph, object: usize, inst: &Inst, most: usize) -> Option<usize> {
         let (access, object) = (inst.op.access()?, &mut self.objects[object]);
         let index = graph.constant_bits(inst.args[1])?;
-        let width = match (access.alias, object.array) {
+        let width = match (access.alias, object.kind.array) {
             (Alias::Field(_), None) if index == 0 => access.width,
             (Alias::Element(_), Some((length, width))) if (0..length.into()).contains(&index) => {
                 Some(width).filter(|width| {
@@ -131,15 +163,13 @@ impl Findings {
                 self.objects[object].is_movable = false;
                 1
             }
-            (
-                Op::Test(Test::Compare(_))
-                | Op::Branch(Test::Compare(_))
-                | Op::Guard {
-                    test: Test::Compare(_),
-                    ..
-                },
-                _,
-            ) => 2,
+            (Op::ClassOf | Op::Length, _) => 1,
+            (Op::StVar(_), _) => self.note_flow(block, temp, inst.args[0]).into(),
+            (Op::Test(test) | Op::Branch(test) | Op::Guard { test, .. }, _) => match test {
+                Test::Compare(_) if self.are_two_boxes(inst.args) => 0,
+                Test::Storable => 0,
+                _ => inst.args.len(),
+            },
             _ => 0,
         };
         let why = match inst.op {
@@ -161,6 +191,15 @@ impl Findings {
         }
     }
 
+    /// Two boxes may be the same shared one.
+    fn are_two_boxes(&self, temps: &[Temp]) -> bool {
+        let is_box = |&temp: &Temp| {
+            self.name(temp)
+                .is_some_and(|object| object.kind.cache.is_some())
+        };
+        temps.iter().all(is_box)
+    }
+
     /// Notes a load or a store, and returns how many of its operands it lets stay local.
     fn access(
         &mut self,
@@ -170,7 +209,7 @@ impl Findings {
         object: usize,
         field: usize,
     ) -> usize {
-        let is_home = self.objects[object].home == block;
+        let is_home = self.objects[object].home == block && !self.objects[object].is_web;
         let field = &mut self.objects[object].fields[field];
         let Some(&value) = inst.args.get(2) else {
             self.names[temp] = field.held;
@@ -213,13 +252,27 @@ impl Findings {
         }
     }
 
-    /// What an escaping object holds escapes too, as does what a field holds only for a while.
+    /// What an escaping object holds or is merged with escapes too, as does what a field holds only
+    /// for a while.
     fn spread(&mut self) {
         let mut pending: Vec<_> = (0..self.objects.len()).collect();
         while let Some(holder) = pending.pop() {
+            let mut is_copied = false;
+            for &Flow { from, to, .. } in self
+                .flows
+                .iter()
+                .filter(|flow| flow.from == holder || flow.to == holder)
+            {
+                let other = from + to - holder;
+                is_copied = true;
+                if self.objects[holder].escape.is_some() && self.objects[other].escape.is_none() {
+                    self.objects[other].escape = Some("it is merged with other values");
+                    pending.push(other);
+                }
+            }
             for index in 0..self.objects[holder].fields.len() {
                 let field = &self.objects[holder].fields[index];
-                let is_lost = field.stores > 1 || !self.is_local(holder);
+                let is_lost = field.stores > 1 || is_copied || !self.is_local(holder);
                 if let Some(held) = field.held.filter(|&held| is_lost && self.is_local(held)) {
                     self.objects[held].escape = Some("it is stored in another object");
                     pending.push(held);
@@ -249,28 +302,37 @@ pub(super) fn analyse(session: &Session) -> Option<Findings> {
         let data = &graph[home];
         let with_landing = data.body.last().filter(|_| graph[data.exit].op == Op::Try);
         for &allocation in data.body.iter().filter(|&temp| Some(temp) != with_landing) {
-            let (class, array) = match graph[allocation].op {
-                Op::New(class) if !session.vm.class(class).is_special => (class, None),
-                Op::NewArray { class, element } => {
-                    match graph.constant_bits(graph[allocation].args[0]) {
-                        Some(length) if (0..=most_fields as i64).contains(&length) => {
-                            (class, Some((length as u32, element)))
-                        }
-                        _ => continue,
+            let inst = &graph[allocation];
+            let (class, array, cache) = match inst.op {
+                Op::New(class) if !session.vm.class(class).is_special => (class, None, None),
+                Op::Box { class, .. } => (class, None, Some(inst.args[1])),
+                Op::NewArray { class, element } => match graph.constant_bits(inst.args[0]) {
+                    Some(length) if (0..=most_fields as i64).contains(&length) => {
+                        (class, Some((length as u32, element)), None)
                     }
-                }
+                    _ => continue,
+                },
                 _ => continue,
             };
-            objects.push(Object {
+            let mut object = Object::new(
                 allocation,
-                class,
-                array,
-                fields: Vec::new(),
                 home,
-                escapes: Vec::new(),
-                is_movable: true,
-                escape: None,
-            });
+                Kind {
+                    class,
+                    array,
+                    cache,
+                },
+            );
+            if let Op::Box { field, .. } = inst.op {
+                object.fields.push(Field {
+                    offset: field.offset,
+                    width: field.width,
+                    address: (field, graph.dead()),
+                    stores: 1,
+                    held: None,
+                });
+            }
+            objects.push(object);
         }
     }
     objects.first()?;
@@ -282,15 +344,20 @@ pub(super) fn analyse(session: &Session) -> Option<Findings> {
     let mut found = Findings {
         objects,
         names,
+        flows: Vec::new(),
+        webs: FxHashMap::default(),
         blocks: Order::new(graph).blocks,
         locked: graph.blocks.side(None),
     };
+    found.add_webs(graph);
     for block in found.blocks.clone() {
         graph
             .block_insts(block)
             .for_each(|temp| found.visit(graph, block, temp, most_fields));
         found.track_locks(graph, block);
     }
+    found.spread();
+    found.check_flows(graph);
     found.spread();
     Some(found)
 }

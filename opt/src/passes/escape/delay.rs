@@ -36,6 +36,8 @@ struct Copy<'c> {
 pub(super) fn delay_allocations(session: &mut Session, found: &Findings) -> bool {
     let is_candidate = |object: &&Object| {
         object.is_movable
+            && object.escape.is_some()
+            && !object.is_web
             && (1..=MOST_ESCAPES).contains(&object.escapes.len())
             && object.escapes.iter().all(|escape| escape.0 != object.home)
     };
@@ -53,7 +55,7 @@ pub(super) fn delay_allocations(session: &mut Session, found: &Findings) -> bool
     copies.sort_by_key(|copy| planner.places[copy.point].1);
     let places = planner.places;
     for copy in &copies {
-        let name = class_name(session.vm, copy.object.class);
+        let name = class_name(session.vm, copy.object.kind.class);
         decide!(
             session,
             session.graph[copy.point].position,
@@ -114,9 +116,12 @@ impl<'p, 'a> Planner<'p, 'a> {
             .skip_while(|&temp| temp != escape)
             .take(MOST_SEARCHED)
             .find(|&temp| match graph[temp].op {
-                Op::Guard { .. } | Op::Poll | Op::LoopEntry | Op::New(_) | Op::NewArray { .. } => {
-                    true
-                }
+                Op::Guard { .. }
+                | Op::Poll
+                | Op::LoopEntry
+                | Op::New(_)
+                | Op::Box { .. }
+                | Op::NewArray { .. } => true,
                 _ => Site::of_call(graph, self.session.vm, &graph[temp])
                     .is_some_and(|site| site.operands.is_some()),
             })
@@ -213,7 +218,13 @@ fn allocate(session: &mut Session, copy: &Copy, block: Block) -> Temp {
             ..graph[original]
         },
     );
-    for field in &copy.object.fields {
+    // A box has its value as an operand.
+    for field in copy
+        .object
+        .fields
+        .iter()
+        .filter(|_| copy.object.kind.cache.is_none())
+    {
         let (access, index) = field.address;
         let value = graph.append(
             block,

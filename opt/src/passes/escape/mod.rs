@@ -3,9 +3,11 @@
 //! Frame states may still name such an object. They get a description from which deoptimization
 //! builds it, and takes its locks. So an object that escapes only on paths that the profile never
 //! saw, or on failed checks, is replaced too. One that escapes on colder paths is allocated there.
+//! Boxes are objects too, and so are those that meet in phis, if nobody can tell them apart.
 
 mod analyse;
 mod delay;
+mod merges;
 mod replace;
 
 use crate::ir::Form;

@@ -2,10 +2,11 @@
 
 use rustc_hash::FxHashSet;
 
-use super::analyse::{Findings, offset_of};
-use crate::build::Builder;
+use super::analyse::{Field, Findings, offset_of};
+use crate::build::{Builder, Condition};
 use crate::ir::{
-    Block, Graph, Id, Inst, Link, Op, Shape, ShapeId, State, StateId, Substitution, Temp, Type, Var,
+    BinaryOp, Block, Cond, Graph, Id, Inst, LEAST_CACHED, Link, Op, Phi, Shape, ShapeId, State,
+    StateId, Substitution, Temp, Test, Type, Var, Width,
 };
 use crate::vm::Vm;
 
@@ -28,12 +29,37 @@ struct Replacer<'r, 'b, 'a> {
 
 pub(super) fn replace(graph: &mut Graph, vm: &dyn Vm, found: &Findings) {
     graph.remove_unreachable();
+    let mut slots = vec![Vec::new(); found.objects.len()];
+    for (web, object) in found
+        .objects
+        .iter()
+        .enumerate()
+        .filter(|entry| entry.1.is_web)
+    {
+        let new_slot = |field: &Field| Slot::Var(graph.new_var(field.width.ty()));
+        slots[web].extend(
+            object
+                .fields
+                .iter()
+                .filter(|_| found.is_local(web))
+                .map(new_slot),
+        );
+    }
+    for &block in &graph.order {
+        let is_replaced = |phi: &Phi| {
+            found
+                .webs
+                .get(&phi.dest)
+                .is_some_and(|&web| found.is_local(web))
+        };
+        graph.blocks[block].phis.retain(|phi| !is_replaced(phi));
+    }
     let mut builder = Builder::new(graph, vm);
     builder.folds = false;
     let mut replacer = Replacer {
         builder,
         found,
-        slots: vec![Vec::new(); found.objects.len()],
+        slots,
         shapes: vec![None; found.objects.len()],
         locked: Vec::new(),
         substitution: Substitution::default(),
@@ -58,14 +84,7 @@ impl<'a> Replacer<'_, '_, 'a> {
             if self.absorb(temp, &inst) {
                 continue;
             }
-            if let &[a, b] = inst.args
-                && self.found.object(a).or(self.found.object(b)).is_some()
-            {
-                // A comparison: a local object is equal to itself alone.
-                let differ = self.found.object(a) != self.found.object(b);
-                let operands = [0, differ.into()].map(|value| self.builder.graph.int(value));
-                inst.args = self.builder.graph.list(&operands);
-            }
+            self.decide_test(&mut inst);
             inst.state = inst.state.map(|state| self.describe(state));
             self.builder.graph[temp] = inst;
             self.builder.graph[block]
@@ -77,8 +96,10 @@ impl<'a> Replacer<'_, '_, 'a> {
     /// Does the work of an instruction on a replaced object, and says whether it was one.
     fn absorb(&mut self, temp: Temp, inst: &Inst) -> bool {
         if let Some(object) = self.found.object(temp) {
-            if self.found.objects[object].allocation == temp {
-                self.create(object);
+            match inst.op {
+                Op::StVar(_) => self.copy(inst.args[0], object),
+                _ if self.found.objects[object].allocation == temp => self.create(object, inst),
+                _ => {}
             }
             return true;
         }
@@ -90,6 +111,18 @@ impl<'a> Replacer<'_, '_, 'a> {
             return false;
         };
         match inst.op {
+            Op::ClassOf | Op::Length => {
+                let kind = self.found.objects[object].kind;
+                let length = kind
+                    .array
+                    .filter(|_| inst.op == Op::Length)
+                    .map(|array| array.0);
+                let value = self
+                    .builder
+                    .graph
+                    .int(length.unwrap_or(kind.class.0) as i32);
+                self.substitution.insert(temp, value);
+            }
             Op::MonitorEnter => self.locked.push(object),
             Op::MonitorExit => _ = self.locked.pop(),
             Op::Load(access) | Op::Store { access, .. } => {
@@ -124,7 +157,87 @@ impl<'a> Replacer<'_, '_, 'a> {
         true
     }
 
-    fn create(&mut self, object: usize) {
+    /// Turns a test of a replaced object into one of integers. It is equal to itself alone, unless it
+    /// is a box that the cache has.
+    fn decide_test(&mut self, inst: &mut Inst<'a>) {
+        let (Op::Test(test) | Op::Branch(test) | Op::Guard { test, .. }) = &mut inst.op else {
+            return;
+        };
+        let Some((side, object)) = (inst.args.iter().enumerate())
+            .find_map(|(side, &arg)| Some((side, self.found.object(arg)?)))
+        else {
+            return;
+        };
+        let (kind, other) = (
+            self.found.objects[object].kind,
+            inst.args[inst.args.len() - 1 - side],
+        );
+        let is_real =
+            self.found.object(other).is_none() && self.builder.graph[other].op != Op::Const(0);
+        let holds = match (*test, kind.cache) {
+            (Test::Instance { class, .. }, _) => {
+                *test = Test::Compare(Cond::Eq);
+                self.builder
+                    .graph
+                    .int(self.builder.vm.is_subtype(kind.class, class).into())
+            }
+            (_, Some(cache)) if is_real => self.is_shared_box(object, cache, other),
+            _ => self
+                .builder
+                .graph
+                .int((self.found.object(other) == Some(object)).into()),
+        };
+        let one = self.builder.graph.int(1);
+        inst.args = self.builder.graph.list(&[holds, one]);
+    }
+
+    /// 1 if `other` is the cache's box for the value of a replaced one.
+    fn is_shared_box(&mut self, object: usize, cache: Temp, other: Temp) -> Temp {
+        let value = self.field_values(object, &mut Vec::new())[0];
+        let builder = &mut self.builder;
+        let ty = builder.graph[value].ty;
+        let index = builder.binary_with(BinaryOp::Sub, value, LEAST_CACHED.into());
+        let length = builder.op(Op::Length, Type::Int, &[cache]);
+        let (length, zero) = (builder.convert(length, ty), builder.graph.constant(ty, 0));
+        let is_cached = builder.truth(Condition::compare(index, Cond::ULt, length));
+        let index = builder.op(Op::Select(Cond::ULt), ty, &[index, length, index, zero]);
+        let (index, access) = (
+            builder.convert(index, Type::Int),
+            builder.element_access(Width::Ref),
+        );
+        let shared = builder.op(Op::Load(access), Type::Ref, &[cache, index]);
+        let is_same = builder.truth(Condition::compare(shared, Cond::Eq, other));
+        builder.binary(BinaryOp::And, is_cached, is_same)
+    }
+
+    /// Gives a web the fields of the object that is stored to it.
+    fn copy(&mut self, value: Temp, web: usize) {
+        let Some(from) = self.found.object(value).filter(|&from| from != web) else {
+            return;
+        };
+        let values = self.field_values(from, &mut Vec::new());
+        let Builder {
+            graph,
+            block,
+            position,
+            ..
+        } = &mut self.builder;
+        for (field, slot) in self.found.objects[web].fields.iter().zip(&self.slots[web]) {
+            let place = self.found.objects[from]
+                .fields
+                .iter()
+                .position(|own| own.offset == field.offset);
+            let value = place.map_or_else(
+                || graph.constant(field.width.ty(), 0),
+                |place| values[place],
+            );
+            if let Slot::Var(var) = *slot {
+                graph.append_stvar(*block, var, value, *position);
+            }
+        }
+    }
+
+    fn create(&mut self, object: usize, allocation: &Inst) {
         let Builder {
             graph,
             block,
@@ -139,7 +252,12 @@ impl<'a> Replacer<'_, '_, 'a> {
                         graph.new_var(field.width.ty()),
                         graph.constant(field.width.ty(), 0),
                     );
-                    graph.append_stvar(*block, var, zero, *position);
+                    let value = if matches!(allocation.op, Op::Box { .. }) {
+                        allocation.args[0]
+                    } else {
+                        zero
+                    };
+                    graph.append_stvar(*block, var, value, *position);
                     Slot::Var(var)
                 }
             });
@@ -234,8 +352,9 @@ impl<'a> Replacer<'_, '_, 'a> {
                 .map(|field| (field.offset, field.width))
                 .collect();
             self.builder.graph.shapes.push(Shape {
-                class: found.class,
-                length: found.array.map(|array| array.0),
+                class: found.kind.class,
+                is_box: found.kind.cache.is_some(),
+                length: found.kind.array.map(|array| array.0),
                 fields,
             })
         })

@@ -1,14 +1,18 @@
 //! The actions that work on natural loops.
 
+mod carry;
 mod hoist;
 mod induction;
+mod jam;
 mod peel;
 mod rangecheck;
 mod unroll;
 mod unswitch;
 
+pub use carry::CARRY;
 pub use hoist::HOIST;
 pub use induction::INDUCTION;
+pub use jam::JAM;
 pub use peel::PEEL;
 pub use rangecheck::RANGECHECK;
 pub use unroll::UNROLL;
@@ -16,7 +20,7 @@ pub use unswitch::UNSWITCH;
 
 use crate::analysis::{CountedLoop, Linear, LoopId, Nest};
 use crate::build::{Builder, Condition};
-use crate::ir::{BinaryOp, Cond, Graph, Position, Reason, Temp, Type};
+use crate::ir::{BinaryOp, Block, Cond, Graph, Op, Position, Reason, Temp, Type, Var};
 use crate::vm::Vm;
 
 /// Whether a guard from this position has failed before a loop, so that it must stay inside.
@@ -38,6 +42,41 @@ fn clonable_size(graph: &Graph, nest: &Nest, id: LoopId) -> Option<usize> {
 }
 
 impl Builder<'_, '_> {
+    pub(super) fn load_var(&mut self, var: Var) -> Temp {
+        self.graph.append_ldvar(self.block, var, self.position)
+    }
+
+    pub(super) fn store_var(&mut self, var: Var, value: Temp) {
+        self.graph
+            .append_stvar(self.block, var, value, self.position);
+    }
+
+    /// Goes on where a condition holds, and returns the open block where it does not. Unlike
+    /// [`Builder::branch`], it always makes both.
+    pub(super) fn fork(&mut self, condition: Condition, probability: f32) -> Block {
+        self.end(Op::Branch(condition.test), condition.args(), None);
+        let first = if condition.expect {
+            probability
+        } else {
+            1.0 - probability
+        };
+        let ways = [self.successor(first), self.successor(1.0 - first)];
+        self.block = ways[usize::from(!condition.expect)];
+        self.learn_in(self.block, condition);
+        ways[usize::from(condition.expect)]
+    }
+
+    /// Starts a block that is entered from this one, and that later code may jump back to.
+    pub(super) fn start_loop(&mut self) -> Block {
+        self.end(Op::Jump, &[], None);
+        self.block = self.successor(1.0);
+        self.block
+    }
+
+    pub(super) fn jump_to(&mut self, target: Block) {
+        self.graph.jump(self.block, target, self.position);
+    }
+
     /// The invariant part of a linear function, without its constant.
     pub(super) fn sum_of_terms(&mut self, linear: &Linear, resolve: impl Fn(Temp) -> Temp) -> Temp {
         linear

@@ -93,13 +93,13 @@ impl Emitter<'_, '_, '_> {
         let lanes = self.partial_lanes(carried)?;
         let mut start = self.splat(lanes, identity(op, lanes))?;
         if carried.is_observed || carried.factor != 1 {
-            let so_far = self.load_var(carried.var);
+            let so_far = self.builder.load_var(carried.var);
             let so_far = self.op(VectorOp::Broadcast, lanes, &[so_far])?;
             let last = (!carried.is_observed).then(|| self.lanes_from(self.count() - 1, lanes));
             start = self.blend(last.transpose()?, lanes, so_far, start)?;
         }
         let var = self.builder.graph.new_var(Type::Vector);
-        self.store_var(var, start);
+        self.builder.store_var(var, start);
         Ok(var)
     }
 
@@ -230,7 +230,7 @@ impl Emitter<'_, '_, '_> {
         }
         let terms = self.contribution(carried)?.lanes.ok_or(PARTIAL)?;
         self.trip.is_scanning = false;
-        let (sums, before) = (self.running_sums(lanes, terms)?, self.load_var(var));
+        let (sums, before) = (self.running_sums(lanes, terms)?, self.builder.load_var(var));
         let earlier = self.binary(BinaryOp::Sub, lanes, sums, terms)?;
         self.binary(BinaryOp::Add, lanes, before, earlier)
     }
@@ -246,7 +246,7 @@ impl Emitter<'_, '_, '_> {
             };
             let lanes = self.partial_lanes(carried)?;
             let (mut before, mut added) = (
-                self.load_var(var),
+                self.builder.load_var(var),
                 sum.lanes.map_or_else(|| self.splat(lanes, 0), Ok)?,
             );
             if carried.is_observed {
@@ -257,7 +257,7 @@ impl Emitter<'_, '_, '_> {
                 before = self.binary_with(BinaryOp::Mul, lanes, before, power)?;
             }
             let after = self.binary(BinaryOp::Add, lanes, before, added)?;
-            self.store_var(var, after);
+            self.builder.store_var(var, after);
         }
         Ok(())
     }
@@ -267,15 +267,15 @@ impl Emitter<'_, '_, '_> {
         for (index, carried) in self.plan.carried.iter().enumerate() {
             let Partial { var, pending } = self.partials[index];
             let held = Sum {
-                lanes: pending.lanes.and(var).map(|var| self.load_var(var)),
-                count: pending.count.map(|_| self.load_var(carried.var)),
+                lanes: pending.lanes.and(var).map(|var| self.builder.load_var(var)),
+                count: pending.count.map(|_| self.builder.load_var(carried.var)),
             };
             let total = self.add_sums(carried, held, pending)?;
             for (var, value) in [var.zip(total.lanes), Some(carried.var).zip(total.count)]
                 .into_iter()
                 .flatten()
             {
-                self.store_var(var, value);
+                self.builder.store_var(var, value);
             }
         }
         Ok(())
@@ -287,7 +287,7 @@ impl Emitter<'_, '_, '_> {
             let Some((var, op)) = self.partials[index].var.zip(carried.op) else {
                 continue;
             };
-            let (lanes, mut partial) = (self.partial_lanes(carried)?, self.load_var(var));
+            let (lanes, mut partial) = (self.partial_lanes(carried)?, self.builder.load_var(var));
             if carried.factor != 1 {
                 let weights = self.op(
                     VectorOp::Series(Series::Powers(carried.factor as i32)),
@@ -305,10 +305,10 @@ impl Emitter<'_, '_, '_> {
             let mut total =
                 self.emit_op(Op::Vector(reduce, lanes), lanes.width.ty(), &[partial])?;
             if carried.factor == 1 && !carried.is_observed {
-                let before = self.load_var(carried.var);
+                let before = self.builder.load_var(carried.var);
                 total = self.builder.binary(op, before, total);
             }
-            self.store_var(carried.var, total);
+            self.builder.store_var(carried.var, total);
         }
         Ok(())
     }

@@ -26,7 +26,7 @@ use self::region::Region;
 use self::skeleton::{Emitter, Format};
 use crate::analysis::{CountedLoop, Nest, Versions, homes};
 use crate::build::Builder;
-use crate::ir::{Form, Graph, Op, Width};
+use crate::ir::{Form, Graph, Op, Type, Width};
 use crate::vm::Vectors;
 use crate::{Action, ActionOption, Needs, Session, decide};
 
@@ -154,7 +154,18 @@ fn vectorize(
     settings: Settings,
 ) -> Refusable<Format> {
     let plan = Plan::new(builder.graph, nest, counted, skips_rare)?;
-    if plan.region.run < settings.fewest_trips && settings.assumed_trips.is_none() {
+    // A load waits for a vector that was just stored, which a short loop does not make up for.
+    let stores = plan
+        .kinds
+        .accesses(builder.graph, &plan.region)
+        .any(|(temp, _)| builder.graph[temp].ty == Type::Void);
+    let fewest = settings.fewest_trips
+        * if stores && plan.region.inner.is_none() {
+            2.0
+        } else {
+            1.0
+        };
+    if plan.region.run < fewest && settings.assumed_trips.is_none() {
         return Err("it makes too few trips in a row");
     }
     let trips = settings

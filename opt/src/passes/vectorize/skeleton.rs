@@ -130,53 +130,12 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
         }
     }
 
-    pub fn load_var(&mut self, var: Var) -> Temp {
-        let builder = &mut *self.builder;
-        builder
-            .graph
-            .append_ldvar(builder.block, var, builder.position)
-    }
-
-    pub fn store_var(&mut self, var: Var, value: Temp) {
-        let builder = &mut *self.builder;
-        builder
-            .graph
-            .append_stvar(builder.block, var, value, builder.position);
-    }
-
     /// Does some work in the block before the vector loops.
     pub fn in_setup<T>(&mut self, work: impl FnOnce(&mut Self) -> T) -> T {
         let here = std::mem::replace(&mut self.builder.block, self.setup);
         let result = work(self);
         self.builder.block = here;
         result
-    }
-
-    /// Goes on where a condition holds, and returns the open block where it does not.
-    pub fn fork(&mut self, condition: Condition, probability: f32) -> Block {
-        let builder = &mut *self.builder;
-        builder.end(Op::Branch(condition.test), condition.args(), None);
-        let first = if condition.expect {
-            probability
-        } else {
-            1.0 - probability
-        };
-        let ways = [builder.successor(first), builder.successor(1.0 - first)];
-        builder.block = ways[usize::from(!condition.expect)];
-        builder.learn_in(builder.block, condition);
-        ways[usize::from(condition.expect)]
-    }
-
-    /// Starts a block that is entered from this one, and that later code may jump back to.
-    pub fn start_loop(&mut self) -> Block {
-        self.builder.end(Op::Jump, &[], None);
-        self.builder.block = self.builder.successor(1.0);
-        self.builder.block
-    }
-
-    pub fn jump_to(&mut self, target: Block) {
-        let builder = &mut *self.builder;
-        builder.graph.jump(builder.block, target, builder.position);
     }
 
     /// Whether the trips that do not fill a vector can run under a mask.
@@ -200,7 +159,7 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
                 .builder
                 .graph
                 .int(if counted.rises() { i32::MAX } else { i32::MIN });
-            self.store_var(comeback, never);
+            self.builder.store_var(comeback, never);
         }
         let fewest = if masks_rest { 3 } else { self.count() };
         let mut ends = vec![self.while_left(fewest, 0.95).1];
@@ -237,19 +196,20 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
 
         self.builder.block = self.setup;
         for condition in std::mem::take(&mut self.requirements) {
-            ends.push(self.fork(condition, 0.999));
+            ends.push(self.builder.fork(condition, 0.999));
         }
-        self.jump_to(first);
+        self.builder.jump_to(first);
         Ok(ends)
     }
 
     /// Goes on if so many trips are left. Returns the counter, and the open block for if not.
     fn while_left(&mut self, trips: i64, probability: f32) -> (Temp, Block) {
         let bound = self.builder.bound_for_trips(self.counted(), trips);
-        let counter = self.load_var(self.counted().var);
+        let counter = self.builder.load_var(self.counted().var);
         (
             counter,
-            self.fork(more_trips(self.counted(), counter, bound), probability),
+            self.builder
+                .fork(more_trips(self.counted(), counter, bound), probability),
         )
     }
 
@@ -263,8 +223,8 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
             None => ((CHUNK_COST / (region.cost * inner_trips)) as i64).max(unroll),
         };
         let bound = self.builder.bound_for_trips(counted, unroll * self.count());
-        let [start, end] =
-            [self.load_var(counted.var), bound].map(|temp| self.builder.convert(temp, Type::Long));
+        let [start, end] = [self.builder.load_var(counted.var), bound]
+            .map(|temp| self.builder.convert(temp, Type::Long));
         let far =
             self.builder
                 .binary_with(BinaryOp::Add, start, chunk * self.count() * region.step);
@@ -277,23 +237,27 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
         let end = self.builder.convert(end, Type::Int);
         let counter = self.run_loop(end, unroll, vectors / (vectors + unroll as f32))?;
 
-        let done = self.fork(more_trips(counted, counter, bound), 0.0001);
+        let done = self
+            .builder
+            .fork(more_trips(counted, counter, bound), 0.0001);
         self.total_up()?;
         let graph = &mut *self.builder.graph;
         let head = graph[counted.header].body.clone();
         if let Some(poll) = head.iter().position(|&temp| graph[temp].op == Op::Poll) {
             graph.clone_insts(&head[..=poll], self.builder.block);
         }
-        self.jump_to(top);
+        self.builder.jump_to(top);
         self.builder.block = done;
         Ok(())
     }
 
     /// Runs so many vectors at a time up to a bound, and returns the counter after that.
     fn run_loop(&mut self, bound: Temp, vectors: i64, stays: f32) -> Refusable<Temp> {
-        let (counted, head) = (self.counted(), self.start_loop());
-        let counter = self.load_var(counted.var);
-        let done = self.fork(more_trips(counted, counter, bound), stays.max(0.5));
+        let (counted, head) = (self.counted(), self.builder.start_loop());
+        let counter = self.builder.load_var(counted.var);
+        let done = self
+            .builder
+            .fork(more_trips(counted, counter, bound), stays.max(0.5));
         for vector in 0..vectors {
             let before = self.cost;
             self.run_trip(Trip::new(counter, vector * self.count()))?;
@@ -306,7 +270,7 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
         }
         let trips = self.builder.graph.int((vectors * self.count()) as i32);
         self.advance(counter, trips)?;
-        self.jump_to(head);
+        self.builder.jump_to(head);
         self.builder.block = done;
         Ok(counter)
     }
@@ -318,7 +282,7 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
             .builder
             .binary_with(BinaryOp::Mul, trips, self.plan.region.step);
         let next = self.builder.binary(BinaryOp::Add, counter, distance);
-        self.store_var(self.counted().var, next);
+        self.builder.store_var(self.counted().var, next);
         Ok(next)
     }
 
@@ -392,7 +356,7 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
         });
         let trips = builder.binary_with(BinaryOp::And, trips, self.format.count as i64 - 1);
         let is_needed = builder.compare_with(trips, Cond::Ne, 0);
-        let aligned = self.fork(is_needed, 0.8);
+        let aligned = self.builder.fork(is_needed, 0.8);
         self.run_partly(counter, trips, &[short, aligned])
     }
 
@@ -401,7 +365,7 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
         let counted = self.counted();
         let latches: Vec<_> = self.nest.latches(self.builder.graph, counted.id).collect();
         self.builder.join(ends);
-        self.jump_to(counted.header);
+        self.builder.jump_to(counted.header);
         let graph = &mut *self.builder.graph;
         graph.redirect(counted.preheader, counted.header, top);
         let Some(comeback) = self.comeback else {
@@ -419,10 +383,13 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
         graph.redirect_all(counted.header, again, |pred| latches.contains(&pred));
         self.builder.resume(again);
         self.builder.position = self.builder.graph.exit_position(counted.test);
-        let (counter, from) = (self.load_var(counted.var), self.load_var(comeback));
-        let is_due = self.fork(more_trips(counted, counter, from), 0.6);
-        self.jump_to(counted.header);
+        let (counter, from) = (
+            self.builder.load_var(counted.var),
+            self.builder.load_var(comeback),
+        );
+        let is_due = self.builder.fork(more_trips(counted, counter, from), 0.6);
+        self.builder.jump_to(counted.header);
         self.builder.block = is_due;
-        self.jump_to(top);
+        self.builder.jump_to(top);
     }
 }

@@ -85,7 +85,7 @@ impl<'a> Emitter<'_, '_, 'a> {
             .scalars
             .insert(self.counted().counter, self.trip.counter);
         for carried in plan.carried.iter().filter(|carried| carried.op.is_none()) {
-            let value = self.load_var(carried.var);
+            let value = self.builder.load_var(carried.var);
             self.trip.scalars.insert(carried.own, value);
         }
         let mut blocks = &plan.region.blocks[..];
@@ -326,7 +326,7 @@ impl<'a> Emitter<'_, '_, 'a> {
             return Err("it may leave after a store that it reads again");
         }
         self.cost += 1.0;
-        let failed = self.fork(unless, 1.0 - BAILS);
+        let failed = self.builder.fork(unless, 1.0 - BAILS);
         let here = std::mem::replace(&mut self.builder.block, failed);
         let mut trips = self.builder.graph.int(self.trip.ahead as i32);
         if let Some((bits, spacing)) = skipped {
@@ -340,7 +340,7 @@ impl<'a> Emitter<'_, '_, 'a> {
             let from =
                 self.builder
                     .binary_with(BinaryOp::Add, counter, doubtful * self.plan.region.step);
-            self.store_var(comeback, from);
+            self.builder.store_var(comeback, from);
         }
         self.bails
             .push(std::mem::replace(&mut self.builder.block, here));
@@ -371,9 +371,9 @@ impl<'a> Emitter<'_, '_, 'a> {
             self.hand_on(var, start)?;
             vars.push(var);
         }
-        let head = self.start_loop();
+        let head = self.builder.start_loop();
         for (&(own, ..), &var) in phis.iter().zip(&vars) {
-            let value = self.load_var(var);
+            let value = self.builder.load_var(var);
             match own == inner.counter {
                 true => self.trip.scalars.insert(own, value),
                 false => self.trip.vectors.insert(own, value),
@@ -391,7 +391,7 @@ impl<'a> Emitter<'_, '_, 'a> {
         };
         let stays = 1.0 - 1.0 / inner.trips(graph);
         let goes_on = self.scalar_condition(Condition::new(test, exit.args, first == inner.body));
-        let (done, at_exit) = (self.fork(goes_on, stays), self.trip.clone());
+        let (done, at_exit) = (self.builder.fork(goes_on, stays), self.trip.clone());
         blocks[1..]
             .iter()
             .try_for_each(|&block| self.visit(block))?;
@@ -402,7 +402,7 @@ impl<'a> Emitter<'_, '_, 'a> {
         if !self.trip.stores.is_empty() || self.trip.has_stored {
             return Err("its inner loop stores");
         }
-        self.jump_to(head);
+        self.builder.jump_to(head);
         (self.builder.block, self.trip) = (done, at_exit);
         Ok(())
     }
@@ -412,7 +412,7 @@ impl<'a> Emitter<'_, '_, 'a> {
             Type::Vector => self.vector(temp)?,
             _ => self.scalar(temp),
         };
-        self.store_var(var, value);
+        self.builder.store_var(var, value);
         Ok(())
     }
 }

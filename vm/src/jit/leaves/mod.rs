@@ -5,6 +5,7 @@
 
 mod arrays;
 mod attempts;
+mod base64;
 mod big_integers;
 mod digests;
 mod numbers;
@@ -15,7 +16,7 @@ use jitra_bytecode::access;
 
 use crate::heap::{FieldOffset, Object};
 use crate::metadata::{Body, MethodRef, Traits};
-use crate::runtime::{known, machine};
+use crate::runtime::{known, machine, math};
 use crate::thread::{Thread, lifecycle};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
@@ -79,7 +80,20 @@ leaves! {
         Pure "update" "(II)I" => digests::crc32_byte,
         Reads "updateBytes0" "(I[BII)I" => digests::crc32,
     }
+    "java/util/Base64$Encoder" {
+        Impure "encodeBlock" "([BII[BIZ)V" => base64::encode,
+    }
+    "java/util/Base64$Decoder" {
+        Impure "decodeBlock" "([BII[BIZZ)I" => base64::decode,
+    }
     "java/lang/Math" {
+        Pure "sin" "(D)D" => math::sin,
+        Pure "cos" "(D)D" => math::cos,
+        Pure "tan" "(D)D" => math::tan,
+        Pure "exp" "(D)D" => math::exp,
+        Pure "log" "(D)D" => math::log,
+        Pure "log10" "(D)D" => math::log10,
+        Pure "pow" "(DD)D" => math::pow,
         Pure "fma" "(DDD)D" => numbers::fused_double,
         Pure "fma" "(FFF)F" => numbers::fused_float,
     }

@@ -303,6 +303,10 @@ impl Vm for View<'_> {
         Some(FieldId(Meta::of(field).address()))
     }
 
+    fn box_cache(&self, class: ClassId) -> Option<ObjectId> {
+        self.running(|| Some(self.object_id(crate::runtime::boxes::cache(class_of(class.0))?)))
+    }
+
     fn array_length(&self, array: ObjectId) -> Option<i32> {
         self.inspect(array, |array| {
             array.class().is_array().then(|| array.length() as i32)

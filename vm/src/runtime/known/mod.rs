@@ -19,7 +19,14 @@ pub const INJECTED_FIELDS: [(&str, &str, &str); 8] = [
 ];
 
 /// Methods with bytecode that a built-in runs instead, as (class, name).
-pub const REPLACED_METHODS: [(&str, &str); 3] = [
+pub const REPLACED_METHODS: &[(&str, &str)] = &[
+    ("java/lang/Math", "sin"),
+    ("java/lang/Math", "cos"),
+    ("java/lang/Math", "tan"),
+    ("java/lang/Math", "exp"),
+    ("java/lang/Math", "log"),
+    ("java/lang/Math", "log10"),
+    ("java/lang/Math", "pow"),
     ("java/lang/ref/Reference$1", "startThreads"),
     ("java/security/AccessController", "executePrivileged"),
     ("java/lang/StrictMath", "sqrt"),
