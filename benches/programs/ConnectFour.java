@@ -101,6 +101,6 @@ public class ConnectFour {
     }
 
     public static void main(String[] args) {
-        Rounds.run(args, () -> new ConnectFour().playGame());
+        Harness.run(args, () -> new ConnectFour().playGame());
     }
 }

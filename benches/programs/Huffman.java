@@ -102,6 +102,6 @@ public class Huffman {
         for (int i = 0; i < text.length; i++) {
             text[i] = (byte) (random.nextInt(6) == 0 ? ' ' : 'a' + random.nextInt(1 + random.nextInt(26)));
         }
-        Rounds.run(args, () -> roundTrip(text));
+        Harness.run(args, () -> roundTrip(text));
     }
 }

@@ -99,6 +99,6 @@ public class Markdown {
             text.append('\n');
         }
         String document = text.toString();
-        Rounds.run(args, () -> publish(document));
+        Harness.run(args, () -> publish(document));
     }
 }

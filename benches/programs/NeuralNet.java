@@ -99,6 +99,6 @@ public class NeuralNet {
 
     public static void main(String[] args) {
         Sample[] samples = spirals(400);
-        Rounds.run(args, () -> train(samples));
+        Harness.run(args, () -> train(samples));
     }
 }

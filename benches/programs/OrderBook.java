@@ -99,6 +99,6 @@ public class OrderBook {
     }
 
     public static void main(String[] args) {
-        Rounds.run(args, OrderBook::tradingDay);
+        Harness.run(args, OrderBook::tradingDay);
     }
 }

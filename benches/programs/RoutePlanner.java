@@ -126,6 +126,6 @@ public final class RoutePlanner {
     }
 
     public static void main(String[] args) {
-        Rounds.run(args, new RoutePlanner(100, new Random(3))::plan);
+        Harness.run(args, new RoutePlanner(100, new Random(3))::plan);
     }
 }

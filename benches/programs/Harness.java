@@ -1,7 +1,7 @@
 import java.util.function.LongSupplier;
 
 /** Repeats a round of work. Each round's time goes to standard error, and the result to standard output. */
-final class Rounds {
+final class Harness {
     static void run(String[] args, LongSupplier round) {
         int rounds = args.length > 0 ? Integer.parseInt(args[0]) : 1;
         long first = 0;

@@ -1,0 +1,90 @@
+//! Times Jitra beside the JDK's own `java`, in turns. A speed above 1 means that Jitra is faster.
+//!
+//! The words `programs` and `loops` pick one of the two parts, and any others pick names within
+//! them. `--against=JAVA` adds another peer, and Jitra is then set against the fastest.
+
+mod loops;
+mod programs;
+
+use anyhow::{Result, ensure};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Output};
+
+/// What both parts need.
+struct Bench {
+    jdk: PathBuf,
+    /// Jitra, and then its peers.
+    jvms: Vec<PathBuf>,
+    names: Vec<String>,
+    /// Where classes and other built files go.
+    folder: tempfile::TempDir,
+}
+
+fn main() -> Result<()> {
+    let jdk = jitra::Jdk::find(None)?.home;
+    let (options, words): (Vec<_>, Vec<_>) =
+        (std::env::args().skip(1)).partition(|word| word.starts_with('-'));
+    let (parts, names): (Vec<_>, Vec<_>) =
+        (words.into_iter()).partition(|word| word == "programs" || word == "loops");
+    let mut jvms = vec![env!("CARGO_BIN_EXE_jitra").into(), jdk.join("bin/java")];
+    jvms.extend(
+        options
+            .iter()
+            .filter_map(|option| Some(option.strip_prefix("--against=")?.into())),
+    );
+    output_of(Command::new(&jvms[0]).args(["cache", "build"]))?;
+    let bench = Bench {
+        jdk,
+        jvms,
+        names,
+        folder: tempfile::tempdir()?,
+    };
+    let is_wanted = |part: &str| parts.is_empty() || parts.iter().any(|word| word == part);
+    if is_wanted("programs") {
+        programs::report(&bench)?;
+    }
+    if is_wanted("loops") {
+        loops::report(&bench)?;
+    }
+    Ok(())
+}
+
+impl Bench {
+    fn compile(&self, sources: &[PathBuf]) -> Result<()> {
+        let mut javac = Command::new(self.jdk.join("bin/javac"));
+        output_of(javac.arg("-d").arg(self.folder.path()).args(sources)).map(drop)
+    }
+
+    /// A command that only lacks a main class.
+    fn java(&self, jvm: &Path) -> Command {
+        let mut command = Command::new(jvm);
+        command.arg("-cp").arg(self.folder.path());
+        command
+    }
+}
+
+fn in_benches(path: &str) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR"))
+        .join("benches")
+        .join(path)
+}
+
+fn output_of(command: &mut Command) -> Result<Output> {
+    let output = command.output()?;
+    let stderr = String::from_utf8_lossy(&output.stderr);
+    ensure!(output.status.success(), "{command:?} failed:\n{stderr}");
+    Ok(output)
+}
+
+/// Jitra's time, and the least of its peers'.
+fn against_fastest(times: &[f64]) -> [f64; 2] {
+    [
+        times[0],
+        times[1..].iter().copied().fold(f64::INFINITY, f64::min),
+    ]
+}
+
+fn geometric_mean(speeds: impl Iterator<Item = f64>) -> f64 {
+    let logarithms: Vec<f64> = speeds.map(f64::ln).collect();
+    (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
+}
