@@ -1,11 +1,13 @@
 //! Turns allocated machine IR into bytes and tables.
 
+mod dispatch;
 mod layout;
 mod moves;
 mod sites;
 mod steps;
 
 use iced_x86::Code;
+use rustc_hash::FxHashMap;
 
 use self::layout::Layout;
 use self::moves::{Mover, Storage, Transfer};
@@ -48,6 +50,8 @@ struct Emitter<'a> {
     /// The block, instruction and first step of each run of steps that goes out of line.
     cold: Vec<(u32, u32, u32)>,
     returns: Vec<(Mark, u32)>,
+    /// Where in the pool each jump table is, by its step.
+    jump_tables: FxHashMap<u32, u32>,
     origins: Option<Vec<(Mark, Option<u32>)>>,
 }
 
@@ -143,10 +147,13 @@ impl Emitter<'_> {
             && block.insts.clone().all(has_no_code)
     }
 
-    fn block(&mut self, id: u32, next: Option<u32>) {
+    /// Emits a block, or with `is_copy` its code once more, whose slow paths are the original's.
+    fn block(&mut self, id: u32, next: Option<u32>, is_copy: bool) {
         let (function, allocation) = (self.function, self.allocation);
         let block = &function.blocks[id as usize];
-        self.code.bind(self.block_labels[id as usize]);
+        if !is_copy {
+            self.code.bind(self.block_labels[id as usize]);
+        }
         for inst in block.insts.clone() {
             self.note_origin(Some(inst));
             self.flags_are_live = function.insts[inst as usize].reads_flags;
@@ -155,7 +162,7 @@ impl Emitter<'_> {
                 self.mover().transfer(transfer);
             }
             if !allocation.intervals.is_coalesced(function, inst) {
-                self.in_line_steps(id, inst);
+                self.in_line_steps(id, inst, is_copy);
             }
         }
         let transfers = allocation.edge_moves[id as usize]
@@ -186,17 +193,23 @@ impl Emitter<'_> {
         }
     }
 
-    /// The blocks that a hot jump from later in their own chain goes back to.
+    /// The blocks that a hot jump from later in their own chain goes back to, unless about as many
+    /// runs fall into them, and so through the padding.
     fn loop_tops(&self, layout: &Layout) -> Vec<bool> {
         let mut chains = vec![None; self.function.blocks.len()];
         let mut tops = vec![false; chains.len()];
         let mut chain = None;
-        for &id in &layout.order {
+        let mut falling = vec![0.0; chains.len()];
+        for (place, &id) in layout.order.iter().enumerate() {
             chain = layout.is_head[id as usize].then_some(id).or(chain);
             chains[id as usize] = chain;
             for edge in &self.function.blocks[id as usize].successors {
                 let target = layout.destinations[edge.target as usize] as usize;
-                tops[target] |= chains[target] == chain && edge.frequency >= ALIGNED_FREQUENCY;
+                if layout.order.get(place + 1) == Some(&(target as u32)) {
+                    falling[target] = edge.frequency;
+                }
+                tops[target] |= chains[target] == chain
+                    && edge.frequency >= ALIGNED_FREQUENCY.max(3.0 * falling[target]);
             }
         }
         tops
@@ -225,6 +238,7 @@ pub(crate) fn emit(
         flags_are_live: false,
         cold: Vec::new(),
         returns: Vec::new(),
+        jump_tables: FxHashMap::default(),
         origins: options.listing.then(Vec::new),
     };
     let layout = layout::arrange(function, |block| emitter.is_empty(block), options.layout);
@@ -240,7 +254,12 @@ pub(crate) fn emit(
         if options.align_loops && loop_tops[block as usize] {
             emitter.code.align(LOOP_ALIGNMENT);
         }
-        emitter.block(block, layout.order.get(index + 1).copied());
+        let next = layout.order.get(index + 1).copied();
+        let run = dispatch::copied_after(function, &layout, block, next);
+        emitter.block(block, run.first().copied().or(next), false);
+        for (place, &copied) in run.iter().enumerate() {
+            emitter.block(copied, run.get(place + 1).copied(), true);
+        }
     }
     emitter.out_of_line_steps();
 

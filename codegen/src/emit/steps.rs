@@ -125,16 +125,27 @@ impl Emitter<'_> {
         self.mover().parallel(transfers);
     }
 
-    fn jump_table(&mut self, block: u32, index: OperandId, scratch: OperandId, table: &[u32]) {
+    fn jump_table(
+        &mut self,
+        (block, step): (u32, u32),
+        index: OperandId,
+        scratch: OperandId,
+        table: &[u32],
+    ) {
         let targets = table
             .iter()
             .map(|&way| self.label(block, Target::Successor(way)));
         let targets: Vec<_> = targets.collect();
+        let offset = self
+            .jump_tables
+            .entry(step)
+            .or_insert_with(|| self.code.address_table(targets.into_iter()));
+        let displacement = *offset as i32;
         let entry = Memory {
             base: None,
             index: Some(self.register(Base::Operand(index))),
             shift: 2,
-            displacement: self.code.address_table(targets.into_iter()) as i32,
+            displacement,
             in_pool: true,
         };
         let scratch = self.register(Base::Operand(scratch));
@@ -170,13 +181,7 @@ impl Emitter<'_> {
             } => self.two_address(code, args, commutes),
             Step::Jump(condition, target) => self.code.jump(condition, self.label(block, target)),
             Step::Label(label) => self.code.bind(self.local_labels[label as usize]),
-            Step::JumpTable {
-                index,
-                scratch,
-                ref table,
-            } => {
-                self.jump_table(block, index, scratch, table);
-            }
+            Step::JumpTable { .. } => unreachable!("a jump table is in line"),
             Step::OutOfLine => {}
             Step::PassArguments(ref operands) => self.pass_arguments(operands.clone()),
             Step::CallStub(address) => self.code.branch_out(Code::Call_rel32_64, address),
@@ -202,11 +207,18 @@ impl Emitter<'_> {
         }
     }
 
-    pub(super) fn in_line_steps(&mut self, block: u32, inst: u32) {
+    pub(super) fn in_line_steps(&mut self, block: u32, inst: u32, is_copy: bool) {
         let function = self.function;
         for index in function.insts[inst as usize].steps.clone() {
             match &function.steps[index as usize] {
+                Step::OutOfLine if is_copy => return,
+                Step::Label(_) if is_copy => {}
                 Step::OutOfLine => return self.cold.push((block, inst, index)),
+                &Step::JumpTable {
+                    index: key,
+                    scratch,
+                    ref table,
+                } => self.jump_table((block, index), key, scratch, table),
                 step => self.step(block, step),
             }
         }

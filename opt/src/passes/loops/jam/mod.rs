@@ -12,7 +12,7 @@ mod plan;
 use self::plan::Plan;
 use crate::analysis::Nest;
 use crate::build::Builder;
-use crate::ir::{Form, Op};
+use crate::ir::{Form, Op, Temp};
 use crate::{Action, ActionOption, Needs, Session, decide};
 
 pub const JAM: Action = Action::new(
@@ -32,7 +32,7 @@ pub const JAM: Action = Action::new(
 fn run(session: &mut Session) -> bool {
     let graph = &*session.graph;
     let is_real_work =
-        |&temp: &_| matches!(graph[temp].op, Op::Binary(_)) && graph[temp].ty.is_floating();
+        |&temp: &Temp| matches!(graph[temp].op, Op::Binary(_)) && graph[temp].ty.is_floating();
     if !graph
         .block_ids()
         .flat_map(|block| &graph[block].body)
