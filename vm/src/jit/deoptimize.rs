@@ -79,8 +79,7 @@ impl Values {
         for wanted in &state.objects {
             let class = class_of(wanted.class);
             let value = wanted.fields.first().filter(|_| wanted.is_box);
-            let shared =
-                value.and_then(|field| boxes::shared(class, self.bits(frame, field.value)));
+            let shared = value.and_then(|field| boxes::shared(class, self.bits(field.value)));
             let object = match (shared, wanted.length) {
                 (Some(shared), _) => thread.handle(shared),
                 (_, Some(length)) => heap::new_array(thread, class, length as usize)?,
