@@ -10,7 +10,7 @@ mod words;
 
 pub use jit_options::is_mode;
 pub(crate) use parser::flag;
-pub use parser::{Flag, Takes, choose, help, utf8};
+pub use parser::{Flag, Takes, Usage, choose, help, usages, utf8};
 pub use settings::{CommandLine, LogFormat, Program, Request, Settings, Sharing, Watching};
 
 use anyhow::{Result, bail};
@@ -25,9 +25,9 @@ const SHARED: [(&str, &[Flag<Settings>]); 3] = [
     ("Logs and reports", jit_options::WATCHING),
 ];
 
-/// The help for the options that every command shares.
-pub fn shared_help() -> String {
-    SHARED.map(|(heading, flags)| help(heading, flags)).concat()
+/// The options that every command shares, under their headings.
+pub fn shared_options() -> [(&'static str, Vec<Usage>); 3] {
+    SHARED.map(|(heading, flags)| (heading, usages(flags)))
 }
 
 /// Reads options up to the program to run. All that follows belongs to the program.

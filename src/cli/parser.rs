@@ -86,19 +86,40 @@ pub fn utf8(word: OsString) -> Result<String> {
         .map_err(|word| anyhow!("the argument {} is not UTF-8", word.display()))
 }
 
-/// A table as a section of `--help`.
-pub fn help<T>(heading: &str, flags: &[Flag<T>]) -> String {
-    let mut text = format!("\n{heading}:\n");
-    for flag in flags.iter().filter(|flag| !flag.help.is_empty()) {
-        let name = flag.names[0];
-        let usage = match flag.takes {
-            Takes::Nothing => name.to_owned(),
-            Takes::Word(value) => format!("{name} {value}"),
-            Takes::Suffix(value) => format!("{name}{value}"),
-        };
-        text += &format!("  {usage:<26} {}\n", flag.help);
+/// What the help, the manual page and the completions show of an option.
+pub struct Usage {
+    pub name: &'static str,
+    pub takes: Takes,
+    pub help: &'static str,
+}
+
+impl Usage {
+    pub fn spelling(&self) -> String {
+        match self.takes {
+            Takes::Nothing => self.name.to_owned(),
+            Takes::Word(value) => format!("{} {value}", self.name),
+            Takes::Suffix(value) => format!("{}{value}", self.name),
+        }
     }
-    text
+}
+
+/// The options in a table that are meant to be listed.
+pub fn usages<T>(flags: &[Flag<T>]) -> Vec<Usage> {
+    let listed = flags.iter().filter(|flag| !flag.help.is_empty());
+    let usage = |flag: &Flag<T>| Usage {
+        name: flag.names[0],
+        takes: flag.takes,
+        help: flag.help,
+    };
+    listed.map(usage).collect()
+}
+
+/// Options as a section of `--help`.
+pub fn help(heading: &str, options: &[Usage]) -> String {
+    let lines = options
+        .iter()
+        .map(|option| format!("  {:<26} {}\n", option.spelling(), option.help));
+    format!("\n{heading}:\n{}", lines.collect::<String>())
 }
 
 /// A row of an option table whose action is a statement that may fail with `?`.

@@ -14,6 +14,7 @@ pub const COMMAND: Subcommand = Subcommand {
     name: "cache",
     operands: "[--jdk DIR] build | info | clear",
     summary: "Build, show or remove the boot image that makes runs start fast",
+    options: Vec::new,
     run,
     trouble: 1,
 };
@@ -21,7 +22,7 @@ pub const COMMAND: Subcommand = Subcommand {
 fn run(arguments: Vec<OsString>, _: jitra_opt::Config) -> Result<ExitCode> {
     let line = cli::parse_tool::<()>(arguments, &[])?;
     if line.settings.request == Request::Help {
-        return COMMAND.help::<()>(&[]);
+        return COMMAND.help();
     }
     let home = || Jdk::find(line.settings.jdk.as_deref()).map(|jdk| jdk.home);
     match &line.operands[..] {

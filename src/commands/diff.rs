@@ -16,6 +16,7 @@ pub const COMMAND: Subcommand = Subcommand {
     name: "diff",
     operands: "[OPTIONS] PROGRAM [ARGS...]",
     summary: "Compare interpreted and compiled runs, and name the guilty pass",
+    options: || cli::usages(FLAGS),
     run,
     trouble: 2,
 };
@@ -68,7 +69,7 @@ struct Report {
 fn run(arguments: Vec<OsString>, config: Config) -> Result<ExitCode> {
     let mut line = cli::parse_launch(arguments, FLAGS)?;
     if line.settings.request == Request::Help {
-        return COMMAND.help(FLAGS);
+        return COMMAND.help();
     }
     // A mistake here would fail every run alike, and so pass for agreement.
     crate::watch::check(&line.settings, config)?;

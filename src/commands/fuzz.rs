@@ -16,6 +16,7 @@ pub const COMMAND: Subcommand = Subcommand {
     name: "fuzz",
     operands: "[--seed N] [--count N] [OPTIONS]",
     summary: "Test the compiler on generated programs, and shrink what fails",
+    options: || cli::usages(FLAGS),
     run,
     trouble: 2,
 };
@@ -49,7 +50,7 @@ const FLAGS: &[Flag<Own>] = &[
 fn run(arguments: Vec<OsString>, config: Config) -> Result<ExitCode> {
     let line = cli::parse_tool(arguments, FLAGS)?;
     if line.settings.request == Request::Help {
-        return COMMAND.help(FLAGS);
+        return COMMAND.help();
     }
     ensure!(
         line.operands.is_empty(),

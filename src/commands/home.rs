@@ -15,6 +15,7 @@ pub const COMMAND: Subcommand = Subcommand {
     name: "home",
     operands: "[--jdk DIR] DIR",
     summary: "Make a JDK-shaped folder of links whose bin/java is Jitra",
+    options: Vec::new,
     run,
     trouble: 1,
 };
@@ -22,7 +23,7 @@ pub const COMMAND: Subcommand = Subcommand {
 fn run(arguments: Vec<OsString>, _: jitra_opt::Config) -> Result<ExitCode> {
     let line = cli::parse_tool::<()>(arguments, &[])?;
     if line.settings.request == Request::Help {
-        return COMMAND.help::<()>(&[]);
+        return COMMAND.help();
     }
     let [folder] = &line.operands[..] else {
         bail!("name one folder to make: jitra home DIR");

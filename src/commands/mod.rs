@@ -3,6 +3,7 @@
 mod cache;
 mod diff;
 mod fuzz;
+mod generate;
 mod home;
 mod opt;
 mod passes;
@@ -21,6 +22,8 @@ struct Subcommand {
     name: &'static str,
     operands: &'static str,
     summary: &'static str,
+    /// Those of its own.
+    options: fn() -> Vec<cli::Usage>,
     run: fn(Vec<OsString>, Config) -> Result<ExitCode>,
     /// The exit status when `run` fails.
     trouble: u8,
@@ -33,6 +36,7 @@ const SUBCOMMANDS: &[Subcommand] = &[
     passes::COMMAND,
     cache::COMMAND,
     home::COMMAND,
+    generate::COMMAND,
 ];
 
 /// Runs the command line in `arguments`, whose first word is the executable. With no `config`,
@@ -60,11 +64,12 @@ pub fn dispatch(mut arguments: impl Iterator<Item = OsString>, config: Option<Co
 
 impl Subcommand {
     /// Prints this command's help, with its own options.
-    fn help<T>(&self, flags: &[cli::Flag<T>]) -> Result<ExitCode> {
+    fn help(&self) -> Result<ExitCode> {
         let (name, operands, summary) = (self.name, self.operands, self.summary);
         let mut text = format!("Usage: jitra {name} {operands}\n\n{summary}.\n");
-        if !flags.is_empty() {
-            text += &cli::help("Options", flags);
+        let options = (self.options)();
+        if !options.is_empty() {
+            text += &cli::help("Options", &options);
         }
         print(&(text + "\nThe options in `jitra --help` apply too.\n"))
     }

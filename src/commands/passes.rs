@@ -13,6 +13,7 @@ pub const COMMAND: Subcommand = Subcommand {
     name: "passes",
     operands: "[--config FILE]",
     summary: "List the passes, their options and the pipelines",
+    options: Vec::new,
     run,
     trouble: 1,
 };
@@ -23,7 +24,7 @@ const STEPS_PER_LINE: usize = 8;
 fn run(arguments: Vec<OsString>, config: Config) -> Result<ExitCode> {
     let line = cli::parse_tool::<()>(arguments, &[])?;
     if line.settings.request == Request::Help {
-        return COMMAND.help::<()>(&[]);
+        return COMMAND.help();
     }
     ensure!(line.operands.is_empty(), "passes takes no operands");
     let config = Plan::new(&line.settings.watching, config, Form::Plain)?.config;

@@ -9,12 +9,9 @@ use jitra_vm::Report;
 use std::ffi::OsString;
 use std::process::ExitCode;
 
-const USAGE: &str = "\
-Usage: jitra [OPTIONS] CLASS | FILE.class | FILE.java | -jar JAR | -m MODULE/CLASS [ARGS...]
-       jitra COMMAND ...
-
-Runs a Java program, compiling its hot methods to machine code. @FILE reads arguments from a file.
-";
+pub const OPERANDS: &str =
+    "[OPTIONS] CLASS | FILE.class | FILE.java | -jar JAR | -m MODULE/CLASS [ARGS...]";
+pub const SUMMARY: &str = "Runs a Java program, compiling its hot methods to machine code. @FILE reads arguments from a file.";
 
 pub fn run(arguments: Vec<OsString>, config: Option<jitra_opt::Config>) -> Result<ExitCode> {
     if arguments.is_empty() {
@@ -50,11 +47,13 @@ pub fn run(arguments: Vec<OsString>, config: Option<jitra_opt::Config>) -> Resul
 }
 
 fn help() -> String {
-    let mut text = format!("{USAGE}\nCommands:\n");
+    let mut text =
+        format!("Usage: jitra {OPERANDS}\n       jitra COMMAND ...\n\n{SUMMARY}\n\nCommands:\n");
     for command in SUBCOMMANDS {
         text += &format!("  {:<26} {}\n", command.name, command.summary);
     }
-    text + &cli::shared_help()
+    text.extend(cli::shared_options().map(|(heading, options)| cli::help(heading, &options)));
+    text
 }
 
 /// The versions in the shape of `java`'s, whose first line scripts and build tools parse.

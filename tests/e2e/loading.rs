@@ -72,7 +72,12 @@ fn verdicts_agree(classes: &Path, main: &str, count: usize) {
         PATIENT_MILLISECONDS,
         &seeds,
     );
-    let differing: Vec<_> = ours.iter().zip(&theirs).filter(|(a, b)| a != b).collect();
+    let differing: Vec<_> = ours
+        .iter()
+        .zip(&theirs)
+        .filter(|(a, b)| a != b)
+        .map(|(a, b)| format!("{a} | {}", b.split_once(": ").unwrap().1))
+        .collect();
     assert!(
         differing.is_empty(),
         "Jitra's, then HotSpot's: {differing:#?}"

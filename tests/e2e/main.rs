@@ -2,6 +2,7 @@
 
 mod boot_image;
 mod differential;
+mod installing;
 mod jdks;
 mod launcher;
 mod limits;

@@ -25,6 +25,7 @@ fn the_commands_work() {
     );
     for page in [
         "README.md",
+        "docs/installing.md",
         "docs/logs-and-reports.md",
         "docs/differential-testing.md",
     ] {

@@ -103,8 +103,14 @@ fn a_closed_pipe_is_no_panic() {
 #[test]
 fn a_full_disk_is_named() {
     let folder = tempfile::tempdir().unwrap();
-    let mut dump = jitra_after("ulimit -f 1", &["-Xbatch", "--dump"]);
-    let outcome = dump.arg(folder.path()).args(PRIMES).succeeds();
+    let dump = |blocks: usize| {
+        let limit = format!("trap '' XFSZ; ulimit -f {blocks}");
+        let mut command = jitra_after(&limit, &["-Xbatch", "--dump"]);
+        command.arg(folder.path()).args(PRIMES);
+        command
+    };
+    dump(0).fails_saying("cannot write");
+    let outcome = dump(8).succeeds();
     assert_contains(&outcome.stdout, PRIMES_FOUND);
     assert_contains(&outcome.stderr, "the report ends here");
     jitra(&["--stats=/dev/full"])

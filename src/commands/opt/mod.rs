@@ -29,6 +29,7 @@ pub const COMMAND: Subcommand = Subcommand {
     name: "opt",
     operands: "[OPTIONS] FILE.class | FILE.java | FILE.jar | FILE.ir | jrt:/MODULE",
     summary: "Run a pipeline on methods, without running their program",
+    options: || cli::usages(FLAGS),
     run,
     trouble: 1,
 };
@@ -60,7 +61,7 @@ fn run(arguments: Vec<OsString>, config: Config) -> Result<ExitCode> {
         ..
     } = cli::parse_tool(arguments, FLAGS)?;
     if settings.request == Request::Help {
-        return COMMAND.help(FLAGS);
+        return COMMAND.help();
     }
     let is_folder = |path: &mut PathBuf| {
         own.emit == Emit::Html && path.extension().is_none_or(|end| end != "html")

@@ -106,6 +106,12 @@ fn method_handle(thread: &Thread, owner: ClassRef, kind: u8, index: u16) -> Resu
     if member.descriptor.0.starts_with(b"(") && named.is_interface() != member.in_interface {
         return Err(resolve::wrong_sort(named));
     }
+    // A member that is missing is reported before a class in its type is.
+    if !member.descriptor.0.starts_with(b"(") {
+        resolve::field_by_name(thread, None, named, member.name, member.descriptor)?;
+    } else if !polymorphic::is_polymorphic(named, member.name) {
+        resolve::method_by_name(thread, None, named, member.name, member.descriptor)?;
+    }
     let arguments = [
         thread.mirror(owner).into(),
         i32::from(kind).into(),
