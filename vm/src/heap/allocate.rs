@@ -3,9 +3,8 @@
 use std::ops::Range;
 
 use super::collector::{Collection, collect, collect_unless_done, statistics};
-use super::object::{CLASS_OFFSET, HEADER_SIZE, LENGTH_OFFSET, MIRRORED_OFFSET, array_size};
+use super::object::{CLASS_OFFSET, HEADER_SIZE, LENGTH_OFFSET, array_size};
 use super::{Handle, Object, cards, spaces};
-use crate::memory::PINNED;
 use crate::metadata::{ClassRef, Traits};
 use crate::runtime::exceptions::{self, NEGATIVE_ARRAY_SIZE, OUT_OF_MEMORY};
 use crate::runtime::{Result, known};
@@ -93,22 +92,6 @@ pub fn clone_object(thread: &Thread, original: Handle) -> Result<Handle> {
         return register_finalizer(thread, copy).map(|copy| thread.handle(copy));
     }
     Ok(thread.handle(copy))
-}
-
-/// The mirror of a class under construction. `java.lang.Class` is missing only early in boot.
-pub fn allocate_mirror(class_class: Option<ClassRef>, mirrored: ClassRef, size: usize) -> Object {
-    let mirror = allocate_pinned(class_class, size);
-    mirror.set(MIRRORED_OFFSET, mirrored.address());
-    mirror
-}
-
-pub(super) fn allocate_pinned(class: Option<ClassRef>, size: usize) -> Object {
-    let address = PINNED.allocate(size);
-    cards::record_object(address..address + size);
-    // SAFETY: the memory is fresh and zeroed.
-    let object = unsafe { Object::at(address) };
-    object.set(CLASS_OFFSET, class.map_or(0, ClassRef::address));
-    object
 }
 
 #[cold]

@@ -240,7 +240,7 @@ impl Object {
                 }
             }
         };
-        visit_all(class.reference_offsets);
+        visit_all(class.reference_offsets.get());
         if class.shape == Shape::Mirror {
             visit_all(self.mirrored().static_reference_offsets);
         }

@@ -5,19 +5,28 @@ use std::ops::Range;
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use parking_lot::Mutex;
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::allocate::allocate_pinned;
 use super::object::{ELEMENTS_OFFSET, LENGTH_OFFSET, array_size};
-use super::{Handle, Object, Slot};
+use super::{Handle, Object, Slot, pinned};
+use crate::memory::{Condemned, Realm};
 use crate::runtime::known;
 use crate::thread::Thread;
 
 /// Is given each root's object once, and returns where that lies now.
 pub type Visitor<'a> = dyn FnMut(Object) -> Object + 'a;
 
-/// The slots left in the latest array of roots.
-static FREE: Mutex<Range<usize>> = Mutex::new(0..0);
+/// The slots left in each realm's latest array of roots.
+static FREE: Mutex<FxHashMap<Option<Realm>, Range<usize>>> =
+    Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 const ROOTS_IN_ARRAY: usize = 252;
+/// Many realms hold one small class.
+const ROOTS_IN_REALMS_ARRAY: usize = 28;
+
+pub fn forget_roots(dead: &Condemned) {
+    FREE.lock()
+        .retain(|realm, _| realm.is_none_or(|realm| !dead.includes(realm)));
+}
 
 /// A reference that metadata or compiled code holds: a slot of a pinned array. Its address is
 /// fixed, and cards spare young collections from visiting it.
@@ -27,13 +36,20 @@ pub struct Root(NonZeroU32);
 
 impl Root {
     pub fn new(value: impl Into<Option<Handle>>) -> Self {
-        let mut free = FREE.lock();
-        if free.is_empty() {
+        Self::within(None, value)
+    }
+
+    /// A root that counts only while `realm` is alive, and goes with it.
+    pub fn within(realm: Option<Realm>, value: impl Into<Option<Handle>>) -> Self {
+        let mut all = FREE.lock();
+        let free = all.entry(realm).or_default();
+        if Range::is_empty(free) {
+            let count = realm.map_or(ROOTS_IN_ARRAY, |_| ROOTS_IN_REALMS_ARRAY);
             let class = known::OBJECT.loaded().array.get().expect("made at boot");
-            let array = allocate_pinned(Some(class), array_size(class, ROOTS_IN_ARRAY));
-            array.set(LENGTH_OFFSET, ROOTS_IN_ARRAY as u32);
+            let array = pinned::allocate(Some(class), array_size(class, count), realm);
+            array.set(LENGTH_OFFSET, count as u32);
             let first = array.address() + ELEMENTS_OFFSET;
-            *free = first..first + ROOTS_IN_ARRAY * 4;
+            *free = first..first + count * 4;
         }
         let root = Self(NonZeroU32::new(free.start as u32).expect("pinned space is above zero"));
         free.start += 4;

@@ -59,6 +59,10 @@ const MARK: &str = "/./././././.";
 
 static IS_BUILDING: AtomicBool = AtomicBool::new(false);
 
+pub(crate) fn is_building() -> bool {
+    IS_BUILDING.load(Ordering::Relaxed)
+}
+
 /// Names all that an image depends on: this executable, the JDK and the processor's features.
 pub fn identity(java_home: &Path) -> io::Result<String> {
     let stamp = |path: &Path| {

@@ -15,6 +15,7 @@ mod unwind;
 
 pub use frame::Frame;
 pub use linking::link_quietly;
+pub use roots::forget;
 
 use crate::metadata::MethodRef;
 use crate::runtime::{Phase, Result, exceptions};

@@ -10,6 +10,7 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::error::fatal;
+use crate::memory::Condemned;
 use crate::metadata::MethodRef;
 
 /// The positions that collections have met.
@@ -51,4 +52,8 @@ fn compute(method: MethodRef, bci: u32) -> RootMap {
         locals: locals.ones().map(|slot| slot as u16).collect(),
         operands: operands.map(|(slot, _)| slot).collect(),
     }
+}
+
+pub fn forget(dead: &Condemned) {
+    MAPS.lock().retain(|&(method, _), _| !dead.holds(method));
 }

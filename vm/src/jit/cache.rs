@@ -14,7 +14,7 @@ use jitra_codegen::x64::{CODE_ALIGNMENT, Relocatable};
 use parking_lot::Mutex;
 
 use super::Tier;
-use super::free_list::FreeList;
+use crate::memory::FreeList;
 use crate::memory::{CLASS_FILES, Meta, MetaCell, PAGE, advise, layout, map_fixed, map_for_code};
 use crate::metadata::MethodRef;
 use crate::runtime::machine;
@@ -22,9 +22,12 @@ use crate::runtime::machine;
 const SIZE: usize = 128 << 20;
 /// The stubs must fit.
 const LEAST_SIZE: usize = 64 << 10;
-const TEXT: Range<usize> = layout::CODE.start..layout::CODE.start + SIZE;
-/// For each aligned piece of the text, the [`Code`] that it belongs to.
-const OWNERS: Range<usize> = TEXT.end..TEXT.end + SIZE / CODE_ALIGNMENT * size_of::<CodeRef>();
+/// The text is followed by a table with the [`Code`] that each aligned piece of it belongs to.
+const OWNERS_SIZE: usize = SIZE / CODE_ALIGNMENT * size_of::<CodeRef>();
+static TEXT: LazyLock<Range<usize>> = LazyLock::new(|| {
+    let region = layout::free_part(layout::CODE);
+    region.start..(region.end - OWNERS_SIZE).min(region.start + SIZE)
+});
 
 /// Pages that have been written are unmapped from the writable side this often, or they would count
 /// twice in the process's size.
@@ -57,7 +60,7 @@ fn capacity() -> usize {
             (limit / 32).clamp(SIZE / 16, SIZE) & !(PAGE - 1)
         })
     });
-    *CAPACITY
+    (*CAPACITY).min(TEXT.len())
 }
 
 pub(super) type CodeRef = Meta<Code>;
@@ -170,7 +173,7 @@ fn owner(address: usize) -> &'static MetaCell<Code> {
         TEXT.contains(&address),
         "{address:#x} is not in compiled code"
     );
-    let cells = OWNERS.start as *const MetaCell<Code>;
+    let cells = TEXT.end as *const MetaCell<Code>;
     // SAFETY: `open` mapped a zeroed cell for each piece of the text, before there was any code.
     unsafe { &*cells.add((address - TEXT.start) / CODE_ALIGNMENT) }
 }
@@ -181,7 +184,7 @@ pub fn tier_at(address: usize) -> Option<Tier> {
 }
 
 pub(super) fn open() -> io::Result<()> {
-    map_fixed(OWNERS)?;
+    map_fixed(TEXT.end..TEXT.end + OWNERS_SIZE)?;
     SPACE.lock().writable = map_for_code(TEXT.start..TEXT.start + capacity())?;
     Ok(())
 }
@@ -198,7 +201,7 @@ pub fn adopt(size: usize) -> io::Result<()> {
 /// The addresses in use, of the text and of its owners.
 pub fn regions() -> [Range<usize>; 2] {
     let text = used_range();
-    let owners = OWNERS.start..OWNERS.start + text.len() / CODE_ALIGNMENT * size_of::<CodeRef>();
+    let owners = TEXT.end..TEXT.end + text.len() / CODE_ALIGNMENT * size_of::<CodeRef>();
     [text, owners]
 }
 

@@ -80,19 +80,29 @@ fn serve() {
     let thread = loop {
         match lifecycle::attach() {
             Ok(thread) => break thread,
-            Err(cause) => give_up(
-                &queue::wait_for_any().task,
-                &Error {
-                    stage: "start",
-                    message: cause.to_string(),
-                },
-            ),
+            Err(cause) => with_next_task(|entry| {
+                give_up(
+                    &entry.task,
+                    &Error {
+                        stage: "start",
+                        message: cause.to_string(),
+                    },
+                )
+            }),
         }
     };
     thread.become_safe();
     crate::memory::recycle_blocks();
     loop {
-        perform(thread, queue::wait_for_any());
+        with_next_task(|entry| perform(thread, entry));
+    }
+}
+
+fn with_next_task(work: impl FnOnce(Entry)) {
+    queue::wait_for_any();
+    let _compiling = super::unloading::compiling();
+    if let Some(entry) = queue::take_any() {
+        work(entry);
     }
 }
 
@@ -235,7 +245,7 @@ fn work(thread: &Thread, task: &Task) -> Result<(), Error> {
     if options().director.is_some() {
         interrupted::note_pipeline(code, &product.pipeline);
     }
-    sweep::give_roots(code, view.roots());
+    sweep::hold(code, view.holdings());
     events::compiled(code, &product);
     if !assumptions::commit(code, &view.assumptions(), || {
         policy::settle(task, Status::Ready(code))

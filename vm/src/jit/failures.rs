@@ -8,6 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::frames::CompiledFrame;
 use super::{Tier, events, policy};
+use crate::memory::Condemned;
 use crate::metadata::MethodRef;
 
 /// A deoptimization costs far less than a compilation, and `quick` code is soon replaced anyway.
@@ -54,4 +55,11 @@ pub(super) fn record(frame: &CompiledFrame, reason: Reason) {
     if code.failures.fetch_add(1, Relaxed).saturating_add(1) >= borne && policy::retire(code) {
         *attempts += 1;
     }
+}
+
+pub(super) fn forget(dead: &Condemned) {
+    LOST.lock().retain(|&(method, ..)| !dead.holds(method));
+    RECOMPILED
+        .lock()
+        .retain(|&(method, (inlined, ..)), _| !dead.holds(method) && !dead.holds(inlined));
 }

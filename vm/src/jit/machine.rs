@@ -41,7 +41,7 @@ pub(super) static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
 
 /// The entry of a method that has no code: the stub that calls the interpreter.
 pub fn initial_entry() -> u32 {
-    layout::CODE.start as u32
+    layout::free_part(layout::CODE).start as u32
 }
 
 fn describe() -> Machine {

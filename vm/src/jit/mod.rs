@@ -2,7 +2,7 @@
 //!
 //! - `policy` picks the tiers, `queue` orders the work, `compiler` does it on threads of its own,
 //!   and `view` is the VM as they see it. `assumptions` holds their bets on the class hierarchy.
-//! - `cache` holds the code, `sweep` frees it, and `machine` has its stubs and layouts.
+//! - `cache` holds the code, `sweep` and `unloading` free it, and `machine` has its stubs and layouts.
 //! - `calls` leads into and out of compiled code, and `traps` and `leaves` serve it.
 //! - `frames` reads compiled frames for the stack walker, for `unwind` and for `deoptimize`.
 
@@ -16,7 +16,6 @@ mod entries;
 mod events;
 mod failures;
 mod frames;
-mod free_list;
 mod interrupted;
 mod leaves;
 mod machine;
@@ -28,6 +27,7 @@ mod saved;
 mod stress;
 mod sweep;
 mod traps;
+mod unloading;
 mod unwind;
 mod view;
 
@@ -44,6 +44,7 @@ pub use machine::initial_entry;
 pub use options::{Director, JitOptions, Job, LoadedMethod, Mode, Output, Run, Thresholds, Tier};
 pub use policy::{initial_limits, loop_is_hot, method_is_hot};
 pub use saved::{compile_for_image, resume};
+pub use unloading::{Pause, Suspended, suspend};
 
 fn options() -> &'static JitOptions {
     &crate::runtime::boot::options().jit

@@ -20,6 +20,7 @@ use super::{
     sweep,
 };
 use crate::interpreter::Frame;
+use crate::memory::Condemned;
 use crate::metadata::MethodRef;
 use crate::metadata::profile::Profile;
 use crate::runtime::Result;
@@ -349,4 +350,8 @@ pub(super) fn retire(code: CodeRef) -> bool {
         sweep::discard(code);
         true
     })
+}
+
+pub(super) fn forget(dead: &Condemned) {
+    RECORDS.lock().retain(|&method, _| !dead.holds(method));
 }

@@ -10,6 +10,7 @@ use parking_lot::{Condvar, Mutex};
 
 use super::Tier;
 use super::policy::{self, Status};
+use crate::memory::Condemned;
 use crate::metadata::MethodRef;
 
 /// Comparing more tasks than this would take as long as compiling one.
@@ -107,12 +108,18 @@ pub(super) fn take_urgent() -> Option<Entry> {
     take_best(&mut QUEUES.lock()[0])
 }
 
-pub(super) fn wait_for_any() -> Entry {
-    let mut queues = QUEUES.lock();
-    loop {
-        match queues.iter_mut().find_map(take_best) {
-            Some(entry) => return entry,
-            None => WAITING.wait(&mut queues),
-        }
+pub(super) fn take_any() -> Option<Entry> {
+    QUEUES.lock().iter_mut().find_map(take_best)
+}
+
+pub(super) fn wait_for_any() {
+    WAITING.wait_while(&mut QUEUES.lock(), |queues| {
+        queues.iter().all(Vec::is_empty)
+    });
+}
+
+pub(super) fn forget(dead: &Condemned) {
+    for queue in QUEUES.lock().iter_mut() {
+        queue.retain(|entry| !dead.holds(entry.task.method));
     }
 }

@@ -9,18 +9,27 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 use super::cache::{self, CodeRef};
 use super::{assumptions, events, frames, options};
 use crate::heap::{Handle, Root};
+use crate::memory::Realm;
 use crate::thread::{Thread, stop_the_world};
 
 /// Less than this is not worth stopping the world for, nor is less than a share of all code.
 const LEAST_BYTES: usize = 128 << 10;
 const LEAST_SHARE: usize = 16;
 
+/// What a piece of code needs to run.
+#[derive(Default)]
+pub(super) struct Holdings {
+    /// The cells through which it reaches its constant objects.
+    pub roots: Box<[Root]>,
+    /// Those of the classes that its compilation looked at.
+    pub realms: Box<[Realm]>,
+}
+
 struct Sweeper {
     retired: Vec<CodeRef>,
     /// The bytes retired since the last sweep.
     fresh_bytes: usize,
-    /// The cells through which each piece of code reaches its constant objects.
-    roots: FxHashMap<CodeRef, Box<[Root]>>,
+    holdings: FxHashMap<CodeRef, Holdings>,
     spare_roots: Vec<Root>,
 }
 
@@ -28,7 +37,7 @@ struct Sweeper {
 static SWEEPER: Mutex<Sweeper> = Mutex::new(Sweeper {
     retired: Vec::new(),
     fresh_bytes: 0,
-    roots: FxHashMap::with_hasher(FxBuildHasher),
+    holdings: FxHashMap::with_hasher(FxBuildHasher),
     spare_roots: Vec::new(),
 });
 
@@ -39,10 +48,15 @@ pub(super) fn new_root(object: Handle) -> Root {
     spare.unwrap_or_else(|| Root::new(object))
 }
 
-/// Has these cells freed with `code`.
-pub(super) fn give_roots(code: CodeRef, roots: Box<[Root]>) {
-    if !roots.is_empty() {
-        SWEEPER.lock().roots.insert(code, roots);
+pub(super) fn hold(code: CodeRef, holdings: Holdings) {
+    if !holdings.roots.is_empty() || !holdings.realms.is_empty() {
+        SWEEPER.lock().holdings.insert(code, holdings);
+    }
+}
+
+pub(super) fn for_each_holder(mut visit: impl FnMut(CodeRef, &Holdings)) {
+    for (&code, holdings) in &SWEEPER.lock().holdings {
+        visit(code, holdings);
     }
 }
 
@@ -64,28 +78,37 @@ pub(super) fn is_due() -> bool {
     SWEEPER.lock().fresh_bytes >= enough
 }
 
+/// The code that frames are in. The world must be stopped.
+pub(super) fn running(threads: &[&Thread]) -> FxHashSet<CodeRef> {
+    let frames = threads.iter().flat_map(|thread| frames::of_thread(thread));
+    frames.map(|frame| frame.code).collect()
+}
+
 /// The thread must be running.
 pub(super) fn sweep(thread: &Thread) {
     stop_the_world(thread, |threads| {
-        let frames = threads.iter().flat_map(|thread| frames::of_thread(thread));
-        let running: FxHashSet<CodeRef> = frames.map(|frame| frame.code).collect();
         let mut sweeper = SWEEPER.lock();
         sweeper.fresh_bytes = 0;
-        let unused = sweeper
-            .retired
-            .extract_if(.., |code| !running.contains(code));
-        let unused: FxHashSet<CodeRef> = unused.collect();
-        for code in &unused {
-            let roots = sweeper.roots.remove(code).unwrap_or_default();
-            roots.iter().for_each(|root| root.set(None));
-            sweeper.spare_roots.extend(roots);
-        }
+        let retired: FxHashSet<_> = sweeper.retired.iter().copied().collect();
         drop(sweeper);
-        assumptions::forget(|code| unused.contains(&code));
-        for code in unused {
-            events::freed(code);
-            // SAFETY: it is not published, no frame is in it, and no table names it any more.
-            unsafe { cache::free(code) };
-        }
+        free(&(&retired - &running(threads)));
     });
+}
+
+/// The world must be stopped, and this code neither published nor running.
+pub(super) fn free(unused: &FxHashSet<CodeRef>) {
+    let mut sweeper = SWEEPER.lock();
+    sweeper.retired.retain(|code| !unused.contains(code));
+    for code in unused {
+        let roots = sweeper.holdings.remove(code).unwrap_or_default().roots;
+        roots.iter().for_each(|root| root.set(None));
+        sweeper.spare_roots.extend(roots);
+    }
+    drop(sweeper);
+    assumptions::forget(|code| unused.contains(&code));
+    for &code in unused {
+        events::freed(code);
+        // SAFETY: it is not published, no frame is in it, and no table names it any more.
+        unsafe { cache::free(code) };
+    }
 }

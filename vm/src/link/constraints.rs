@@ -4,6 +4,7 @@ use jitra_bytecode::{MethodDescriptor, Text};
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
+use crate::memory::Condemned;
 use crate::metadata::{ClassRef, LoaderRef};
 use crate::runtime::exceptions::LINKAGE;
 use crate::runtime::{Result, faults};
@@ -33,7 +34,8 @@ pub(super) fn record(thread: &Thread, loader: LoaderRef, class: ClassRef) -> Res
         .filter(|group| group.contains(&loader))
         .all(|group| agree(group, class.name, Some(class)))
     {
-        return Ok(*loader.classes.insert(class.name, class));
+        super::unload::depend(loader.realm, class);
+        return Ok(*loader.classes.insert(loader.realm, class.name, class));
     }
     let loader = faults::loader_name(thread, loader);
     Err(LINKAGE.with(format_args!(
@@ -96,4 +98,14 @@ fn join(name: Text, loaders: [LoaderRef; 2]) -> bool {
         groups.push(joined);
     }
     holds
+}
+
+pub(super) fn forget(dead: &Condemned) {
+    CONSTRAINTS.lock().retain(|_, groups| {
+        groups.retain_mut(|group| {
+            group.retain(|&loader| !dead.holds(loader));
+            group.len() > 1
+        });
+        !groups.is_empty()
+    });
 }

@@ -8,11 +8,11 @@ use parking_lot::Mutex;
 
 use super::hierarchy::{self, Supertypes};
 use super::layout::Layout;
-use super::{constraints, modules, synthetic, verify, vtable};
+use super::{constraints, modules, synthetic, unload, verify, vtable};
 use crate::heap::Handle;
 use crate::heap::object::{HEADER_SIZE, MIRRORED_OFFSET, STATICS_OFFSET};
 use crate::jit;
-use crate::memory::{CLASS_FILES, METADATA};
+use crate::memory::{Arena, CLASS_FILES, FreshRealm, METADATA, Realm, Span};
 use crate::metadata::{
     Class, ClassRef, DISPLAY_SIZE, Field, Identity, LoaderKind, LoaderRef, Method, PoolCache,
     Resolved, Shape, State, Traits,
@@ -40,6 +40,16 @@ pub struct Definition<'a> {
 /// What a hidden class is defined with.
 pub struct Hidden {
     pub nest_host: Option<ClassRef>,
+    pub lifetime: Lifetime,
+}
+
+/// How long a hidden class stays loaded.
+#[derive(Clone, Copy)]
+pub enum Lifetime {
+    /// As long as this realm does, or for good.
+    Shared(Option<Realm>),
+    /// While it is in use.
+    Own,
 }
 
 impl<'a> Definition<'a> {
@@ -62,10 +72,22 @@ pub fn define(thread: &Thread, bytes: &[u8], definition: &Definition) -> Result<
     if !definition.is_from_jdk {
         verify::check_format(bytes, definition.name)?;
     }
-    let file = ClassFile::parse(CLASS_FILES.copy(bytes))?;
+    let fresh;
+    let realm = match definition.hidden.as_ref().map(|hidden| hidden.lifetime) {
+        None => definition.loader.realm,
+        Some(Lifetime::Shared(realm)) => realm,
+        Some(Lifetime::Own) => {
+            fresh = fresh_realm();
+            fresh.as_ref().map(|fresh| fresh.0)
+        }
+    };
+    if realm.is_some() {
+        unload::if_due(thread);
+    }
+    let file = ClassFile::parse(CLASS_FILES.of(realm).copy(bytes))?;
     check_name(&file, definition)?;
     let supertypes = Supertypes::load(thread, &file, definition)?;
-    let class = build(file, definition, &supertypes)?;
+    let class = build(file, definition, &supertypes, realm)?;
     if known::CLASS.if_loaded().is_some() {
         modules::place(class);
         thread
@@ -77,6 +99,11 @@ pub fn define(thread: &Thread, bytes: &[u8], definition: &Definition) -> Result<
         vtable::check_final_methods(class)?;
     }
     publish(thread, class, definition)
+}
+
+/// A realm, unless what is defined now is to stay in an image.
+pub(super) fn fresh_realm() -> Option<FreshRealm> {
+    (!crate::image::is_building()).then(FreshRealm::create)
 }
 
 fn check_name(file: &ClassFile, definition: &Definition) -> Result<()> {
@@ -140,7 +167,9 @@ fn build(
     mut file: ClassFile<'static>,
     definition: &Definition,
     supertypes: &Supertypes,
+    realm: Option<Realm>,
 ) -> Result<ClassRef> {
+    let metadata = METADATA.of(realm);
     let Supertypes { superclass, .. } = *supertypes;
     let declared_fields = file.fields.len();
     adapt_fields(&mut file);
@@ -157,12 +186,12 @@ fn build(
     assert!(!is_class_class || instance.end as usize <= STATICS_OFFSET);
     let statics = Layout::new(&file.fields, true, STATICS_OFFSET as u32);
     let inherited_references = superclass
-        .map(|class| class.reference_offsets)
+        .map(|class| class.reference_offsets.get())
         .unwrap_or_default();
     let plan = vtable::Plan::new(&file, definition.loader, superclass);
-    let resolved = PoolCache::new(file.pool.count());
+    let resolved = PoolCache::new(file.pool.count(), realm);
 
-    let class = METADATA.put_cyclic(
+    let class = metadata.put_cyclic(
         plan.length as usize * 4,
         |this: ClassRef| -> Result<Class> {
             let fields = file.fields.iter().enumerate().map(|(slot, field)| Field {
@@ -173,7 +202,7 @@ fn build(
                 hints: Default::default(),
                 slot: slot as u16,
                 injected: (slot >= declared_fields).into(),
-                identity: Identity::new(field.name, field.descriptor, &METADATA),
+                identity: Identity::new(field.name, field.descriptor, &metadata),
                 attributes_offset: field.attributes.offset_in(file.pool.bytes()),
             });
             let mut methods = Vec::with_capacity(file.methods.len());
@@ -182,10 +211,11 @@ fn build(
             {
                 let mut method = Method::new(
                     this,
+                    realm,
                     resolved,
                     member,
                     file.pool.bytes(),
-                    verify::code_attribute(&file, member)?,
+                    verify::code_attribute(&file, member, realm)?,
                 )?;
                 (method.slot, method.dispatch, method.index) = (slot, dispatch, index);
                 let is_replaced =
@@ -202,8 +232,8 @@ fn build(
                 .filter(|_| file.access & access::INTERFACE == 0);
             free.inspect(|&depth| display[depth] = Some(this));
             let name = match definition.hidden {
-                Some(_) => hidden_name(definition.name.unwrap_or(file.name), this),
-                None => Text(METADATA.copy(file.name.0)),
+                Some(_) => hidden_name(definition.name.unwrap_or(file.name), this, &metadata),
+                None => Text(metadata.copy(file.name.0)),
             };
             Ok(Class {
                 display,
@@ -212,26 +242,31 @@ fn build(
                 state: AtomicU8::new(State::Loaded as u8),
                 access: file.access,
                 traits: traits(&file, definition, superclass, &methods),
-                reference_offsets: METADATA
-                    .copy(&[inherited_references, &instance.references].concat()),
+                reference_offsets: Span::of(
+                    metadata.copy(&[inherited_references, &instance.references].concat()),
+                ),
                 depth: free.unwrap_or(DISPLAY_SIZE) as u32,
                 superclass,
                 fields_end: instance.end,
-                static_reference_offsets: METADATA.copy(&statics.references),
+                static_reference_offsets: metadata.copy(&statics.references),
                 vtable_length: plan.length,
                 major_version: file.major_version.into(),
                 this_index: file.this_class.into(),
-                interfaces: METADATA.copy(&supertypes.interfaces),
-                all_interfaces: METADATA.copy(&supertypes.all_interfaces()),
-                fields: METADATA.collect(fields),
-                methods: METADATA.collect(methods.into_iter()),
-                pool: Pool::from_parts(file.pool.bytes(), CLASS_FILES.copy(file.pool.offsets())),
+                interfaces: metadata.copy(&supertypes.interfaces),
+                all_interfaces: metadata.copy(&supertypes.all_interfaces()),
+                fields: metadata.collect(fields),
+                methods: metadata.collect(methods.into_iter()),
+                pool: Pool::from_parts(
+                    file.pool.bytes(),
+                    CLASS_FILES.of(realm).copy(file.pool.offsets()),
+                ),
                 resolved,
                 attributes: file.attributes,
                 ..synthetic::blank(
                     this,
                     name,
                     definition.loader,
+                    realm,
                     statics.end.next_multiple_of(8),
                 )
             })
@@ -240,15 +275,17 @@ fn build(
     plan.fill(class);
     resolved.fill(file.this_class, Resolved::Class(class));
     if let Some(hidden) = &definition.hidden {
-        class.nest_host.set(hidden.nest_host.unwrap_or(class));
+        let host = hidden.nest_host.unwrap_or(class);
+        unload::depend(realm, host);
+        class.nest_host.set(host);
     }
     Ok(class)
 }
 
 /// No class file can name a hidden class, since no name there has a dot.
-fn hidden_name(stem: Text, class: ClassRef) -> Text<'static> {
+fn hidden_name(stem: Text, class: ClassRef, metadata: &Arena) -> Text<'static> {
     let suffix = format!(".{:#018x}", class.address());
-    Text(METADATA.copy(&[stem.0, suffix.as_bytes()].concat()))
+    Text(metadata.copy(&[stem.0, suffix.as_bytes()].concat()))
 }
 
 fn adapt_fields(file: &mut ClassFile<'static>) {
@@ -300,6 +337,8 @@ fn traits(
         && file.attributes.get(&file.pool, "Record").is_some();
     let mut traits = Traits::empty();
     traits.set(Traits::FINALIZABLE, is_finalizable);
+    let is_loader = superclass.is_some_and(|class| class.is(Traits::LOADER));
+    traits.set(Traits::LOADER, is_loader || file.name == known::LOADER.name);
     traits.set(Traits::RECORD, is_record);
     traits.set(Traits::PREVIEW, file.minor_version == u16::MAX);
     traits.set(Traits::HIDDEN, definition.hidden.is_some());

@@ -6,7 +6,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{access, class_of_descriptor, direct, initialize, polymorphic, resolve};
 use crate::heap::{Handle, Root, strings};
-use crate::memory::{METADATA, Meta, MetaCell};
+use crate::memory::{Condemned, METADATA, Meta, MetaCell};
 use crate::metadata::{CallSite, ClassRef, MethodRef, Resolved};
 use crate::runtime::exceptions::{self, INTERNAL_ERROR};
 use crate::runtime::known::{self, KnownMethod};
@@ -63,8 +63,8 @@ pub fn object_constant(thread: &Thread, owner: ClassRef, index: u16) -> Result<R
             _ => return Err(resolve::wrong_entry(owner, index)),
         };
         Ok(match pool.loadable_kind(index)? {
-            jitra_bytecode::Kind::Reference => Resolved::Object(Root::new(object)),
-            _ => Resolved::Boxed(Root::new(object)),
+            jitra_bytecode::Kind::Reference => Resolved::Object(Root::within(owner.realm, object)),
+            _ => Resolved::Boxed(Root::within(owner.realm, object)),
         })
     })?;
     match resolved {
@@ -172,6 +172,7 @@ fn bootstrap_arguments(
 /// Calls a linker of the library, which returns an adapter and leaves an appendix in an array.
 pub(super) fn link_adapter(
     thread: &Thread,
+    owner: ClassRef,
     linker: &KnownMethod,
     arguments: &[Value],
     position: u32,
@@ -183,13 +184,22 @@ pub(super) fn link_adapter(
     let adapter = polymorphic::member_method(member.object())
         .ok_or_else(|| INTERNAL_ERROR.with("unresolved adapter"))?;
     initialize(thread, adapter.class)?;
-    Ok(new_site((adapter, appendix.element(thread, 0)), position))
+    Ok(new_site(
+        owner,
+        (adapter, appendix.element(thread, 0)),
+        position,
+    ))
 }
 
-pub(super) fn new_site((adapter, appendix): direct::Target, position: u32) -> Meta<CallSite> {
-    METADATA.put(CallSite {
+pub(super) fn new_site(
+    owner: ClassRef,
+    (adapter, appendix): direct::Target,
+    position: u32,
+) -> Meta<CallSite> {
+    super::unload::depend(owner.realm, adapter.class);
+    METADATA.of(owner.realm).put(CallSite {
         adapter,
-        appendix: appendix.map(Root::new),
+        appendix: appendix.map(|appendix| Root::within(owner.realm, appendix)),
         position,
         next: MetaCell::empty(),
     })
@@ -204,10 +214,10 @@ fn run_bootstrap(
 ) -> Result<Meta<CallSite>> {
     let (method, statics) = bootstrap_row(owner, bootstrap)?;
     if let Some(target) = direct::link(thread, owner, index, (method, &statics))? {
-        return Ok(new_site(target, position));
+        return Ok(new_site(owner, target, position));
     }
     let arguments = bootstrap_arguments(thread, owner, index, bootstrap)?;
-    link_adapter(thread, &known::LINK_CALL_SITE, &arguments, position)
+    link_adapter(thread, owner, &known::LINK_CALL_SITE, &arguments, position)
 }
 
 fn position(method: MethodRef, bci: u32) -> u32 {
@@ -244,7 +254,7 @@ pub fn link_site(
         Some(error) => Err(error),
         None => match run_bootstrap(thread, owner, index, bootstrap, position(method, bci)) {
             Ok(site) => Ok(site),
-            Err(throw) => Err(resolve::remember(thread, throw)?),
+            Err(throw) => Err(resolve::remember(thread, owner, throw)?),
         },
     };
     let mut failures = FAILED_SITES.lock();
@@ -268,4 +278,10 @@ pub fn link_site(
             Err(Throw::PENDING)
         }
     }
+}
+
+pub(super) fn forget(dead: &Condemned) {
+    FAILED_SITES
+        .lock()
+        .retain(|&(method, _), _| !dead.holds(method));
 }

@@ -3,6 +3,7 @@
 use jitra_bytecode::{ClassFile, Text, access};
 
 use super::{Definition, access as checks, load, modules};
+use crate::memory::Condemned;
 use crate::metadata::{ClassRef, LoaderKind};
 use crate::runtime::exceptions::{CLASS_CIRCULARITY, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE};
 use crate::runtime::{Result, exceptions, known};
@@ -25,6 +26,20 @@ pub(super) fn insert(class: ClassRef) {
             class.next_sibling.set(sibling);
         }
         superclass.first_subclass.set(class);
+    }
+}
+
+/// Takes classes out of the tree. Their subclasses go with them.
+pub(super) fn prune(dead: &Condemned) {
+    let live: Vec<_> = all_classes().filter(|&class| !dead.holds(class)).collect();
+    for class in live {
+        for link in [&class.first_subclass, &class.next_sibling] {
+            while let Some(gone) = link.get().filter(|&next| dead.holds(next)) {
+                gone.next_sibling
+                    .get()
+                    .map_or_else(|| link.clear(), |next| link.set(next));
+            }
+        }
     }
 }
 

@@ -8,6 +8,7 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{constraints, dynamic, verify, vtable};
 use crate::heap::{Handle, Object, Root, strings};
+use crate::memory::Condemned;
 use crate::metadata::{ClassRef, State, Traits};
 use crate::runtime::exceptions::{self, ERROR, INITIALIZER_ERROR, NO_CLASS_DEF_FOUND};
 use crate::runtime::{Result, Throw, call, known};
@@ -79,7 +80,7 @@ fn initialize_slowly(thread: &Thread, class: ClassRef) -> Result<()> {
         .map(|throw| throw.catch(thread));
     let summary = error
         .as_ref()
-        .and_then(|error| summarize(thread, *error.as_ref().ok()?));
+        .and_then(|error| summarize(thread, class, *error.as_ref().ok()?));
     thread.blocking(|| {
         let mut failures = STATES.lock();
         failures.extend(summary.map(|summary| (class, summary)));
@@ -151,7 +152,7 @@ fn initialize_interfaces(thread: &Thread, class: ClassRef) -> Result<()> {
 }
 
 /// The cause that later uses of a failed class report: it tells of the error without holding it.
-fn summarize(thread: &Thread, error: Handle) -> Option<Root> {
+fn summarize(thread: &Thread, class: ClassRef, error: Handle) -> Option<Root> {
     let name = thread
         .java_thread()?
         .reference(thread, &known::THREAD_NAME)
@@ -172,5 +173,9 @@ fn summarize(thread: &Thread, error: Handle) -> Option<Root> {
         &known::THROWABLE_DEPTH,
         error.get::<i32>(&known::THROWABLE_DEPTH),
     );
-    Some(Root::new(summary))
+    Some(Root::within(class.realm, summary))
+}
+
+pub(super) fn forget(dead: &Condemned) {
+    STATES.lock().retain(|&class, _| !dead.holds(class));
 }

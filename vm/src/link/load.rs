@@ -41,8 +41,7 @@ pub fn loader_of(object: Option<Handle>) -> LoaderRef {
         return Loader::boot();
     };
     let _creating = CREATING.lock();
-    // SAFETY: only this function writes the field, which Java code cannot see.
-    if let Some(loader) = unsafe { LoaderRef::from_address(object.get(&known::LOADER_DATA)) } {
+    if let Some(loader) = Loader::behind(object.object()) {
         return loader;
     }
     let class = object.class();
@@ -53,7 +52,11 @@ pub fn loader_of(object: Option<Handle>) -> LoaderRef {
         name if name == known::ACCESSOR_LOADER_NAME => LoaderKind::Accessor,
         _ => LoaderKind::Custom,
     };
-    let loader = Loader::create(Some(Root::new(object)), kind);
+    let fresh = (kind > LoaderKind::Application)
+        .then(define::fresh_realm)
+        .flatten();
+    let realm = fresh.as_ref().map(|fresh| fresh.0);
+    let loader = Loader::create(Some(Root::within(realm, object)), kind, realm);
     object
         .object()
         .set(known::LOADER_DATA.offset(), loader.address());

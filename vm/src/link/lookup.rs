@@ -100,9 +100,12 @@ fn select_for_interface(receiver: ClassRef, method: MethodRef) -> Result<MethodR
         method.name(),
         method.descriptor(),
     )?;
-    receiver
-        .cache
-        .put(method.index, method.address(), target.address());
+    receiver.cache.put(
+        receiver.realm,
+        method.index,
+        method.address(),
+        target.address(),
+    );
     Ok(target)
 }
 

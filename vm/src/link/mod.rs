@@ -16,10 +16,11 @@ pub mod modules;
 pub mod polymorphic;
 pub mod resolve;
 mod synthetic;
+pub mod unload;
 mod verify;
 mod vtable;
 
-pub use define::{Definition, Hidden, define};
+pub use define::{Definition, Hidden, Lifetime, define};
 pub use hierarchy::all_classes;
 pub use initialize::{initialize, link};
 pub use load::{class_of_descriptor, find, load, load_core_classes, loader_of};

@@ -72,11 +72,14 @@ pub fn set_boot_unnamed(module: Handle) {
 pub fn define(thread: &Thread, module: Handle, packages: Handle) -> Result<()> {
     let loader = loader_of(module.reference(thread, &known::MODULE_LOADER));
     let name = Value::from(module.reference(thread, &known::MODULE_NAME)).handle()?;
-    let name = Text(METADATA.copy(&strings::encode(name)));
-    let root = Root::new(module);
+    let metadata = METADATA.of(loader.realm);
+    let name = Text(metadata.copy(&strings::encode(name)));
+    let root = Root::within(loader.realm, module);
     for package in packages.elements(thread).flatten() {
-        let package = Text(METADATA.copy(&strings::internal_name(package)));
-        loader.packages.insert(package, Package::new(root, name));
+        let package = Text(metadata.copy(&strings::internal_name(package)));
+        loader
+            .packages
+            .insert(loader.realm, package, Package::new(root, name));
     }
     if name == BASE {
         for class in hierarchy::all_classes().chain(synthetic::primitives()) {

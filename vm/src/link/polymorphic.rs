@@ -54,9 +54,13 @@ pub fn primitive(name: Text, descriptor: Text) -> Result<Option<MethodRef>> {
         attributes: Default::default(),
     };
     let class = known::METHOD_HANDLE.loaded();
-    let mut method = Method::new(class, class.resolved, &member, &[], &[])?;
+    let mut method = Method::new(class, None, class.resolved, &member, &[], &[])?;
     method.body = body;
-    Ok(Some(*primitives.insert(Text(key), METADATA.put(method))))
+    Ok(Some(*primitives.insert(
+        None,
+        Text(key),
+        METADATA.put(method),
+    )))
 }
 
 /// Links a call if it is signature-polymorphic. Unless the site has an appendix, its adapter is a
@@ -75,7 +79,7 @@ pub fn site(thread: &Thread, owner: ClassRef, index: u16) -> Result<Option<Meta<
                 access: adapter.access,
             };
             super::access::check_member(thread, owner, &wanted, || format!("method {adapter}"))?;
-            return Ok(Resolved::Site(dynamic::new_site((adapter, None), 0)));
+            return Ok(Resolved::Site(dynamic::new_site(owner, (adapter, None), 0)));
         }
         let method_type =
             dynamic::method_type(thread, owner, MethodDescriptor::parse(member.descriptor)?)?;
@@ -86,7 +90,7 @@ pub fn site(thread: &Thread, owner: ClassRef, index: u16) -> Result<Option<Meta<
             strings::intern_text(thread, member.name)?.into(),
             method_type.into(),
         ];
-        dynamic::link_adapter(thread, &known::LINK_METHOD, &arguments, 0).map(Resolved::Site)
+        dynamic::link_adapter(thread, owner, &known::LINK_METHOD, &arguments, 0).map(Resolved::Site)
     })?;
     match resolved {
         Resolved::Site(site) => Ok(Some(site)),

@@ -27,7 +27,7 @@ pub(super) fn once(
         None => owner.resolved.fill(
             index,
             thread.scope(|| {
-                resolve().or_else(|throw| remember(thread, throw).map(Resolved::Failure))
+                resolve().or_else(|throw| remember(thread, owner, throw).map(Resolved::Failure))
             })?,
         ),
     };
@@ -39,10 +39,10 @@ pub(super) fn once(
 }
 
 /// Keeps a `LinkageError`, and passes on anything else.
-pub(super) fn remember(thread: &Thread, throw: Throw) -> Result<Root> {
+pub(super) fn remember(thread: &Thread, owner: ClassRef, throw: Throw) -> Result<Root> {
     let error = throw.catch(thread)?;
     if LINKAGE.matches(error) {
-        Ok(Root::new(error))
+        Ok(Root::within(owner.realm, error))
     } else {
         Err(Throw::object(thread, error))
     }

@@ -9,7 +9,7 @@ use parking_lot::Mutex;
 use super::{modules, vtable};
 use crate::heap::object::{STATICS_OFFSET, size_of_type};
 use crate::heap::{self, FieldOffset, Object};
-use crate::memory::{METADATA, MetaCell, saved};
+use crate::memory::{METADATA, MetaCell, Realm, Span, saved};
 use crate::metadata::{
     Class, ClassRef, DISPLAY_SIZE, Loader, LoaderRef, PoolCache, Shape, State, Traits,
     next_selector,
@@ -27,9 +27,10 @@ pub(super) fn blank(
     this: ClassRef,
     name: Text<'static>,
     loader: LoaderRef,
+    realm: Option<Realm>,
     mirror_size: u32,
 ) -> Class {
-    let mirror = heap::allocate_mirror(known::CLASS.if_loaded(), this, mirror_size as usize);
+    let mirror = heap::allocate_mirror(known::CLASS.if_loaded(), this, mirror_size as usize, realm);
     Class {
         display: [None; DISPLAY_SIZE],
         mirror: mirror.address() as u32,
@@ -42,7 +43,8 @@ pub(super) fn blank(
         basic_type: BasicType::Reference,
         access: access::PUBLIC | access::FINAL | access::ABSTRACT,
         traits: Traits::TRUSTED,
-        reference_offsets: &[],
+        reference_offsets: Span::of(&[]),
+        realm,
         depth: DISPLAY_SIZE as u32,
         selector: next_selector(),
         superclass: None,
@@ -64,7 +66,7 @@ pub(super) fn blank(
         fields: &[],
         methods: &[],
         pool: jitra_bytecode::Pool::from_parts(&[], &[]),
-        resolved: PoolCache::new(0),
+        resolved: PoolCache::new(0, None),
         attributes: Default::default(),
     }
 }
@@ -108,17 +110,18 @@ fn create_primitive(basic_type: Option<BasicType>) -> ClassRef {
             // Nothing is stored as `void`, but it must not pass for a reference.
             basic_type: basic_type.unwrap_or(BasicType::Byte),
             traits: Traits::TRUSTED | Traits::PRIMITIVE,
-            ..blank(this, name, Loader::boot(), STATICS_OFFSET as u32)
+            ..blank(this, name, Loader::boot(), None, STATICS_OFFSET as u32)
         })
     });
     class
 }
 
 fn create_array(element: ClassRef) -> ClassRef {
+    let metadata = METADATA.of(element.realm);
     let object = known::OBJECT.loaded();
-    let name = Text(METADATA.copy(&[b"[", &element.descriptor()[..]].concat()));
-    let interfaces = METADATA.copy(&[known::CLONEABLE.loaded(), known::SERIALIZABLE.loaded()]);
-    let Ok(class) = METADATA.put_cyclic(size_of_val(object.vtable()), |this| {
+    let name = Text(metadata.copy(&[b"[", &element.descriptor()[..]].concat()));
+    let interfaces = metadata.copy(&[known::CLONEABLE.loaded(), known::SERIALIZABLE.loaded()]);
+    let Ok(class) = metadata.put_cyclic(size_of_val(object.vtable()), |this| {
         Ok::<_, Infallible>(Class {
             display: object.display,
             element: Some(element),
@@ -133,7 +136,13 @@ fn create_array(element: ClassRef) -> ClassRef {
             vtable_length: object.vtable_length,
             interfaces,
             all_interfaces: interfaces,
-            ..blank(this, name, element.loader, STATICS_OFFSET as u32)
+            ..blank(
+                this,
+                name,
+                element.loader,
+                element.realm,
+                STATICS_OFFSET as u32,
+            )
         })
     });
     vtable::inherit(class);

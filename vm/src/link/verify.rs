@@ -3,7 +3,7 @@
 use jitra_bytecode::{ClassFile, Error, Hierarchy, Member, Text, access};
 
 use super::{load, lookup};
-use crate::memory::CLASS_FILES;
+use crate::memory::{CLASS_FILES, Realm};
 use crate::metadata::ClassRef;
 use crate::runtime::exceptions::{
     CLASS_FORMAT, NO_CLASS_DEF_FOUND, Throw, UNSUPPORTED_CLASS_VERSION, VERIFY,
@@ -53,6 +53,7 @@ fn check_version(name: Text, (major, minor): (u16, u16)) -> Result<()> {
 pub(super) fn code_attribute(
     file: &ClassFile<'static>,
     method: &Member<'static>,
+    realm: Option<Realm>,
 ) -> Result<&'static [u8]> {
     const LAST_WITH_SUBROUTINES: u16 = 50;
     if file.major_version <= LAST_WITH_SUBROUTINES
@@ -60,7 +61,7 @@ pub(super) fn code_attribute(
         // The verifier reports a failure, when the class is linked.
         && let Ok(Some(inlined)) = jitra_bytecode::inline_subroutines(&code, &file.pool)
     {
-        return Ok(CLASS_FILES.copy(&inlined));
+        return Ok(CLASS_FILES.of(realm).copy(&inlined));
     }
     Ok(method
         .attributes

@@ -8,67 +8,135 @@ use std::{fmt, hash};
 
 use parking_lot::Mutex;
 
-use super::{layout, map_fixed};
+use super::{FreeList, Realm, layout, map_fixed};
 use crate::error::fatal;
 
-pub static METADATA: Arena = Arena::new("class metadata", layout::METADATA);
-pub static CLASS_FILES: Arena = Arena::new("class files", layout::CLASS_FILES);
-pub static COUNTERS: Arena = Arena::new("profiles", layout::COUNTERS);
-pub static PINNED: Arena = Arena::new("static fields", layout::PINNED);
+pub static METADATA: Arena = Arena::new(&SPACES[0]);
+pub static CLASS_FILES: Arena = Arena::new(&SPACES[1]);
+pub static COUNTERS: Arena = Arena::new(&SPACES[2]);
+pub static PINNED: Arena = Arena::new(&SPACES[3]);
+
+static SPACES: [Space; 4] = [
+    Space::new("class metadata", layout::METADATA),
+    Space::new("class files", layout::CLASS_FILES),
+    Space::new("profiles", layout::COUNTERS),
+    Space::new("static fields", layout::PINNED),
+];
 
 /// Address space is taken this much at a time, since sandboxes limit it.
 const GROWTH: usize = 2 << 20;
 
-/// A region that hands out zeroed memory and never takes it back.
-pub struct Arena {
+struct Space {
     purpose: &'static str,
-    range: Range<usize>,
-    /// The part that is mapped and not handed out yet. It is at zero until the first use.
-    free: Mutex<Range<usize>>,
+    limits: Range<usize>,
+    unused: Mutex<Unused>,
 }
 
-impl Arena {
-    const fn new(purpose: &'static str, range: Range<usize>) -> Self {
-        let free = Mutex::new(0..0);
+/// All of it is zero.
+struct Unused {
+    /// The part that is mapped and was never handed out. It is at zero until the first use.
+    fresh: Range<usize>,
+    freed: FreeList,
+}
+
+impl Space {
+    const fn new(purpose: &'static str, limits: Range<usize>) -> Self {
+        let unused = Mutex::new(Unused {
+            fresh: 0..0,
+            freed: FreeList::EMPTY,
+        });
         Self {
             purpose,
-            range,
-            free,
+            limits,
+            unused,
         }
-    }
-
-    /// The addresses handed out so far.
-    pub fn used(&self) -> Range<usize> {
-        let start = self.range().start;
-        start..self.free.lock().start.max(start)
     }
 
     fn range(&self) -> Range<usize> {
-        layout::free_part(self.range.clone())
+        layout::free_part(self.limits.clone())
     }
 
-    /// The address of `size` zeroed bytes, aligned to 8.
-    pub fn allocate(&self, size: usize) -> usize {
-        let mut free = self.free.lock();
-        if free.end == 0 {
-            *free = self.range().start..self.range().start;
+    fn take(&self, size: usize) -> usize {
+        let Unused { fresh, freed } = &mut *self.unused.lock();
+        if let Some(start) = freed.take(size) {
+            return start;
         }
-        let start = free.start;
-        free.start += size.next_multiple_of(8);
-        if free.start > free.end {
-            let end = free.start.next_multiple_of(GROWTH);
+        if fresh.end == 0 {
+            *fresh = self.range().start..self.range().start;
+        }
+        let start = fresh.start;
+        fresh.start += size;
+        if fresh.start > fresh.end {
+            let end = fresh.start.next_multiple_of(GROWTH);
             if end > self.range().end {
                 fatal(format_args!("the space for {} is full", self.purpose));
             }
-            if let Err(cause) = map_fixed(free.end..end) {
+            if let Err(cause) = map_fixed(fresh.end..end) {
                 fatal(format_args!(
                     "cannot map memory for {}: {cause}",
                     self.purpose
                 ));
             }
-            free.end = end;
+            fresh.end = end;
         }
         start
+    }
+}
+
+/// A region that hands out zeroed memory, for good or for as long as a [`Realm`] lasts.
+///
+/// A `'static` reference into a realm is good while something keeps that realm alive.
+#[derive(Clone, Copy)]
+pub struct Arena {
+    space: &'static Space,
+    realm: Option<Realm>,
+}
+
+impl Arena {
+    const fn new(space: &'static Space) -> Self {
+        Self { space, realm: None }
+    }
+
+    /// The same region, for what goes when `realm` does.
+    pub fn of(&self, realm: Option<Realm>) -> Self {
+        Self { realm, ..*self }
+    }
+
+    /// The addresses handed out so far.
+    pub fn used(&self) -> Range<usize> {
+        let start = self.space.range().start;
+        start..self.space.unused.lock().fresh.start.max(start)
+    }
+
+    /// The address of `size` zeroed bytes, aligned to 8.
+    pub fn allocate(&self, size: usize) -> usize {
+        let size = size.next_multiple_of(8);
+        let start = self.space.take(size);
+        self.claim(start..start + size);
+        start
+    }
+
+    /// Makes a block that was allocated for good belong to this arena's realm.
+    pub fn claim(&self, block: Range<usize>) {
+        if let Some(realm) = self.realm.filter(|_| !block.is_empty()) {
+            realm.note(block);
+        }
+    }
+
+    /// # Safety
+    /// The block must have come from an arena, and be of no more use.
+    pub(super) unsafe fn free(block: Range<usize>) {
+        // SAFETY: the caller's promise.
+        unsafe { (block.start as *mut u8).write_bytes(0, block.len()) };
+        let space = SPACES
+            .iter()
+            .find(|space| space.limits.contains(&block.start));
+        space
+            .expect("an arena gave it")
+            .unused
+            .lock()
+            .freed
+            .give(block);
     }
 
     pub fn put<T>(&self, value: T) -> Meta<T> {
@@ -102,7 +170,7 @@ impl Arena {
             unsafe { start.add(length).write(item) };
             length += 1;
         }
-        // SAFETY: `length` items were written, and the memory is never freed.
+        // SAFETY: `length` items were written, and the memory lasts as long as its realm.
         unsafe { std::slice::from_raw_parts(start, length) }
     }
 
@@ -113,7 +181,7 @@ impl Arena {
     /// Cells that hold zero, without touching their pages.
     pub fn cells<T: Cell>(&self, count: usize) -> &'static [T] {
         let start = self.allocate(count * size_of::<T>()) as *const T;
-        // SAFETY: the memory is zeroed and never freed, and zero is a value of every `Cell`.
+        // SAFETY: the memory is zeroed, and zero is a value of every `Cell`.
         unsafe { std::slice::from_raw_parts(start, count) }
     }
 }
@@ -162,7 +230,7 @@ impl<T> Meta<T> {
 
     #[inline]
     pub fn get(self) -> &'static T {
-        // SAFETY: a `Meta` points to a `T` that is never freed.
+        // SAFETY: a `Meta` points to a `T`, and whoever holds it keeps its realm alive.
         unsafe { &*(self.0.get() as usize as *const T) }
     }
 }

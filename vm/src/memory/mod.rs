@@ -2,8 +2,10 @@
 
 mod arena;
 mod compact;
+mod free_list;
 pub mod layout;
 mod mapping;
+mod realm;
 mod recycler;
 mod saved;
 mod table;
@@ -11,8 +13,10 @@ mod table;
 pub use arena::Cell;
 pub use arena::{Arena, CLASS_FILES, COUNTERS, METADATA, Meta, MetaCell, PINNED};
 pub use compact::{Counted, Movable, Span};
+pub use free_list::FreeList;
 pub use mapping::{Mapping, PAGE, advise, map_file, map_fixed, map_for_code};
 pub use mapping::{check_executable, overlay};
+pub use realm::{Condemned, FreshRealm, Realm};
 pub use recycler::{Recycler, recycle_blocks};
 pub(crate) use saved::{saved, saved_statics, zeroed};
 pub use table::NameTable;

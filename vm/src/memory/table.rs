@@ -7,7 +7,7 @@ use jitra_bytecode::Text;
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 
-use super::{METADATA, Meta, MetaCell};
+use super::{METADATA, Meta, MetaCell, Realm};
 
 /// Serializes insertions into all tables. Look-ups take no lock.
 static WRITER: Mutex<()> = Mutex::new(());
@@ -58,8 +58,9 @@ impl<T> NameTable<T> {
         (entry.0 == name).then_some(&entry.1)
     }
 
-    /// Adds an entry unless the name has one, and returns the name's value.
-    pub fn insert(&self, name: Text<'static>, value: T) -> &'static T {
+    /// Adds an entry unless the name has one, and returns the name's value. The table is `realm`'s.
+    pub fn insert(&self, realm: Option<Realm>, name: Text<'static>, value: T) -> &'static T {
+        let arena = METADATA.of(realm);
         let _writer = WRITER.lock();
         if let Some(known) = self.get(name) {
             return known;
@@ -68,7 +69,7 @@ impl<T> NameTable<T> {
         let mut slots = self.slots.get().map_or(&[][..], |slots| *slots);
         if count * 4 > slots.len() * 3 {
             let old = slots;
-            slots = METADATA.cells((count * 2).next_power_of_two());
+            slots = arena.cells((count * 2).next_power_of_two());
             for (slot, entry) in old
                 .iter()
                 .filter_map(|slot| Some((slot, slot.entry.get()?)))
@@ -76,9 +77,9 @@ impl<T> NameTable<T> {
                 let hash = slot.hash.load(Ordering::Relaxed);
                 probe(slots, hash, entry.0).fill(hash, entry);
             }
-            self.slots.set(METADATA.put(slots));
+            self.slots.set(arena.put(slots));
         }
-        let entry = METADATA.put((name, value));
+        let entry = arena.put((name, value));
         probe(slots, hash(name), name).fill(hash(name), entry);
         &entry.get().1
     }
@@ -116,9 +117,9 @@ mod tests {
         let table = NameTable::default();
         let name = |number: usize| Text(METADATA.copy(number.to_string().as_bytes()));
         for number in 0..1000 {
-            table.insert(name(number), number);
+            table.insert(None, name(number), number);
         }
-        assert_eq!(*table.insert(name(7), 0), 7);
+        assert_eq!(*table.insert(None, name(7), 0), 7);
         assert!((0..1000).all(|number| table.get(name(number)) == Some(&number)));
         assert_eq!(table.get(name(1000)), None);
         assert_eq!(table.iter().count(), 1000);

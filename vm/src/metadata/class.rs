@@ -6,7 +6,7 @@ use std::sync::atomic::{AtomicU8, AtomicU32, Ordering};
 use jitra_bytecode::{Attributes, BasicType, Pool, Text, access};
 
 use super::{Field, FieldRef, LoaderRef, Method, MethodRef, PoolCache, SelectorCache, Wanted};
-use crate::memory::{Meta, MetaCell};
+use crate::memory::{Meta, MetaCell, Realm, Span};
 
 pub type ClassRef = Meta<Class>;
 
@@ -54,6 +54,8 @@ bitflags::bitflags! {
         /// A generated reflection accessor, which no access check applies to.
         const ACCESSOR = 1 << 4;
         const RECORD = 1 << 5;
+        /// `ClassLoader` or a subclass.
+        const LOADER = 1 << 7;
         /// Its class file uses preview features.
         const PREVIEW = 1 << 6;
     }
@@ -81,7 +83,9 @@ pub struct Class {
     pub access: u16,
     pub traits: Traits,
     /// The offset of each reference in an instance.
-    pub reference_offsets: &'static [u32],
+    pub reference_offsets: Span<u32>,
+    /// What it is unloaded with, unless it stays for good.
+    pub realm: Option<Realm>,
     /// Its place in the display of its subclasses, or [`DISPLAY_SIZE`] if subtype tests against
     /// it go through the selector cache.
     pub depth: u32,
@@ -271,7 +275,7 @@ impl ClassRef {
             _ => self.ancestry().any(|ancestor| ancestor == target),
         };
         self.cache
-            .put(target.selector, target.address(), answer.into());
+            .put(self.realm, target.selector, target.address(), answer.into());
         answer
     }
 }

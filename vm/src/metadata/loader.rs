@@ -5,8 +5,9 @@ use std::sync::atomic::{AtomicU32, Ordering};
 use jitra_bytecode::Text;
 
 use super::ClassRef;
-use crate::heap::Root;
-use crate::memory::{METADATA, Meta, MetaCell, NameTable, saved};
+use crate::heap::{FieldOffset, Object, Root};
+use crate::memory::{METADATA, Meta, MetaCell, NameTable, Realm, saved};
+use crate::runtime::known;
 
 pub type LoaderRef = Meta<Loader>;
 
@@ -32,6 +33,8 @@ pub struct Loader {
     /// The `ClassLoader`. The boot loader has none.
     pub object: Option<Root>,
     pub kind: LoaderKind,
+    /// That of its classes, unless they stay for good.
+    pub realm: Option<Realm>,
     /// Every class that it has defined or been asked for, hidden classes and arrays aside.
     pub classes: NameTable<ClassRef>,
     /// The packages of its named modules, with slashes.
@@ -48,17 +51,25 @@ pub struct Package {
 }
 
 impl Loader {
-    pub fn create(object: Option<Root>, kind: LoaderKind) -> LoaderRef {
-        METADATA.put(Self {
+    pub fn create(object: Option<Root>, kind: LoaderKind, realm: Option<Realm>) -> LoaderRef {
+        METADATA.of(realm).put(Self {
             object,
             kind,
+            realm,
             classes: NameTable::default(),
             packages: NameTable::default(),
         })
     }
 
     pub fn boot() -> LoaderRef {
-        BOOT.get_or_fill(|| Self::create(None, LoaderKind::Boot))
+        BOOT.get_or_fill(|| Self::create(None, LoaderKind::Boot, None))
+    }
+
+    /// The VM's side of a `ClassLoader`, if it has been made.
+    pub fn behind(object: Object) -> Option<LoaderRef> {
+        assert!(object.class().is(super::Traits::LOADER));
+        // SAFETY: only `link::loader_of` writes the field, which Java code cannot see.
+        unsafe { LoaderRef::from_address(object.get(known::LOADER_DATA.offset())) }
     }
 
     pub fn is_boot(&self) -> bool {

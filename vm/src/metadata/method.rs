@@ -7,7 +7,7 @@ use jitra_bytecode::{Attributes, BasicType, Code, Kind, Member, MethodDescriptor
 
 use super::profile::Counters;
 use super::{ClassRef, Hint, Hints, Identity, PoolCache, Traits};
-use crate::memory::{COUNTERS, Counted, METADATA, Meta, Movable};
+use crate::memory::{COUNTERS, Counted, METADATA, Meta, Movable, Realm};
 
 pub type MethodRef = Meta<Method>;
 
@@ -84,6 +84,7 @@ impl Method {
     /// Does not follow `class`, which may still be under construction.
     pub fn new(
         class: ClassRef,
+        realm: Option<Realm>,
         resolved: PoolCache,
         member: &Member<'static>,
         file: &[u8],
@@ -101,10 +102,11 @@ impl Method {
             Body::Bytecode
         };
         let result = descriptor.result_type();
+        let (metadata, counters) = (METADATA.of(realm), COUNTERS.of(realm));
         Ok(Self {
             entry: AtomicU32::new(crate::jit::initial_entry()),
             class,
-            counters: Movable::new(COUNTERS.put(Counters::default())),
+            counters: Movable::new(counters.put(Counters::default())),
             index: 0,
             access: member.access,
             argument_slots,
@@ -118,10 +120,10 @@ impl Method {
             hints: Hints::default(),
             slot: 0,
             resolved,
-            code_attribute: Counted::of(code_attribute, &METADATA),
+            code_attribute: Counted::of(code_attribute, &metadata),
             attributes_offset: member.attributes.offset_in(file),
-            identity: Identity::new(member.name, member.descriptor, &METADATA),
-            binding: (body == Body::Native).then(|| COUNTERS.put(AtomicUsize::new(0))),
+            identity: Identity::new(member.name, member.descriptor, &metadata),
+            binding: (body == Body::Native).then(|| counters.put(AtomicUsize::new(0))),
         })
     }
 

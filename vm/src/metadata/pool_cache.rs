@@ -4,7 +4,7 @@ use std::sync::atomic::{AtomicU32, Ordering};
 
 use super::{ClassRef, FieldRef, MethodRef};
 use crate::heap::Root;
-use crate::memory::{METADATA, Meta, MetaCell, Span, layout};
+use crate::memory::{METADATA, Meta, MetaCell, Realm, Span, layout};
 
 bitflags::bitflags! {
     /// The instructions for which a member has passed all its checks, initialization included.
@@ -97,8 +97,8 @@ unsafe fn unpack<T>(word: u32) -> Meta<T> {
 pub struct PoolCache(Span<AtomicU32>);
 
 impl PoolCache {
-    pub fn new(count: u16) -> Self {
-        Self(Span::of(METADATA.cells(count.into())))
+    pub fn new(count: u16, realm: Option<Realm>) -> Self {
+        Self(Span::of(METADATA.of(realm).cells(count.into())))
     }
 
     #[inline]

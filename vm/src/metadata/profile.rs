@@ -8,7 +8,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use jitra_bytecode::{BasicType, Instruction, InvokeKind};
 
 use super::{ClassRef, Method};
-use crate::memory::{CLASS_FILES, COUNTERS, METADATA, Meta, MetaCell};
+use crate::memory::{CLASS_FILES, COUNTERS, Condemned, METADATA, Meta, MetaCell};
 
 /// The cells of a conditional branch.
 pub const TAKEN: usize = 0;
@@ -88,7 +88,7 @@ impl Profile {
     pub fn of(method: &Method) -> Meta<Profile> {
         let cell = &method.counters.profile;
         cell.get()
-            .unwrap_or_else(|| cell.fill(METADATA.put(Self::new(method))))
+            .unwrap_or_else(|| cell.fill(METADATA.of(method.class.realm).put(Self::new(method))))
     }
 
     fn new(method: &Method) -> Self {
@@ -101,8 +101,8 @@ impl Profile {
             pairs = pairs.max(start + cell_count(&instruction).div_ceil(2));
         }
         Self {
-            starts: CLASS_FILES.copy(&starts),
-            cells: COUNTERS.cells(pairs * 2),
+            starts: CLASS_FILES.of(method.class.realm).copy(&starts),
+            cells: COUNTERS.of(method.class.realm).cells(pairs * 2),
         }
     }
 
@@ -116,6 +116,33 @@ impl Profile {
     /// Whether the method has no branch, call or type test.
     pub fn is_empty(&self) -> bool {
         self.cells.is_empty()
+    }
+
+    /// Frees the rows of classes that are being unloaded.
+    pub fn forget(&self, method: &Method, dead: &Condemned) {
+        // Most profiles need not be decoded.
+        if !self
+            .cells
+            .iter()
+            .any(|cell| dead.holds_address(cell.load(Relaxed)))
+        {
+            return;
+        }
+        let is_type_site = |(_, instruction): &(u32, Instruction)| {
+            !matches!(instruction, Instruction::Switch(_))
+                && cell_count(instruction) == TYPE_SITE_CELLS
+        };
+        for (bci, _) in method.code().instructions().flatten().filter(is_type_site) {
+            for [seen, count] in self.cells(bci as usize)[FIRST_CLASS..TYPE_SITE_CELLS]
+                .as_chunks()
+                .0
+            {
+                if dead.holds_address(seen.load(Relaxed)) {
+                    seen.store(0, Relaxed);
+                    count.store(0, Relaxed);
+                }
+            }
+        }
     }
 
     /// Counts one execution of a type site, with the class of its operand.

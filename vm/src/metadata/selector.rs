@@ -9,7 +9,7 @@ use std::sync::atomic::{AtomicU32, AtomicU64, Ordering};
 
 use parking_lot::Mutex;
 
-use crate::memory::{METADATA, saved};
+use crate::memory::{Condemned, METADATA, Realm, saved};
 
 /// Past this many entries, a collision replaces the older one.
 const MAX_ENTRIES: usize = 1024;
@@ -40,7 +40,7 @@ impl SelectorCache {
     #[inline]
     fn entries(&self) -> &'static [AtomicU64] {
         let table = self.0.load(Ordering::Acquire) as usize as *const AtomicU64;
-        // SAFETY: the cell always names a whole table, and tables are never freed.
+        // SAFETY: the cell always names a whole table, which lasts as long as its class.
         unsafe {
             let mask = (*table).load(Ordering::Relaxed) as usize;
             std::slice::from_raw_parts(table.add(1), mask / 8 + 1)
@@ -53,20 +53,30 @@ impl SelectorCache {
         (entry as u32 == key).then_some((entry >> 32) as u32)
     }
 
-    pub fn put(&self, selector: u32, key: u32, value: u32) {
+    /// The cache is `realm`'s.
+    pub fn put(&self, realm: Option<Realm>, selector: u32, key: u32, value: u32) {
         let _writer = WRITER.lock();
         let old = self.entries();
         let occupant = slot(old, selector).load(Ordering::Relaxed) as u32;
         let collides = occupant != 0 && occupant != key;
         if old.len() == 1 || collides && old.len() < MAX_ENTRIES {
             let length = (old.len() * 2).max(8);
-            let table = METADATA.cells::<AtomicU64>(length + 1);
+            let table = METADATA.of(realm).cells::<AtomicU64>(length + 1);
             table[0].store((length as u64 - 1) * 8, Ordering::Relaxed);
             // The old entries come back as they miss.
             self.0.store(table.as_ptr() as u32, Ordering::Release);
         }
         let entry = u64::from(value) << 32 | u64::from(key);
         slot(self.entries(), selector).store(entry, Ordering::Release);
+    }
+
+    /// Drops the answers about classes and methods whose addresses others may get.
+    pub fn forget(&self, dead: &Condemned) {
+        for entry in self.entries() {
+            if dead.holds_address(entry.load(Ordering::Relaxed) as u32) {
+                entry.store(0, Ordering::Relaxed);
+            }
+        }
     }
 }
 
@@ -85,7 +95,7 @@ mod tests {
         let selectors = [0, 8 * 8, 64 * 8];
         for (key, selector) in (1..).zip(selectors).cycle().take(30) {
             if cache.get(selector, key).is_none() {
-                cache.put(selector, key, key + 10);
+                cache.put(None, selector, key, key + 10);
             }
         }
         for (key, selector) in (1..).zip(selectors) {

@@ -15,6 +15,7 @@ use crate::runtime::{Result, arrays, known};
 use crate::thread::Thread;
 
 // The flags of `Lookup.defineClass`.
+const STRONG: i32 = 4;
 const NESTMATE: i32 = 1;
 const HIDDEN: i32 = 2;
 
@@ -162,11 +163,18 @@ fn define_for_lookup(
     let nest_host = (flags & NESTMATE != 0)
         .then(|| link::access::nest_host(thread, lookup))
         .transpose()?;
+    let lifetime = match flags & STRONG {
+        0 => link::Lifetime::Own,
+        _ => link::Lifetime::Shared(lookup.loader.realm),
+    };
     let definition = Definition {
         protection_domain,
         source: Some(lookup.java_name()),
         is_from_jdk: lookup.loader.is_boot(),
-        hidden: (flags & HIDDEN != 0).then_some(Hidden { nest_host }),
+        hidden: (flags & HIDDEN != 0).then_some(Hidden {
+            nest_host,
+            lifetime,
+        }),
         ..Definition::new(lookup.loader, name.as_deref().map(Text))
     };
     let class = link::define(thread, &bytes.0, &definition)?;

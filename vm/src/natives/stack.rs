@@ -51,7 +51,7 @@ fn explain_null(thread: &Thread, this: Handle) -> Result<Option<Handle>> {
 /// `source` is an exception, or its backtrace.
 fn describe_trace(thread: &Thread, elements: Handle, source: Handle) -> Result<()> {
     let activations = match source.class().is_array() {
-        true => backtrace::unpack_all(source),
+        true => backtrace::unpack_all(thread, source),
         false => backtrace::activations(thread, source),
     };
     for (element, activation) in elements.elements(thread).zip(activations) {

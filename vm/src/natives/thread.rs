@@ -104,7 +104,7 @@ fn stack_traces(thread: &Thread, wanted: Handle) -> Result<Handle> {
             threads
                 .iter()
                 .find(|other| other.object.get() == Some(object))
-                .map(|other| backtrace::visible(other))
+                .map(|other| backtrace::visible(thread, other))
         };
         wanted.elements(thread).map(trace).collect()
     });

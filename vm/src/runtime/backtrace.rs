@@ -1,8 +1,10 @@
 //! Stack traces: captured as a `long[]`, and turned into `StackTraceElement`s only on demand.
+//!
+//! If a class in it may be unloaded, an `Object[]` holds that array and then the mirrors.
 
 use super::{Result, arrays, known};
 use crate::heap::{self, Handle, strings};
-use crate::metadata::{Body, MethodRef};
+use crate::metadata::{Body, MethodRef, Shape};
 use crate::thread::Thread;
 use crate::thread::stack::{self, Activation};
 
@@ -28,17 +30,43 @@ pub fn fill(thread: &Thread, exception: Handle) -> Result<()> {
     if let (Some(top), true) = (words.first_mut(), top_is_hidden) {
         *top |= HIDDEN_TOP;
     }
-    exception.set_reference(
-        &known::THROWABLE_BACKTRACE,
-        arrays::from_slice(thread, &words)?,
-    );
+    let mut parts = mirrors(thread, &activations);
+    parts.insert(0, arrays::from_slice(thread, &words)?);
+    let backtrace = match parts[..] {
+        [words] => words,
+        _ => arrays::build(thread, known::OBJECT.loaded(), parts, Ok)?,
+    };
+    exception.set_reference(&known::THROWABLE_BACKTRACE, backtrace);
     exception.set(&known::THROWABLE_DEPTH, words.len() as i32);
     Ok(())
 }
 
+/// Handles that keep the classes of these frames loaded.
+fn mirrors(thread: &Thread, activations: &[Activation]) -> Vec<Handle> {
+    let classes = activations.iter().map(|activation| activation.method.class);
+    let mut classes: Vec<_> = classes.filter(|class| class.realm.is_some()).collect();
+    classes.dedup_by_key(|class| class.realm);
+    classes
+        .into_iter()
+        .map(|class| thread.mirror(class))
+        .collect()
+}
+
+fn words_in(thread: &Thread, backtrace: Handle) -> Vec<u64> {
+    match backtrace.class().shape {
+        Shape::ReferenceArray => backtrace
+            .element(thread, 0)
+            .map(Handle::to_vec)
+            .unwrap_or_default(),
+        _ => backtrace.to_vec(),
+    }
+}
+
 fn words(thread: &Thread, exception: Handle) -> Vec<u64> {
     let backtrace = exception.reference(thread, &known::THROWABLE_BACKTRACE);
-    backtrace.map(Handle::to_vec).unwrap_or_default()
+    backtrace
+        .map(|backtrace| words_in(thread, backtrace))
+        .unwrap_or_default()
 }
 
 fn unpack(word: u64) -> Option<Activation> {
@@ -51,13 +79,18 @@ fn unpack(word: u64) -> Option<Activation> {
 }
 
 pub fn activations(thread: &Thread, exception: Handle) -> Vec<Activation> {
-    let backtrace = exception.reference(thread, &known::THROWABLE_BACKTRACE);
-    backtrace.map(unpack_all).unwrap_or_default()
+    words(thread, exception)
+        .into_iter()
+        .filter_map(unpack)
+        .collect()
 }
 
 /// The frames in what an exception holds as its backtrace.
-pub fn unpack_all(backtrace: Handle) -> Vec<Activation> {
-    backtrace.to_vec().into_iter().filter_map(unpack).collect()
+pub fn unpack_all(thread: &Thread, backtrace: Handle) -> Vec<Activation> {
+    words_in(thread, backtrace)
+        .into_iter()
+        .filter_map(unpack)
+        .collect()
 }
 
 /// The instruction that made an exception, unless it is in a hidden frame.
@@ -69,11 +102,13 @@ pub fn origin(thread: &Thread, exception: Handle) -> Option<Activation> {
         .and_then(unpack)
 }
 
-/// The frames of a stack that a trace would show. The thread must be the current one, or stopped.
-pub fn visible(thread: &Thread) -> Vec<Activation> {
-    stack::collect(thread, MAX_DEPTH, |activation| {
+/// The frames of a stack that a trace would show. `other` must be the current thread, or stopped.
+pub fn visible(thread: &Thread, other: &Thread) -> Vec<Activation> {
+    let frames = stack::collect(other, MAX_DEPTH, |activation| {
         !activation.method.is_hidden()
-    })
+    });
+    mirrors(thread, &frames);
+    frames
 }
 
 /// A `StackTraceElement[]`.

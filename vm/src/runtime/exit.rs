@@ -47,7 +47,8 @@ fn write_statistics(path: &Path) -> io::Result<()> {
     let collector = heap::statistics();
     let mut statistics = json!({
         "seconds": super::boot::uptime().as_secs_f64(),
-        "classes_loaded": link::all_classes().count(),
+        "classes_loaded": link::all_classes().count() as u64 + link::unload::unloaded_count(),
+        "classes_unloaded": link::unload::unloaded_count(),
         "collections": collector.collections(),
         "full_collections": collector.full.count(),
         "collection_seconds": (collector.young.time() + collector.full.time()).as_secs_f64(),

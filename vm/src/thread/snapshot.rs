@@ -54,7 +54,7 @@ pub fn take(thread: &Thread) -> Vec<Snapshot> {
             owner,
             counts: other.block_counts.get(),
             cpu_clock: other.cpu_clock.load(Relaxed),
-            frames: backtrace::visible(other),
+            frames: backtrace::visible(thread, other),
         })
     };
     stop_the_world(thread, |threads| {

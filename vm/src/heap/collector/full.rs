@@ -1,11 +1,17 @@
 //! Collects the whole heap: marks what is live, then slides it down into the old generation.
 
+use std::ops::ControlFlow;
+
+use rustc_hash::{FxHashMap, FxHashSet};
+
 use super::live_map::LiveMap;
 use super::{Tracer, references, visit_roots};
 use crate::heap::spaces::Spaces;
 use crate::heap::{Object, Slot, WEAK_GLOBALS, cards, strings};
-use crate::memory::{PINNED, layout};
-use crate::thread::Thread;
+use crate::jit;
+use crate::memory::{Condemned, PINNED, Realm, layout};
+use crate::metadata::{Loader, Traits};
+use crate::thread::{Thread, stack};
 
 struct Marker {
     live: LiveMap,
@@ -13,9 +19,19 @@ struct Marker {
     pending: Vec<Object>,
     discovered: Vec<Object>,
     clears_soft: bool,
+    /// The realms that have not been reached, with their pinned objects.
+    unreached: FxHashMap<Realm, Vec<usize>>,
+    /// Pinned objects that have been reached, and not scanned yet.
+    pinned: Vec<Object>,
 }
 
-pub(super) fn collect(heap: &mut Spaces, threads: &[&Thread], clears_soft: bool) {
+/// Returns the realms to unload, if it was to look for them.
+pub(super) fn collect(
+    heap: &mut Spaces,
+    threads: &[&Thread],
+    clears_soft: bool,
+    unloads: bool,
+) -> Option<Condemned> {
     let mut spaces = [heap.old.used(), heap.survivors.used(), heap.eden.used()];
     spaces.sort_by_key(|space| space.start);
     let live = LiveMap::new(spaces[2].end);
@@ -24,12 +40,22 @@ pub(super) fn collect(heap: &mut Spaces, threads: &[&Thread], clears_soft: bool)
         pending: Vec::new(),
         discovered: Vec::new(),
         clears_soft,
+        unreached: if unloads {
+            Realm::census()
+        } else {
+            Default::default()
+        },
+        pinned: Vec::new(),
     };
+    let in_realms: FxHashSet<usize> = marker.unreached.values().flatten().copied().collect();
+    let suspended = unloads.then(|| suspend_code(threads, &mut marker));
 
     // Marking the table of interned strings without scanning it makes its entries weak.
     let interned = strings::interned_table();
     interned.inspect(|&table| marker.mark(table));
-    for object in cards::objects_in(PINNED.used()) {
+    for object in
+        cards::objects_in(PINNED.used()).filter(|object| !in_realms.contains(&object.address()))
+    {
         marker.scan(object);
         marker.drain();
     }
@@ -40,6 +66,12 @@ pub(super) fn collect(heap: &mut Spaces, threads: &[&Thread], clears_soft: bool)
             slot.store_unmarked(slot.load().and_then(|string| marker.survivor(string)));
         });
     }
+
+    let dead = suspended.map(|suspended| {
+        let dead = Condemned::new(marker.unreached.keys().copied().collect());
+        suspended.resume(&dead, |object| marker.survivor(object).is_some());
+        dead
+    });
 
     let mut live = marker.live;
     let new_top = live.plan(&spaces);
@@ -75,6 +107,18 @@ pub(super) fn collect(heap: &mut Spaces, threads: &[&Thread], clears_soft: bool)
     cards::clear(PINNED.used());
     cards::clear(heap.old.used());
     heap.old.top = top;
+    dead
+}
+
+/// Reaches the realms of all running methods, and has other code keep nothing alive.
+fn suspend_code(threads: &[&Thread], marker: &mut Marker) -> jit::Suspended {
+    for thread in threads {
+        stack::walk(thread, |activation| {
+            marker.reach(activation.method.class.realm);
+            ControlFlow::Continue(())
+        });
+    }
+    jit::suspend(threads, |realm| marker.reach(Some(realm)))
 }
 
 #[inline]
@@ -90,7 +134,24 @@ impl Marker {
     }
 
     #[inline]
+    fn reach(&mut self, realm: Option<Realm>) {
+        if let Some(objects) = realm.and_then(|realm| self.unreached.remove(&realm)) {
+            // SAFETY: the census gives the addresses of pinned objects.
+            self.pinned.extend(
+                objects
+                    .into_iter()
+                    .map(|address| unsafe { Object::at(address) }),
+            );
+        }
+    }
+
+    #[inline]
     fn scan(&mut self, object: Object) {
+        let class = object.class();
+        self.reach(class.realm);
+        if class.is(Traits::LOADER) {
+            self.reach(Loader::behind(object).and_then(|loader| loader.realm));
+        }
         let weak = references::weak_slot(object, self.clears_soft);
         if weak.is_some() {
             self.discovered.push(object);
@@ -106,11 +167,19 @@ impl Marker {
     }
 
     fn drain(&mut self) {
-        while let Some(object) = self.pending.pop() {
-            if self.survivor(object).is_none() {
-                self.mark(object);
-                self.scan(object);
+        loop {
+            while let Some(object) = self.pending.pop() {
+                if !is_movable(object) {
+                    self.reach(object.mirrored().realm);
+                } else if self.survivor(object).is_none() {
+                    self.mark(object);
+                    self.scan(object);
+                }
             }
+            let Some(object) = self.pinned.pop() else {
+                return;
+            };
+            self.scan(object);
         }
     }
 }
@@ -118,7 +187,15 @@ impl Marker {
 impl Tracer for Marker {
     #[inline]
     fn survivor(&self, object: Object) -> Option<Object> {
-        (!is_movable(object) || self.live.is_live(object.address())).then_some(object)
+        // The only pinned objects that references lead to are mirrors.
+        let is_reached = match is_movable(object) {
+            true => self.live.is_live(object.address()),
+            false => object
+                .mirrored()
+                .realm
+                .is_none_or(|realm| !self.unreached.contains_key(&realm)),
+        };
+        is_reached.then_some(object)
     }
 
     fn revive(&mut self, object: Object) -> Object {

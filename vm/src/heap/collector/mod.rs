@@ -11,8 +11,10 @@ use std::time::{Duration, Instant};
 pub use references::pending_references;
 
 use super::{GLOBALS, Object, Visitor, WEAK_GLOBALS, spaces};
+use crate::memory::Realm;
 use crate::runtime::Phase;
 use crate::thread::{self, Thread, monitor};
+use crate::{jit, link};
 
 /// How thorough a collection is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -78,7 +80,10 @@ pub fn statistics() -> &'static Statistics {
 
 /// Stops every thread and collects.
 pub fn collect(thread: &Thread, kind: Collection) {
-    thread::stop_the_world(thread, |threads| collect_stopped(threads, kind));
+    // A compilation holds classes that no root shows, so unloading waits for it, unless this is one.
+    let waits = kind != Collection::Young && Realm::total_bytes() > 0 && !thread.is_quiet();
+    let pause = waits.then(|| thread.blocking(jit::Pause::wait));
+    thread::stop_the_world(thread, |threads| collect_stopped(threads, kind, pause));
 }
 
 /// Collects unless another thread has since there had been `collections`, and says whether it did.
@@ -86,13 +91,13 @@ pub(super) fn collect_unless_done(thread: &Thread, kind: Collection, collections
     thread::stop_the_world(thread, |threads| {
         let is_needed = statistics().collections() == collections;
         if is_needed {
-            collect_stopped(threads, kind);
+            collect_stopped(threads, kind, None);
         }
         is_needed
     })
 }
 
-fn collect_stopped(threads: &[&Thread], kind: Collection) {
+fn collect_stopped(threads: &[&Thread], kind: Collection, compilers: Option<jit::Pause>) {
     let _phase = Phase::Collecting.enter();
     for thread in threads {
         thread.tlab_top.set(0);
@@ -108,10 +113,14 @@ fn collect_stopped(threads: &[&Thread], kind: Collection) {
         heap.after_young_collection(pause);
     }
     if kind != Collection::Young || heap.old.used().len() > heap.threshold {
+        let compilers = compilers.or_else(jit::Pause::if_idle);
+        let unloads = compilers.is_some() && Realm::total_bytes() > 0;
         let clears_soft = kind == Collection::ClearingSoftReferences;
-        let pause = statistics()
-            .full
-            .measure(|| full::collect(&mut heap, threads, clears_soft));
+        let pause = statistics().full.measure(|| {
+            if let Some(dead) = full::collect(&mut heap, threads, clears_soft, unloads) {
+                link::unload::unload(dead);
+            }
+        });
         heap.after_full_collection(pause);
     }
     pending_references().announce();

@@ -20,16 +20,19 @@ pub(super) use self::linking::named_class;
 use super::assumptions::Assumption;
 use super::leaves::Effect;
 use super::machine::MACHINE;
+use super::sweep::Holdings;
 use super::{Tier, commands, entries, failures, leaves};
 use crate::heap::object::ELEMENTS_OFFSET;
 use crate::heap::{Handle, Object, Root};
 use crate::link::{self, resolve};
+use crate::memory::Realm;
 use crate::memory::{Meta, layout};
 use crate::metadata::profile::Profile;
 use crate::metadata::{Body, ClassRef, DISPLAY_SIZE, FieldRef, Hint, MethodRef, Shape, Traits};
 use crate::natives;
 use crate::runtime::Result;
 use crate::thread::Thread;
+use rustc_hash::FxHashSet;
 
 /// The metadata for an id that a view gave out, and that may since have been in compiled code.
 fn metadata<T>(id: u32) -> Meta<T> {
@@ -86,6 +89,9 @@ pub(super) struct View<'a> {
     objects: RefCell<Vec<(Handle, Option<ObjectPlace>)>>,
     assumptions: RefCell<Vec<Assumption>>,
     roots: RefCell<Vec<Root>>,
+    /// Those of the classes that the compiler has asked about. Any other that its code names is kept
+    /// loaded by one of these.
+    realms: RefCell<FxHashSet<Realm>>,
     /// How many handles the thread held before.
     outer_handles: usize,
 }
@@ -99,6 +105,7 @@ impl<'a> View<'a> {
             objects: RefCell::default(),
             assumptions: RefCell::default(),
             roots: RefCell::default(),
+            realms: RefCell::default(),
             outer_handles: thread.handles.count(),
         }
     }
@@ -107,9 +114,30 @@ impl<'a> View<'a> {
         self.assumptions.take()
     }
 
-    /// The cells that the code finds its constant objects in.
-    pub fn roots(&self) -> Box<[Root]> {
-        self.roots.take().into()
+    pub fn holdings(&self) -> Holdings {
+        Holdings {
+            roots: self.roots.take().into(),
+            realms: self.realms.take().into_iter().collect(),
+        }
+    }
+
+    #[inline]
+    fn note(&self, class: ClassRef) {
+        if let Some(realm) = class.realm {
+            self.realms.borrow_mut().insert(realm);
+        }
+    }
+
+    fn class_at(&self, id: u32) -> ClassRef {
+        let class = class_of(id);
+        self.note(class);
+        class
+    }
+
+    fn method_at(&self, id: u32) -> MethodRef {
+        let method = method_of(id);
+        self.note(method.class);
+        method
     }
 
     /// Runs `work` with the right to touch the heap.
@@ -151,7 +179,7 @@ impl Vm for View<'_> {
     }
 
     fn class(&self, class: ClassId) -> ClassInfo<'_> {
-        let class = class_of(class.0);
+        let class = self.class_at(class.0);
         ClassInfo {
             name: text(class.name),
             is_interface: class.is_interface(),
@@ -169,7 +197,7 @@ impl Vm for View<'_> {
     }
 
     fn method(&self, method: MethodId) -> MethodInfo<'_> {
-        let method = method_of(method.0);
+        let method = self.method_at(method.0);
         let annotated = if method.has_hint(Hint::DontInline)
             || entries::replacement(method).is_some()
         {
@@ -214,42 +242,42 @@ impl Vm for View<'_> {
     }
 
     fn code(&self, method: MethodId) -> Option<(Code<'_>, Pool<'_>)> {
-        let method = method_of(method.0);
+        let method = self.method_at(method.0);
         (method.body == Body::Bytecode).then(|| (method.code(), method.class.pool.clone()))
     }
 
     fn class_at(&self, method: MethodId, bci: u32) -> Option<ClassId> {
-        self.link_class(method_of(method.0), bci).map(class_id)
+        self.link_class(self.method_at(method.0), bci).map(class_id)
     }
 
     fn field_at(&self, method: MethodId, bci: u32) -> Option<FieldId> {
-        self.link_field(method_of(method.0), bci)
+        self.link_field(self.method_at(method.0), bci)
             .map(|field| FieldId(field.address()))
     }
 
     fn call_at(&self, method: MethodId, bci: u32) -> Option<CallTarget> {
-        self.link_call(method_of(method.0), bci)
+        self.link_call(self.method_at(method.0), bci)
     }
 
     fn constant_at(&self, method: MethodId, bci: u32) -> Option<Constant> {
-        self.link_constant(method_of(method.0), bci)
+        self.link_constant(self.method_at(method.0), bci)
     }
 
     fn catch_class(&self, method: MethodId, index: u16) -> Option<ClassId> {
-        self.quietly(|thread| resolve::class(thread, method_of(method.0).class, index))
+        self.quietly(|thread| resolve::class(thread, self.method_at(method.0).class, index))
             .map(class_id)
     }
 
     fn class_of_descriptor(&self, method: MethodId, descriptor: &str) -> Option<ClassId> {
-        self.loaded_class(method_of(method.0).class, descriptor.into())
+        self.loaded_class(self.method_at(method.0).class, descriptor.into())
     }
 
     fn is_subtype(&self, sub: ClassId, of: ClassId) -> bool {
-        class_of(sub.0).is_subtype_of(class_of(of.0))
+        self.class_at(sub.0).is_subtype_of(self.class_at(of.0))
     }
 
     fn select(&self, receiver: ClassId, method: MethodId) -> Option<MethodId> {
-        let (receiver, method) = (class_of(receiver.0), method_of(method.0));
+        let (receiver, method) = (self.class_at(receiver.0), self.method_at(method.0));
         let target = receiver
             .is_subtype_of(method.class)
             .then(|| link::select(receiver, method))?;
@@ -260,7 +288,7 @@ impl Vm for View<'_> {
     }
 
     fn assume_unique_target(&self, receiver: ClassId, method: MethodId) -> Option<MethodId> {
-        let (receiver, method) = (class_of(receiver.0), method_of(method.0));
+        let (receiver, method) = (self.class_at(receiver.0), self.method_at(method.0));
         let mut assumptions = self.assumptions.borrow_mut();
         let is_same = |made: &&Assumption| (made.receiver, made.method) == (receiver, method);
         if let Some(made) = assumptions.iter().find(is_same) {
@@ -271,11 +299,12 @@ impl Vm for View<'_> {
             .then(|| Assumption::find(receiver, method))?;
         let made = made.filter(|made| made.target.body != Body::Abstract)?;
         assumptions.push(made);
+        self.note(made.target.class);
         Some(method_id(made.target))
     }
 
     fn mirror(&self, class: ClassId) -> Option<ObjectId> {
-        Some(self.running(|| self.object_id(Object::mirror(class_of(class.0)))))
+        Some(self.running(|| self.object_id(Object::mirror(self.class_at(class.0)))))
     }
 
     fn mirrored_class(&self, object: ObjectId) -> Option<ClassId> {
@@ -296,7 +325,8 @@ impl Vm for View<'_> {
     }
 
     fn field_at_offset(&self, class: ClassId, offset: i64) -> Option<FieldId> {
-        let mut fields = class_of(class.0)
+        let mut fields = self
+            .class_at(class.0)
             .ancestry()
             .flat_map(|class| class.get().fields);
         let field = fields.find(|field| !field.is_static() && i64::from(field.offset) == offset)?;
@@ -318,11 +348,11 @@ impl Vm for View<'_> {
     }
 
     fn linker_target(&self, linker: MethodId, object: ObjectId) -> Option<CallTarget> {
-        self.link_handle(method_of(linker.0), object)
+        self.link_handle(self.method_at(linker.0), object)
     }
 
     fn caller_class(&self, callers: &mut dyn Iterator<Item = MethodId>) -> Option<ObjectId> {
-        let mut callers = callers.map(|method| method_of(method.0));
+        let mut callers = callers.map(|method| self.method_at(method.0));
         self.mirror(class_id(
             callers
                 .find(|&method| !natives::is_call_machinery(method))?
@@ -331,7 +361,7 @@ impl Vm for View<'_> {
     }
 
     fn leaf(&self, method: MethodId) -> Option<(u32, Reach)> {
-        let (index, effect) = leaves::find(method_of(method.0))?;
+        let (index, effect) = leaves::find(self.method_at(method.0))?;
         let reach = match effect {
             Effect::Pure => Reach::Pure,
             Effect::Reads => Reach::Reads,
@@ -342,7 +372,7 @@ impl Vm for View<'_> {
     }
 
     fn counters(&self, method: MethodId) -> Option<MethodCounters> {
-        let method = method_of(method.0);
+        let method = self.method_at(method.0);
         self.profile(method).map(|_| MethodCounters {
             invocations: method.counters.invocations.as_ptr() as u32,
             back_edges: method.counters.back_edges.as_ptr() as u32,
@@ -350,7 +380,7 @@ impl Vm for View<'_> {
     }
 
     fn profile_at(&self, method: MethodId, bci: u32) -> Option<u32> {
-        self.profile(method_of(method.0))
+        self.profile(self.method_at(method.0))
             .map(|profile| profile.cells(bci as usize).as_ptr() as u32)
     }
 
@@ -364,7 +394,7 @@ impl Vm for View<'_> {
     }
 
     fn has_failed(&self, method: MethodId, bci: Option<u32>, reason: Reason) -> bool {
-        failures::has_failed(method_of(method.0), bci, reason)
+        failures::has_failed(self.method_at(method.0), bci, reason)
     }
 }
 
@@ -374,12 +404,12 @@ impl Host for View<'_> {
     }
 
     fn instance_size(&self, class: ClassId) -> Option<u32> {
-        let class = class_of(class.0);
+        let class = self.class_at(class.0);
         (!class.is(Traits::FINALIZABLE)).then_some(class.instance_size)
     }
 
     fn subtype_test(&self, class: ClassId) -> SubtypeTest {
-        match class_of(class.0) {
+        match self.class_at(class.0) {
             class if has_no_subtypes(class) => SubtypeTest::Exact,
             class if (class.depth as usize) < DISPLAY_SIZE => SubtypeTest::Display(class.depth),
             class => SubtypeTest::Cache(class.selector),

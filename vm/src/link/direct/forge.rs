@@ -9,7 +9,7 @@ use jitra_bytecode::write::{Assembler, ClassWriter};
 use jitra_bytecode::{BasicType, Kind, Text};
 
 use super::Site;
-use crate::link::{self, Definition, Hidden};
+use crate::link::{self, Definition, Hidden, Lifetime};
 use crate::metadata::{ClassRef, FieldRef, Loader, MethodRef, Resolved};
 use crate::runtime::exceptions::NO_SUCH_METHOD;
 use crate::runtime::{Result, known};
@@ -94,6 +94,7 @@ impl<'a> Forge<'a> {
             is_from_jdk: true,
             hidden: Some(Hidden {
                 nest_host: Some(link::access::nest_host(thread, owner)?),
+                lifetime: Lifetime::Shared(owner.realm),
             }),
             ..Definition::new(owner.loader, None)
         };

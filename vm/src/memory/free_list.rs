@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, BTreeSet};
 use std::ops::Range;
 
-pub(super) struct FreeList {
+pub struct FreeList {
     /// The end of each range, by its start.
     ends: BTreeMap<usize, usize>,
     /// The length and the start of each.
