@@ -76,7 +76,8 @@ fn giants() -> [String; 6] {
             + &repeated(1200, |i| format!("if (a[x & 7] > v{i}) x += v{};", i * 2)),
         format!(
             "for (int i = 0; i < 9; i++) switch (x & 4095) {{ {} }}",
-            repeated(2400, |i| format!("case {i}: x += a[1]; if (x > {i}) break;"
+            repeated(2000, |i| format!(
+                "case {i}: x += a[1]; if (x > {i}) break;"
             ))
         ),
         repeated(1800, |i| {

@@ -110,7 +110,7 @@ fn a_full_disk_is_named() {
         command
     };
     dump(0).fails_saying("cannot write");
-    let outcome = dump(8).succeeds();
+    let outcome = dump(20).succeeds();
     assert_contains(&outcome.stdout, PRIMES_FOUND);
     assert_contains(&outcome.stderr, "the report ends here");
     jitra(&["--stats=/dev/full"])

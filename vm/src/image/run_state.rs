@@ -43,6 +43,9 @@ pub fn start_reference_threads(thread: &Thread) -> Result<()> {
 pub fn start_or_defer(thread: &Thread, object: Handle) -> Result<()> {
     match SERVICE_THREADS.iter().find(|cell| cell.root().is_none()) {
         Some(cell) if IS_BUILDING.load(Relaxed) => cell.set(object),
+        _ if known::is_reference_thread(thread, object) => {
+            lifecycle::start_dormant(thread, object)?
+        }
         _ => lifecycle::start(thread, object)?,
     }
     Ok(())

@@ -4,6 +4,9 @@
 mod kinds;
 pub mod release;
 
+use crate::heap::{Handle, strings};
+use crate::thread::Thread;
+
 pub use kinds::{KnownClass, KnownField, KnownMethod};
 
 /// The fields that the VM adds to a class, as (class, name, descriptor), unless it has them.
@@ -40,6 +43,19 @@ pub const VOLATILE_FIELDS: [(&str, &str); 1] =
 pub const PLATFORM_LOADER_NAME: &str = "jdk/internal/loader/ClassLoaders$PlatformClassLoader";
 pub const APPLICATION_LOADER_NAME: &str = "jdk/internal/loader/ClassLoaders$AppClassLoader";
 pub const ACCESSOR_LOADER_NAME: &str = "jdk/internal/reflect/DelegatingClassLoader";
+
+/// Whether a thread is the library's reference handler, finalizer or common cleaner.
+pub fn is_reference_thread(thread: &Thread, object: Handle) -> bool {
+    match object.class().name.0 {
+        b"java/lang/ref/Reference$ReferenceHandler"
+        | b"java/lang/ref/Finalizer$FinalizerThread" => true,
+        b"jdk/internal/misc/InnocuousThread" => {
+            let name = object.reference(thread, &THREAD_NAME);
+            name.is_some_and(|name| strings::to_rust(name) == "Common-Cleaner")
+        }
+        _ => false,
+    }
+}
 
 /// Each class lists its fields, then its methods in brackets. `since` gives a field's class and
 /// name, or a method's descriptor, from that release on.
