@@ -2,12 +2,14 @@
 
 use std::ops::Range;
 
+use jitra_bytecode::BasicType;
+
 use super::collector::{Collection, collect, collect_unless_done, statistics};
-use super::object::{CLASS_OFFSET, HEADER_SIZE, LENGTH_OFFSET, array_size};
+use super::object::{CLASS_OFFSET, ELEMENTS_OFFSET, HEADER_SIZE, LENGTH_OFFSET, array_size};
 use super::{Handle, Object, cards, spaces};
 use crate::metadata::{ClassRef, Traits};
 use crate::runtime::exceptions::{self, NEGATIVE_ARRAY_SIZE, OUT_OF_MEMORY};
-use crate::runtime::{Result, known};
+use crate::runtime::{Result, arrays, known};
 use crate::thread::Thread;
 
 /// A thread's buffer is zeroed whole, so it should still be in the cache when it is used.
@@ -94,6 +96,24 @@ pub fn clone_object(thread: &Thread, original: Handle) -> Result<Handle> {
     Ok(thread.handle(copy))
 }
 
+/// Makes a gap look like an object that holds no references.
+///
+/// # Safety
+/// The gap must be unused memory of the heap, and not empty.
+pub(super) unsafe fn fill_gap(gap: Range<usize>) {
+    // SAFETY: the caller's promise.
+    let filler = unsafe { Object::at(gap.start) };
+    filler.set(0, 0_u32);
+    if gap.len() < ELEMENTS_OFFSET {
+        return filler.set(CLASS_OFFSET, known::OBJECT.loaded().address());
+    }
+    filler.set(
+        CLASS_OFFSET,
+        arrays::primitive_class(BasicType::Long).address(),
+    );
+    filler.set(LENGTH_OFFSET, ((gap.len() - ELEMENTS_OFFSET) / 8) as u32);
+}
+
 #[cold]
 fn register_finalizer(thread: &Thread, object: Object) -> Result<Object> {
     thread.scope(|| {
@@ -131,7 +151,7 @@ fn stamp(address: usize, class: ClassRef) -> Object {
 fn allocate_slowly(thread: &Thread, size: usize) -> Result<usize> {
     loop {
         let collections = statistics().collections();
-        let is_large = size > spaces::lock().eden_size / 2;
+        let is_large = size > spaces::lock().sizing.eden / 2;
         let address = if is_large {
             take_old(size, false)
         } else {
@@ -150,7 +170,7 @@ fn allocate_slowly(thread: &Thread, size: usize) -> Result<usize> {
         }
         let fits = || {
             let heap = spaces::lock();
-            heap.old.used().len() + if is_large { size } else { 0 } <= heap.capacity
+            heap.old.used().len() + if is_large { size } else { 0 } <= heap.sizing.capacity
         };
         if !fits() {
             collect(thread, Collection::ClearingSoftReferences);
@@ -179,9 +199,9 @@ fn take_young(thread: &Thread, size: usize) -> Option<usize> {
 fn take_old(size: usize, has_collected: bool) -> Option<usize> {
     let mut heap = spaces::lock();
     let limit = if has_collected {
-        heap.capacity
+        heap.sizing.capacity
     } else {
-        heap.threshold
+        heap.sizing.threshold
     };
     if heap.old.used().len() + size > limit {
         return None;
@@ -190,7 +210,7 @@ fn take_old(size: usize, has_collected: bool) -> Option<usize> {
     let dirty = start..heap.old_untouched.min(start + size);
     heap.old_untouched = heap.old_untouched.max(start + size);
     if has_collected {
-        heap.threshold = (heap.threshold + size).min(heap.capacity);
+        heap.sizing.threshold = (heap.sizing.threshold + size).min(heap.sizing.capacity);
     }
     drop(heap);
     zero(dirty);

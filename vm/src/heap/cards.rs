@@ -64,7 +64,7 @@ fn fill(range: Range<usize>, value: u8) {
 
 /// Cleans the cards of `space`, and adds the addresses that dirty ones covered to `runs`.
 /// Only while the world is stopped.
-pub(super) fn take_dirty(space: Range<usize>, runs: &mut Vec<Range<usize>>) {
+pub(super) fn take_dirty(space: Range<usize>, longest: usize, runs: &mut Vec<Range<usize>>) {
     let words = space.len().div_ceil(CARD * 8);
     // SAFETY: spaces start at a multiple of 8 cards, the table has a spare page at its end, and no
     // other thread runs.
@@ -76,7 +76,7 @@ pub(super) fn take_dirty(space: Range<usize>, runs: &mut Vec<Range<usize>>) {
             let start = space.start + (index * 8 + card) * CARD;
             let end = (start + CARD).min(space.end);
             match runs.last_mut() {
-                Some(run) if run.end == start => run.end = end,
+                Some(run) if run.end == start && run.len() < longest => run.end = end,
                 _ if start < end => runs.push(start..end),
                 _ => {}
             }

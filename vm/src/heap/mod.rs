@@ -11,6 +11,7 @@ mod handle;
 pub mod object;
 pub mod pinned;
 mod roots;
+mod sizing;
 mod spaces;
 pub mod strings;
 

@@ -193,7 +193,25 @@ impl Object {
 
     #[inline]
     pub fn size(self) -> usize {
-        let class = self.class();
+        self.size_as(self.class())
+    }
+
+    /// Its size by a header that it had, and that another thread may have replaced since.
+    #[inline]
+    pub(super) fn size_with(self, header: u64) -> usize {
+        // SAFETY: the upper half of a header that is not forwarded is a class.
+        self.size_as(unsafe { ClassRef::from_address((header >> 32) as u32).unwrap_unchecked() })
+    }
+
+    #[inline]
+    pub(super) fn prefetch(self) {
+        use std::arch::x86_64::{_MM_HINT_T0, _mm_prefetch};
+        // SAFETY: every x86-64 processor has the instruction, and it cannot fault.
+        unsafe { _mm_prefetch::<_MM_HINT_T0>(self.address() as *const i8) };
+    }
+
+    #[inline]
+    fn size_as(self, class: ClassRef) -> usize {
         match class.shape {
             Shape::ReferenceArray | Shape::PrimitiveArray => array_size(class, self.length()),
             Shape::Mirror => self.mirrored().mirror_size as usize,

@@ -1,17 +1,15 @@
-//! The space of objects that never move. It has no gaps: a freed object becomes a `byte[]`, until
+//! The space of objects that never move. It has no gaps: a freed object becomes a filler, until
 //! another of the same size takes its place.
 
 use std::ops::Range;
 
-use jitra_bytecode::BasicType;
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
-use super::object::{CLASS_OFFSET, ELEMENTS_OFFSET, LENGTH_OFFSET, MIRRORED_OFFSET};
+use super::object::{CLASS_OFFSET, LENGTH_OFFSET, MIRRORED_OFFSET};
 use super::{Object, cards};
 use crate::memory::{PINNED, Realm};
 use crate::metadata::ClassRef;
-use crate::runtime::arrays;
 
 /// Addresses, by size.
 static FREED: Mutex<FxHashMap<usize, Vec<usize>>> =
@@ -44,16 +42,13 @@ pub(super) fn allocate(class: Option<ClassRef>, size: usize, realm: Option<Realm
 /// # Safety
 /// Each range must be a pinned object that nothing refers to.
 pub unsafe fn free(objects: Vec<Range<usize>>) {
-    let bytes = arrays::primitive_class(BasicType::Byte);
     let mut freed = FREED.lock();
     for range in objects {
         // SAFETY: the caller's promise.
-        let filler = unsafe {
+        unsafe {
             (range.start as *mut u8).write_bytes(0, range.len());
-            Object::at(range.start)
-        };
-        filler.set(CLASS_OFFSET, bytes.address());
-        filler.set(LENGTH_OFFSET, (range.len() - ELEMENTS_OFFSET) as u32);
+            super::allocate::fill_gap(range.clone());
+        }
         freed.entry(range.len()).or_default().push(range.start);
     }
 }

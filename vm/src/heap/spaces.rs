@@ -1,31 +1,26 @@
-//! The spaces of the heap, and how large each may grow.
+//! The spaces of the heap.
 //!
 //! In address order: the old generation, a survivor space, eden, the other survivor space. So
 //! what a young collection empties is one range, and a full one slides everything down into the
 //! old generation. That always has address space for all that is young, so neither can fail.
 
 use std::ops::Range;
-use std::time::{Duration, Instant};
+use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
 
 use super::cards;
+use super::sizing::Sizing;
 use crate::error::Error;
 use crate::memory::{PINNED, advise, layout, map_fixed};
 
 const MIB: usize = 1 << 20;
-const HUGE_PAGE: usize = 2 * MIB;
+pub(super) const HUGE_PAGE: usize = 2 * MIB;
 /// So much of each space is in small pages, which spares the smallest programs a huge one.
 const SMALL_PAGES: usize = HUGE_PAGE;
 /// The limits on `-Xmx`. The largest leaves room for the young generation below 32 GiB.
 const HEAP_LIMITS: Range<usize> = 8 * MIB..28 * 1024 * MIB;
-/// Eden starts within the cache, and grows only while collecting it costs too much.
-const FIRST_EDEN: usize = MIB;
 const MAX_EDEN: usize = 256 * MIB;
-const FIRST_HEADROOM: usize = 32 * MIB;
-/// A space doubles when collecting it takes more than one part in this many of the time.
-const YOUNG_OVERHEAD: u32 = 40;
-const FULL_OVERHEAD: u32 = 20;
 
 static HEAP: Mutex<Option<Spaces>> = Mutex::new(None);
 
@@ -38,7 +33,7 @@ pub(super) struct Space {
 }
 
 impl Space {
-    fn new(start: usize, size: usize) -> Self {
+    pub fn new(start: usize, size: usize) -> Self {
         Self {
             start,
             top: start,
@@ -68,18 +63,10 @@ pub(super) struct Spaces {
     pub spare: Space,
     /// Memory of the old generation from here on is still zero.
     pub old_untouched: usize,
-    /// The most live data that the old generation may hold.
-    pub capacity: usize,
-    /// The old generation is collected when it holds more than this.
-    pub threshold: usize,
-    pub eden_size: usize,
-    pub max_eden: usize,
+    pub sizing: Sizing,
     /// The most that each generation has held before a collection, young first.
     peaks: [usize; 2],
-    headroom: usize,
     max_heap: usize,
-    last_young: Instant,
-    last_full: Instant,
 }
 
 /// Reserves address space for a heap of at most `max_heap` bytes.
@@ -124,15 +111,9 @@ pub fn reserve(max_heap: usize) -> Result<(), Error> {
         survivors,
         spare,
         old_untouched: old.start,
-        capacity,
-        threshold: FIRST_HEADROOM.min(capacity),
-        eden_size: FIRST_EDEN.min(max_eden),
-        max_eden,
+        sizing: Sizing::new(max_eden, capacity),
         peaks: [0; 2],
-        headroom: FIRST_HEADROOM,
         max_heap,
-        last_young: Instant::now(),
-        last_full: Instant::now(),
     };
     spaces.reset_eden();
     *HEAP.lock() = Some(spaces);
@@ -171,34 +152,49 @@ impl Spaces {
     /// Empties eden. It shrinks if the old generation could not take all of it.
     fn reset_eden(&mut self) {
         let room = self.old.end - self.old.top - self.survivors.used().len();
-        self.eden = Space::new(self.eden.start, self.eden_size.min(room));
+        self.eden = Space::new(self.eden.start, self.sizing.eden.min(room));
     }
 
-    pub fn after_young_collection(&mut self, pause: Duration) {
-        self.old_untouched = self.old_untouched.max(self.old.top);
-        if pause * YOUNG_OVERHEAD > self.last_young.elapsed() {
-            self.eden_size = (self.eden_size * 2).min(self.max_eden);
+    /// Fits the young generation's memory to its size, which was `before`.
+    fn trim_young(&mut self, before: usize) {
+        let size = self.sizing.eden;
+        if size < before {
+            let eden = self.eden.start + size..self.eden.start + before;
+            let unused = |space: Space| space.top.max(space.start + size / 2)..space.end;
+            for range in [eden, unused(self.survivors), unused(self.spare)] {
+                // SAFETY: eden is empty, and no object lies above `top`.
+                unsafe { advise(range, libc::MADV_DONTNEED) };
+            }
         }
-        self.last_young = Instant::now();
+        if before <= SMALL_PAGES && size > SMALL_PAGES {
+            for advice in [libc::MADV_DONTNEED, libc::MADV_HUGEPAGE] {
+                // SAFETY: eden is empty.
+                unsafe { advise(self.eden.start..self.eden.start + SMALL_PAGES, advice) };
+            }
+        }
         self.reset_eden();
     }
 
-    pub fn after_full_collection(&mut self, pause: Duration) {
-        let live = self.old.used().len();
-        if pause * FULL_OVERHEAD > self.last_full.elapsed() {
-            self.headroom = (self.headroom * 2).min(FIRST_HEADROOM * 4 + live * 2);
-        }
-        self.last_full = Instant::now();
-        self.threshold = (live + self.headroom.max(live / 2)).min(self.capacity);
+    pub fn after_young_collection(&mut self, pause: Duration, survived: usize) {
         self.old_untouched = self.old_untouched.max(self.old.top);
-        let needed = (self.old.start + self.threshold.max(live)).next_multiple_of(HUGE_PAGE);
+        let eden = self.sizing.eden;
+        self.sizing.after_young(pause, survived);
+        self.trim_young(eden);
+    }
+
+    /// The old generation held `before`.
+    pub fn after_full_collection(&mut self, pause: Duration, before: usize) {
+        let (live, eden) = (self.old.used().len(), self.sizing.eden);
+        self.sizing.after_full(pause, before, live);
+        self.old_untouched = self.old_untouched.max(self.old.top);
+        let needed = (self.old.start + self.sizing.threshold.max(live)).next_multiple_of(HUGE_PAGE);
         if needed < self.old_untouched {
             // SAFETY: no object lies above `top`.
             unsafe { advise(needed..self.old.end, libc::MADV_DONTNEED) };
             self.old_untouched = needed;
         }
         self.survivors.top = self.survivors.start;
-        self.reset_eden();
+        self.trim_young(eden);
     }
 }
 
@@ -212,7 +208,7 @@ pub struct Usage {
 pub fn usage() -> Usage {
     let heap = lock();
     let used: usize = heap.used().iter().sum();
-    let committed = (heap.threshold + heap.eden_size)
+    let committed = (heap.sizing.threshold + heap.sizing.eden)
         .max(used)
         .min(heap.max_heap);
     Usage {
@@ -228,8 +224,8 @@ pub fn generation_usage(at_peak: bool) -> [Usage; 2] {
     heap.note_peaks();
     let [young, old] = if at_peak { heap.peaks } else { heap.used() };
     [
-        (young, heap.eden_size, heap.max_eden),
-        (old, heap.threshold, heap.capacity),
+        (young, heap.sizing.eden, heap.sizing.max_eden),
+        (old, heap.sizing.threshold, heap.sizing.capacity),
     ]
     .map(|(used, committed, max)| Usage {
         used,

@@ -31,6 +31,8 @@ pub fn load_core_classes(thread: &Thread) -> Result<()> {
         class.load(thread)?;
     }
     array_of(known::OBJECT.loaded());
+    // The collector fills gaps with these, and cannot make a class.
+    array_of(primitive(Some(BasicType::Long)));
     Ok(())
 }
 

@@ -50,6 +50,7 @@ fn write_statistics(path: &Path) -> io::Result<()> {
         "classes_loaded": link::all_classes().count() as u64 + link::unload::unloaded_count(),
         "classes_unloaded": link::unload::unloaded_count(),
         "collections": collector.collections(),
+        "longest_pause_seconds": collector.young.longest().max(collector.full.longest()).as_secs_f64(),
         "full_collections": collector.full.count(),
         "collection_seconds": (collector.young.time() + collector.full.time()).as_secs_f64(),
     });

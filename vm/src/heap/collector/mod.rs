@@ -1,7 +1,9 @@
 //! The precise generational collector: it copies young objects and compacts old ones.
 
+mod crew;
 mod full;
 mod live_map;
+mod marker;
 mod references;
 mod young;
 
@@ -30,6 +32,7 @@ pub enum Collection {
 pub struct Pauses {
     count: AtomicU64,
     nanoseconds: AtomicU64,
+    longest: AtomicU64,
 }
 
 impl Pauses {
@@ -37,6 +40,7 @@ impl Pauses {
         Self {
             count: AtomicU64::new(0),
             nanoseconds: AtomicU64::new(0),
+            longest: AtomicU64::new(0),
         }
     }
 
@@ -48,14 +52,20 @@ impl Pauses {
         Duration::from_nanos(self.nanoseconds.load(Ordering::Relaxed))
     }
 
-    fn measure(&self, collect: impl FnOnce()) -> Duration {
+    pub fn longest(&self) -> Duration {
+        Duration::from_nanos(self.longest.load(Ordering::Relaxed))
+    }
+
+    fn measure<R>(&self, collect: impl FnOnce() -> R) -> (Duration, R) {
         let start = Instant::now();
-        collect();
+        let result = collect();
         let pause = start.elapsed();
         self.count.fetch_add(1, Ordering::Relaxed);
         self.nanoseconds
             .fetch_add(pause.as_nanos() as u64, Ordering::Relaxed);
-        pause
+        self.longest
+            .fetch_max(pause.as_nanos() as u64, Ordering::Relaxed);
+        (pause, result)
     }
 }
 
@@ -107,21 +117,22 @@ fn collect_stopped(threads: &[&Thread], kind: Collection, compilers: Option<jit:
     let mut heap = spaces::lock();
     heap.note_peaks();
     if kind == Collection::Young {
-        let pause = statistics()
+        let (pause, survived) = statistics()
             .young
             .measure(|| young::collect(&mut heap, threads));
-        heap.after_young_collection(pause);
+        heap.after_young_collection(pause, survived);
     }
-    if kind != Collection::Young || heap.old.used().len() > heap.threshold {
+    let before = heap.old.used().len();
+    if kind != Collection::Young || heap.sizing.is_full_due(before) {
         let compilers = compilers.or_else(jit::Pause::if_idle);
         let unloads = compilers.is_some() && Realm::total_bytes() > 0;
         let clears_soft = kind == Collection::ClearingSoftReferences;
-        let pause = statistics().full.measure(|| {
+        let (pause, ()) = statistics().full.measure(|| {
             if let Some(dead) = full::collect(&mut heap, threads, clears_soft, unloads) {
                 link::unload::unload(dead);
             }
         });
-        heap.after_full_collection(pause);
+        heap.after_full_collection(pause, before);
     }
     pending_references().announce();
 }
