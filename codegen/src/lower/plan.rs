@@ -11,7 +11,7 @@ pub(super) enum Treatment {
     InPlace,
     /// Its only user takes it in as an operand, or else computes it.
     Deferred,
-    /// An index plus a constant, which each address that uses it adds for itself.
+    /// A value plus a constant, which each address and each frame state that uses it adds for itself.
     Displacement,
 }
 
@@ -25,6 +25,7 @@ pub(super) struct Plan {
 struct Uses {
     plain: u32,
     as_index: bool,
+    in_state: bool,
     /// The stretch of code in which a user could take it in.
     foldable_in: u32,
 }
@@ -134,13 +135,20 @@ pub(super) fn plan(graph: &Graph, folding: bool) -> Plan {
         let Uses {
             plain,
             as_index,
+            in_state,
             foldable_in,
         } = uses[temp];
         let is_quiet = has_no_effect(inst.op);
-        treatments[temp] = match (plain, as_index) {
+        treatments[temp] = match (plain, as_index || in_state) {
             _ if !is_quiet => Treatment::InPlace,
             (0, false) => continue,
-            (0, true) if folding && displacement(graph, inst).is_some() => Treatment::Displacement,
+            (0, true)
+                if folding
+                    && (inst.ty == Type::Int || !in_state)
+                    && displacement(graph, inst).is_some() =>
+            {
+                Treatment::Displacement
+            }
             (1, false) if folding && foldable_in == stretch => Treatment::Deferred,
             _ => Treatment::InPlace,
         };
@@ -152,7 +160,7 @@ pub(super) fn plan(graph: &Graph, folding: bool) -> Plan {
                 uses[arg].as_index = true;
                 continue;
             }
-            uses[arg].plain += 1;
+            uses[arg].plain += 1 + u32::from(treatments[temp] == Treatment::Displacement);
             if can_take_in(graph, inst, &graph[arg]) {
                 uses[arg].foldable_in = stretch;
             }
@@ -165,7 +173,7 @@ pub(super) fn plan(graph: &Graph, folding: bool) -> Plan {
             graph[state]
                 .values
                 .iter()
-                .for_each(|&value| uses[value].plain += 2);
+                .for_each(|&value| uses[value].in_state = true);
             link = graph[state].next;
         }
     }

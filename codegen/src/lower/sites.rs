@@ -5,6 +5,7 @@ use std::ops::Range;
 use jitra_opt::ir::{Link, Op, Position, Resume, Scope, StateId, Temp, Width};
 
 use super::Lowerer;
+use super::plan::{Treatment, displacement};
 use crate::mir::{Arg, Constant, Site, Step, indices};
 use crate::tables::{Action, Location, OnException, Part, Trace, link};
 
@@ -25,7 +26,13 @@ impl Lowerer<'_> {
 
     /// Describes `temp` in the state whose temps start at `first`.
     fn state_value(&mut self, temp: Temp, first: usize) -> Part {
-        match self.graph[temp].op {
+        let inst = &self.graph[temp];
+        if self.plan.treatments[temp] == Treatment::Displacement {
+            let addend = displacement(self.graph, inst).expect("the plan found one");
+            self.b.function.state_parts.push(Part::Plus(addend));
+            return self.state_value(inst.args[0], first);
+        }
+        match inst.op {
             Op::Dead => return Part::Dead,
             Op::Virtual(number) => return Part::Virtual(number),
             Op::Const(bits) => return Part::Constant(Location::Bits(bits)),

@@ -34,6 +34,8 @@ mod tag {
     pub const BITS: u8 = 194;
     pub const CELL: u8 = 195;
     pub const VIRTUAL: u8 = 196;
+    /// A signed number follows, and then the `int` to which it is added.
+    pub const PLUS: u8 = 197;
 }
 
 mod flag {
@@ -71,6 +73,8 @@ pub enum Location {
     Register(Reg, Repr),
     /// At this offset from `rbp`.
     Slot(i32, Repr),
+    /// The same for an `int`, plus a constant.
+    Sum(u32, i32),
     /// A number, or the address of an object that never moves.
     Bits(i64),
     /// The compressed reference in the cell at this address.

@@ -81,6 +81,16 @@ impl<'a> Reader<'a> {
     }
 
     fn value(&mut self, live: &mut Vec<Location>) -> Value {
+        if self.0[0] == tag::PLUS {
+            self.byte();
+            let folded = self.number();
+            let addend = (folded >> 1) as i32 ^ -(folded as i32 & 1);
+            return match self.value(live) {
+                Value::Live(index) => Value::Sum(index, addend),
+                Value::Bits(bits) => Value::Bits((bits as i32).wrapping_add(addend).into()),
+                _ => unreachable!("{AS_WRITTEN}"),
+            };
+        }
         if let tag @ (tag::DEAD | tag::VIRTUAL) = self.0[0] {
             self.byte();
             return match tag {

@@ -13,6 +13,8 @@ pub(crate) enum Part {
     Live(u32),
     Constant(Location),
     Virtual(u32),
+    /// What to add to the `int` that follows.
+    Plus(i32),
 }
 
 /// The start of a site's record.
@@ -78,6 +80,7 @@ impl Writer {
     pub fn part(&mut self, part: Part, live: impl FnOnce(u32) -> Location) {
         match part {
             Part::Number(number) => self.number(number),
+            Part::Plus(addend) => self.tagged(tag::PLUS, (addend << 1 ^ addend >> 31) as u32),
             Part::Dead => self.records.push(tag::DEAD),
             Part::Live(index) => self.location(live(index)),
             Part::Constant(location) => self.location(location),

@@ -35,6 +35,8 @@ struct Solver<'g, 'a> {
     graph: &'g Graph<'a>,
     temps: Table<Temp, Option<Range>>,
     versions: Table<Var, (Option<Range>, u8)>,
+    /// The reference that a version was given.
+    stored: Table<Var, Option<Temp>>,
     temp_users: Groups<Temp, User>,
     version_users: Groups<Var, User>,
     /// For each block, which of its incoming edges can be taken.
@@ -158,6 +160,7 @@ impl<'g, 'a> Solver<'g, 'a> {
                 .collect::<Vec<_>>()
                 .into(),
             versions: graph.vars.side((None, 0)),
+            stored: graph.vars.side(None),
             temp_users: Groups::new(graph.insts.len(), &temp_uses),
             version_users: Groups::new(graph.vars.len(), &version_uses),
             open_edges,
@@ -225,13 +228,12 @@ impl<'g, 'a> Solver<'g, 'a> {
         if old == Some(all) {
             return;
         }
-        let open = phi
-            .inputs
-            .iter()
+        let edges = self.graph[block].preds.iter().zip(&phi.inputs);
+        let open = edges
             .zip(&self.open_edges[block])
             .filter(|(_, is_open)| **is_open);
         let Some(mut new) = open
-            .filter_map(|(&input, _)| self.versions[input].0)
+            .filter_map(|((&pred, &input), _)| self.value_on_edge(input, pred, block))
             .chain(old)
             .reduce(Range::union)
         else {
@@ -244,6 +246,37 @@ impl<'g, 'a> Solver<'g, 'a> {
             );
         }
         self.set_version(phi.dest, new);
+    }
+
+    /// A loop that follows links tests each for null just before it goes round.
+    fn value_on_edge(&self, version: Var, from: Block, to: Block) -> Option<Range> {
+        const MOST_EDGES: usize = 4;
+        let (graph, range) = (self.graph, self.versions[version].0?);
+        let Some(value) = self.stored[version] else {
+            return Some(range);
+        };
+        let before = |&(from, _): &(Block, Block)| match graph[from].preds[..] {
+            [pred] => Some((pred, from)),
+            _ => None,
+        };
+        let excludes_null = |(from, to): (Block, Block)| match graph[graph[from].exit] {
+            Inst {
+                op: Op::Branch(Test::Compare(cond)),
+                args: &[tested, null],
+                ..
+            } => {
+                graph.uncast(tested) == value
+                    && graph[null].op == Op::Const(0)
+                    && (cond == Cond::Ne) == (graph[from].succs[0].to == to)
+            }
+            _ => false,
+        };
+        let mut edges = std::iter::successors(Some((from, to)), before).take(MOST_EDGES);
+        Some(if edges.any(excludes_null) {
+            NONNULL
+        } else {
+            range
+        })
     }
 
     fn set_version(&mut self, version: Var, range: Range) {
@@ -260,7 +293,11 @@ impl<'g, 'a> Solver<'g, 'a> {
             inst.args.iter().map(|&arg| self.temps[arg]).collect();
         let Some(args) = args else { return };
         let known = match inst.op {
-            Op::StVar(version) => return self.set_version(version, args[0]),
+            Op::StVar(version) => {
+                let is_reference = self.graph[version].ty == Type::Ref;
+                self.stored[version] = is_reference.then(|| self.graph.uncast(inst.args[0]));
+                return self.set_version(version, args[0]);
+            }
             Op::LdVar(version) if self.versions[version].0.is_none() => return,
             Op::LdVar(version) => self.versions[version].0,
             _ => self.evaluate(inst, &args),

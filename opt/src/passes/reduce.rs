@@ -95,12 +95,10 @@ fn copy<'a>(builder: &mut Builder<'_, 'a>, width: Width, inst: Inst<'a>) {
     let ways = builder.branch(is_short, 0.7);
     if let Some(short) = ways[0] {
         builder.block = short;
-        let (here, ones) = (
+        let (here, mask) = (
             builder.op(Op::Anchor, Type::Proof, &[]),
-            builder.graph.long(-1),
+            builder.low_bits(length),
         );
-        let others = builder.binary(BinaryOp::Shl, ones, length);
-        let mask = builder.binary_with(BinaryOp::Xor, others, -1);
         let load = Op::LoadLanes {
             access,
             lanes,

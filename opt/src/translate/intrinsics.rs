@@ -64,7 +64,7 @@ impl Invoker<'_, '_, '_> {
         Ok(self.builder.graph.object(mirror.ok_or(Miss::Declined)?))
     }
 
-    fn call_leaf(&mut self, site: &Site) -> Outcome {
+    pub(super) fn call_leaf(&mut self, site: &Site) -> Outcome {
         let (function, reach) = self.builder.vm.leaf(site.method).ok_or(Miss::Declined)?;
         Ok(self
             .builder
@@ -135,6 +135,7 @@ impl Invoker<'_, '_, '_> {
                 Ok(self.builder.graph.int(is_constant.into()))
             }
             ("jdk/internal/util/Preconditions", "checkIndex") => self.check_index(site),
+            ("java/lang/StringLatin1", _) => self.short_string(site, name),
             ("java/lang/System", "arraycopy") => self.array_copy(site),
             ("java/lang/StringUTF16", "getChar" | "putChar") => Ok(self.utf16_char(site)),
             ("jdk/internal/misc/Unsafe", _) => self.unsafe_access(site, name),

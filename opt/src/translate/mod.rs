@@ -19,6 +19,7 @@ mod objects;
 mod outline;
 mod profile;
 mod receivers;
+mod strings;
 
 use jitra_bytecode::{Kind, MethodDescriptor, Text};
 

@@ -34,9 +34,14 @@ fn converted(value: Node, to: Type) -> Node {
 
 impl Generator {
     pub(super) fn array_loop(&mut self) -> Node {
-        let vars: Vec<Var> = (0..self.rng.usize(1..4))
+        let is_nest = self.repeats == 1 && self.one_in(5);
+        let mut vars: Vec<Var> = (0..self.rng.usize(1..4))
             .map(|_| self.new_array_var())
             .collect();
+        if is_nest {
+            let stored = self.pick(&[BasicType::Float, BasicType::Double, BasicType::Double]);
+            vars.push(self.new_var(Type::Array(stored)));
+        }
         let arrays: Vec<Node> = vars.iter().map(|&var| Node::load(var)).collect();
         let is_dense = !self.one_in(4);
         let (counter, body) = self.counted(RANGE_TURNS, |this, counter| {
@@ -47,6 +52,9 @@ impl Generator {
                 is_dense,
                 inner,
             };
+            if let Some(sums) = walk.arrays.pop_if(|_| is_nest) {
+                return this.inner_sum(&mut walk, sums);
+            }
             let count = this.pick(&[1, 1, 2, 3]);
             let steps = (0..count).map(|_| this.step(&mut walk, 2));
             void(Op::Sequence, steps.collect::<Vec<_>>())
@@ -180,7 +188,8 @@ impl Generator {
         let counter = Node::load(walk.counter);
         match (self.rng.u32(..16), walk.inner) {
             (0..8, Some(inner)) => Node::load(inner),
-            (8..11, Some(inner)) => int(&[IADD, BIPUSH, 7, IAND], [counter, Node::load(inner)]),
+            (8..10, Some(inner)) => int(&[IADD, BIPUSH, 7, IAND], [counter, Node::load(inner)]),
+            (10..13, Some(inner)) => int(&[ICONST_1, IAND, IADD], [Node::load(inner), counter]),
             (0, _) if !is_store => int(&[ICONST_1, ISUB], [counter]),
             (1, _) if !is_store => self.index(0),
             (2..6, _) if !walk.is_dense => int(

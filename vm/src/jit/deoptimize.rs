@@ -58,6 +58,9 @@ impl Values {
         match value {
             tables::Value::Dead => 0,
             tables::Value::Live(index) => self.live[index as usize].bits(),
+            tables::Value::Sum(index, addend) => (self.live[index as usize].bits() as u32)
+                .wrapping_add_signed(addend)
+                .into(),
             tables::Value::Bits(bits) => bits as u64,
             tables::Value::Virtual(number) => {
                 Value::from(self.objects.get(&number).copied()).bits()

@@ -117,9 +117,11 @@ impl<'a> Emitter<'_, '_, 'a> {
                 let so_far = self.builder.load_var(queue[trip]);
                 self.copies[trip].insert(sum.own, so_far);
             }
-            plan.work
-                .iter()
-                .for_each(|&temp| _ = self.value(trip, temp));
+            for &temp in &plan.work {
+                if self.builder.graph[temp].ty == Type::Proof {
+                    self.value(trip, temp);
+                }
+            }
             for (sum, queue) in plan.sums.iter().zip(queues) {
                 let next = self.value(trip, sum.next);
                 self.builder.store_var(queue[trip], next);
