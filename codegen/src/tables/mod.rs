@@ -73,8 +73,6 @@ pub enum Location {
     Register(Reg, Repr),
     /// At this offset from `rbp`.
     Slot(i32, Repr),
-    /// The same for an `int`, plus a constant.
-    Sum(u32, i32),
     /// A number, or the address of an object that never moves.
     Bits(i64),
     /// The compressed reference in the cell at this address.
@@ -139,6 +137,8 @@ pub enum Value {
     Dead,
     /// The value at this index of [`FrameState::live`].
     Live(u32),
+    /// The same for an `int`, plus a constant.
+    Sum(u32, i32),
     /// A number, or the address of an object that never moves.
     Bits(i64),
     /// The state's virtual object with this number.
