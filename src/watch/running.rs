@@ -28,7 +28,7 @@ pub fn attach(settings: &mut Settings, config: Option<Config>) -> Result<()> {
 
 impl jit::Director for Director {
     fn compile(&self, job: &Job, run: &mut Run) {
-        let Some(pipeline) = self.plan.pipeline(job.vm, job.method, job.tier.pipeline()) else {
+        let Some(pipeline) = self.plan.pipeline(job.vm, job.method, job.pipeline) else {
             return;
         };
         let task = Task {

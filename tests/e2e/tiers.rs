@@ -87,6 +87,50 @@ fn a_stress_seed_repeats_exactly_and_adds_events() {
     assert_ne!(counts(&["--stress=6"]), stressed);
 }
 
+/// The log of a generated class, whose `main` calls `f(i)` for each `i` below `calls`.
+fn log_of_generated(body: &str, calls: u32) -> Outcome {
+    let folder = tempdir().unwrap();
+    let source = folder.path().join("G.java");
+    let main = format!("for (int i = 0; i < {calls}; i++) total += f(i);");
+    let members = format!("static int total; static int f(int x) {{ {body} return x; }}");
+    write(
+        &source,
+        format!("class G {{ {members} public static void main(String[] a) {{ {main} }} }}"),
+    );
+    jdk_tool("javac").arg(&source).succeeds();
+    let options = ["-Xbatch", "--log=jit", "--compile=G.f"];
+    jitra(&options)
+        .arg(source.with_extension("class"))
+        .succeeds()
+}
+
+#[test]
+fn a_huge_method_gets_the_lean_pipeline() {
+    let steps = (0..2500).map(|step| format!("x = x * 31 + (x >> 3) ^ {step};"));
+    let body = "if (x < 0) x = 0;".to_owned() + &steps.collect::<String>();
+    assert_contains(&log_of_generated(&body, 8000).stderr, "G.f(I)I: lean");
+}
+
+#[test]
+fn branches_that_wake_one_by_one_cause_no_storm() {
+    let phases = (0..60).map(|phase| format!("if (x >> 14 == {phase}) total += {phase};"));
+    let outcome = log_of_generated(&phases.collect::<String>(), 60 << 14);
+    let compilations = count_events(&outcome, "compiled", "G.f");
+    assert!((3..=10).contains(&compilations), "{}", outcome.stderr);
+}
+
+#[test]
+fn on_one_processor_full_code_comes_late() {
+    let is_optimized = |options: &[&str]| {
+        let program = ["--log=jit", "classfiles/Primes.class", "30000"];
+        let log = jitra(options).args(program).succeeds().stderr;
+        assert_contains(&log, "Primes.isPrime(I)Z: quick");
+        log.contains("Primes.isPrime(I)Z: full")
+    };
+    assert!(is_optimized(&["-Xbatch"]));
+    assert!(!is_optimized(&["-XX:ActiveProcessorCount=1"]));
+}
+
 #[test]
 fn retired_code_is_freed() {
     let folder = tempdir().unwrap();

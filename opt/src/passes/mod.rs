@@ -81,6 +81,11 @@ pub(crate) const PIPELINES: &[(&str, &str, &str)] = &[
          splitssa, dessa, lower",
     ),
     (
+        "lean",
+        "Stands in for `full` on a method too costly for it",
+        "ssa, inline, fixupvars, fixupssa, reduce, fixupssa, dce, splitssa, dessa, lower",
+    ),
+    (
         "textbook",
         "Keeps every local as a var, and takes one step at a time",
         "translate.fold=0, translate.keep_locals=1, translate.speculate=0, translate.intrinsics=0,

@@ -11,7 +11,7 @@ use std::time::Duration;
 use jitra_codegen::{Error, MachineCode};
 use jitra_opt::ir::Arena;
 use jitra_opt::vm::MethodId;
-use jitra_opt::{Config, Observer, PassReport, Pipeline, Request};
+use jitra_opt::{Config, Observer, PassReport, Request};
 use parking_lot::RwLock;
 
 use super::cache::Code;
@@ -19,8 +19,8 @@ use super::policy::{self, Status};
 use super::queue::{self, Entry, Task};
 use super::view::View;
 use super::{
-    Job, LoadedMethod, Output, Tier, assumptions, commands, entries, events, interrupted, options,
-    stress, sweep,
+    Job, LoadedMethod, Output, Tier, assumptions, commands, economy, entries, events, interrupted,
+    options, stress, sweep,
 };
 use crate::link;
 use crate::metadata::Body;
@@ -182,12 +182,10 @@ fn compile(
 }
 
 fn compile_as_usual(thread: &Thread, task: &Task, job: &Job, run: &mut super::Run) {
-    static PIPELINES: LazyLock<[Pipeline; 2]> = LazyLock::new(|| {
-        let config = Config::default();
-        [Tier::Quick, Tier::Full]
-            .map(|tier| config.pipeline(tier.pipeline()).expect("it is built in"))
-    });
-    let usual = Request::new(&PIPELINES[job.tier as usize]);
+    static CONFIG: LazyLock<Config> = LazyLock::new(Config::default);
+    let mut pipelines = CONFIG.pipelines().iter();
+    let pipeline = pipelines.find(|pipeline| pipeline.name == job.pipeline);
+    let usual = Request::new(pipeline.expect("it is built in"));
     let request = Request {
         osr_bci: job.osr_bci,
         verify: options().verify,
@@ -210,7 +208,7 @@ fn work(thread: &Thread, task: &Task) -> Result<(), Error> {
     let job = Job {
         vm: &view,
         method: MethodId(task.method.address()),
-        tier: task.tier,
+        pipeline: economy::pipeline(task),
         osr_bci: task.osr_bci,
         seed,
         back_end: jitra_codegen::Options {

@@ -4,7 +4,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use jitra_opt::ir::Reason;
 use parking_lot::Mutex;
-use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
+use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::frames::CompiledFrame;
 use super::{Tier, events, policy};
@@ -12,20 +12,29 @@ use crate::memory::Condemned;
 use crate::metadata::MethodRef;
 
 /// A deoptimization costs far less than a compilation, and `quick` code is soon replaced anyway.
+/// It bears this many, and one more for each so many bytes of it.
 const QUICK_PATIENCE: u32 = 16;
+const BYTES_PER_FAILURE: u32 = 256;
+/// A method in which this many branches have woken is likely to have more, each worth a compilation.
+const MOST_WOKEN_BRANCHES: u32 = 8;
 /// Each time that recompiling has not cured a site, this many times more failures are borne.
 const BACKOFF: u32 = 8;
 
 /// A bytecode, or with no index a whole method, and the kind of bet.
 type Bet = (MethodRef, Option<u32>, Reason);
 
-static LOST: Mutex<FxHashSet<Bet>> = Mutex::new(FxHashSet::with_hasher(FxBuildHasher));
+/// With each, at how many bytecodes it was lost.
+static LOST: Mutex<FxHashMap<Bet, u32>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 /// How often each bet has cost a method its code.
 static RECOMPILED: Mutex<FxHashMap<(MethodRef, Bet), u32>> =
     Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
 
 pub(super) fn has_failed(method: MethodRef, bci: Option<u32>, reason: Reason) -> bool {
-    LOST.lock().contains(&(method, bci, reason))
+    let lost = LOST.lock();
+    lost.get(&(method, None, reason)).is_some_and(|&sites| {
+        reason == Reason::ColdBranch && sites >= MOST_WOKEN_BRANCHES
+            || lost.contains_key(&(method, bci, reason))
+    })
 }
 
 /// Notes why `frame` must deoptimize, and retires its code if new code should do better.
@@ -39,15 +48,17 @@ pub(super) fn record(frame: &CompiledFrame, reason: Reason) {
         1
     };
     for at in frame.activations().take(concerned) {
-        LOST.lock()
-            .extend([(at.method, Some(at.bci), reason), (at.method, None, reason)]);
+        let mut lost = LOST.lock();
+        if lost.insert((at.method, Some(at.bci), reason), 1).is_none() {
+            *lost.entry((at.method, None, reason)).or_default() += 1;
+        }
     }
     let mut recompiled = RECOMPILED.lock();
     let attempts = recompiled
         .entry((code.method, (site.method, Some(site.bci), reason)))
         .or_default();
     let patience = if code.tier == Tier::Quick {
-        QUICK_PATIENCE
+        QUICK_PATIENCE + code.size / BYTES_PER_FAILURE
     } else {
         1
     };

@@ -9,7 +9,7 @@ use jitra_codegen::machine::{ClassLayout, Machine, RuntimeFunction, StubAddresse
 use jitra_codegen::stubs;
 use jitra_codegen::x64::Features;
 
-use super::{cache, calls, deoptimize, events, leaves, options, policy, stress, traps};
+use super::{cache, calls, deoptimize, economy, events, leaves, options, stress, traps};
 use crate::error::fatal;
 use crate::memory::{METADATA, MetaCell, PAGE, layout, map_fixed, saved};
 use crate::metadata::{Class, DISPLAY_SIZE, Method, State};
@@ -73,7 +73,7 @@ fn describe() -> Machine {
         card_table: crate::heap::cards::table() as u32,
         functions: function_table(),
         stubs: StubAddresses::default(),
-        tick_period: policy::tick_period(),
+        tick_period: economy::tick_period(),
         countdown: stress::countdown_address(),
     }
 }

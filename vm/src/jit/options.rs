@@ -91,7 +91,8 @@ impl Tier {
 pub struct Job<'a> {
     pub vm: &'a dyn Vm,
     pub method: MethodId,
-    pub tier: Tier,
+    /// The name of the usual pipeline for it.
+    pub pipeline: &'static str,
     pub osr_bci: Option<u32>,
     pub seed: Option<u64>,
     pub back_end: jitra_codegen::Options,

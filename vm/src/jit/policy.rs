@@ -6,19 +6,16 @@
 //! that has lost a bet is retired, and the method profiles a little longer each time before it is
 //! recompiled.
 
-use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::{Relaxed, Release};
 
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::cache::{Code, CodeRef};
+use super::economy::{self, EAGERNESS, ITERATIONS_PER_CALL, hot_after, tick_period, warm_after};
 use super::frames::CompiledFrame;
 use super::queue::Task;
-use super::{
-    JitOptions, Mode, Thresholds, Tier, calls, compiler, entries, initial_entry, options, stress,
-    sweep,
-};
+use super::{Mode, Thresholds, Tier, calls, compiler, entries, initial_entry, options, sweep};
 use crate::interpreter::Frame;
 use crate::memory::Condemned;
 use crate::metadata::MethodRef;
@@ -26,27 +23,15 @@ use crate::metadata::profile::Profile;
 use crate::runtime::Result;
 use crate::thread::Thread;
 
-const MAX_TICK_PERIOD: u32 = 1024;
 /// The interpreter reports one in this many iterations of a warm method's loops. It is prime, so
 /// that loops which take turns are all seen.
 const LOOP_SAMPLE: u32 = 61;
-/// A method's loops make it warm after this many iterations for each call that would.
-const ITERATIONS_PER_CALL: u32 = 4;
 /// After a lost bet, a method profiles for this fraction of the time that it first did.
 const RETRY_DIVISOR: u32 = 10;
-
 /// A loop gets `quick` code after this fraction of the iterations that earn it `full` code.
 const QUICK_LOOP_DIVISOR: u32 = 5;
 /// Only if it goes round this often for each call of its method.
 const LONG_LOOP: u32 = 100;
-/// A run that has warmed this many methods is likely to go on. If a processor is spare, methods are
-/// from then on warm this many times as early.
-const LONG_RUN: u32 = 48;
-const EAGERNESS: u32 = 6;
-/// Where the program pays for each compilation, `full` code is due this many times as late.
-const THRIFT: u32 = 4;
-
-static WARMED: AtomicU32 = AtomicU32::new(0);
 /// Never held across a safepoint.
 static RECORDS: Mutex<FxHashMap<MethodRef, Record>> =
     Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
@@ -89,22 +74,6 @@ struct Record {
     retirements: u32,
 }
 
-fn thresholds(method: MethodRef) -> Thresholds {
-    let mut given = options().thresholds;
-    if !options().waits() && !compiler::has_spare_processor() {
-        given.full = given.full.saturating_mul(THRIFT);
-    }
-    stress::thresholds(method).unwrap_or(given)
-}
-
-/// When `quick` code is due, for a threshold at which it pays for its compilation.
-fn warm_after(threshold: u32) -> u32 {
-    match WARMED.load(Relaxed) >= LONG_RUN && compiler::has_spare_processor() {
-        true => threshold / EAGERNESS,
-        false => threshold,
-    }
-}
-
 fn counts(method: MethodRef) -> (u32, u32) {
     let counters = method.counters.get();
     (
@@ -121,8 +90,8 @@ fn ask_after(method: MethodRef, calls: u32) {
 
 fn with_record<R>(method: MethodRef, work: impl FnOnce(&mut Record) -> R) -> R {
     work(RECORDS.lock().entry(method).or_insert_with(|| {
-        WARMED.fetch_add(1, Relaxed);
-        let thresholds = thresholds(method);
+        economy::count_warm_method();
+        let thresholds = economy::given(method);
         Record {
             method,
             thresholds,
@@ -130,7 +99,7 @@ fn with_record<R>(method: MethodRef, work: impl FnOnce(&mut Record) -> R) -> R {
             quick: Code::entered_by(method).map_or(Status::Missing, Status::Ready),
             full: Status::Missing,
             loops: FxHashMap::default(),
-            full_due: (thresholds.full, thresholds.osr),
+            full_due: (hot_after(thresholds.full), hot_after(thresholds.osr)),
             retirements: 0,
         }
     }))
@@ -174,9 +143,12 @@ impl Record {
         let is_long = counts(self.method).0 <= 1 + heat / LONG_LOOP;
         match full {
             _ if is_busy => None,
-            Status::Missing if heat >= hot => self.request(Tier::Full, Some(bci)),
+            Status::Missing if heat >= hot_after(hot) => self.request(Tier::Full, Some(bci)),
             _ if least == Tier::Full => None,
-            Status::Missing if is_long && heat >= warm_after(hot / QUICK_LOOP_DIVISOR) => {
+            Status::Missing
+                if (is_long || heat >= hot)
+                    && heat >= warm_after(self.method, hot / QUICK_LOOP_DIVISOR) =>
+            {
                 self.request(Tier::Quick, Some(bci))
             }
             _ => None,
@@ -200,45 +172,10 @@ impl Record {
     }
 }
 
-/// The counts of calls and of back edges beyond which the interpreter first asks about a method.
-pub fn initial_limits() -> (u32, u32) {
-    limits_under(options())
-}
-
-pub(super) fn limits_under(options: &JitOptions) -> (u32, u32) {
-    let calls = options.thresholds.quick / EAGERNESS;
-    let iterations = calls.saturating_mul(ITERATIONS_PER_CALL);
-    match options.mode {
-        Mode::Interpreted => (u32::MAX, u32::MAX),
-        _ if options.stress.is_some() => (0, 0),
-        Mode::Compiled => (0, 0),
-        Mode::Mixed => (calls, iterations.min(options.thresholds.osr / 2)),
-    }
-}
-
-/// How much a method has run, in calls.
-pub(super) fn heat(method: MethodRef) -> u32 {
-    let iterations = method.counters.back_edges.load(Relaxed);
-    method
-        .counters
-        .invocations
-        .load(Relaxed)
-        .saturating_add(iterations / ITERATIONS_PER_CALL)
-}
-
-pub(super) fn tick_period() -> u32 {
-    let shortest = if options().stress.is_some() {
-        64
-    } else {
-        options().thresholds.full
-    };
-    1 << (shortest / 4).clamp(1, MAX_TICK_PERIOD).ilog2()
-}
-
 /// The interpreter is about to run a method whose calls have passed their limit.
 pub fn method_is_hot(thread: &Thread, method: MethodRef) {
-    let (usual, (calls, back_edges)) = (thresholds(method).quick, counts(method));
-    let warm = warm_after(usual);
+    let (usual, (calls, back_edges)) = (economy::given(method).quick, counts(method));
+    let warm = warm_after(method, usual);
     let is_cold = calls <= warm && back_edges / ITERATIONS_PER_CALL < warm;
     if is_cold && options().mode != Mode::Compiled {
         // The run may turn out to be long meanwhile.
@@ -262,11 +199,11 @@ pub fn method_is_hot(thread: &Thread, method: MethodRef) {
 /// Gives the method's result if compiled code has finished it.
 pub fn loop_is_hot(thread: &Thread, frame: Frame) -> Result<Option<u64>> {
     let (method, bci) = (frame.method(), frame.bci());
-    let (Thresholds { quick, osr, .. }, back_edges) = (thresholds(method), counts(method).1);
+    let (Thresholds { quick, osr, .. }, back_edges) = (economy::given(method), counts(method).1);
     let sample = LOOP_SAMPLE.min(osr / 4).max(1);
     let limit = back_edges.saturating_add(sample - 1);
     method.counters.back_edge_limit.store(limit, Relaxed);
-    let warm = warm_after(quick).saturating_mul(ITERATIONS_PER_CALL);
+    let warm = warm_after(method, quick).saturating_mul(ITERATIONS_PER_CALL);
     if back_edges < warm.min(osr / 2) && options().mode != Mode::Compiled {
         return Ok(None);
     }
@@ -332,6 +269,7 @@ pub(super) fn retire(code: CodeRef) -> bool {
         *status = Status::Missing;
         record.retirements += 1;
         let Thresholds { quick, full, osr } = record.thresholds;
+        let (full, osr) = (hot_after(full), hot_after(osr));
         let retirements = record.retirements;
         let delay = |threshold: u32| (threshold / RETRY_DIVISOR).saturating_mul(retirements);
         let (calls, back_edges) = counts(code.method);

@@ -8,13 +8,15 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
-use super::Tier;
 use super::policy::{self, Status};
+use super::{Tier, economy};
 use crate::memory::Condemned;
 use crate::metadata::MethodRef;
 
-/// Comparing more tasks than this would take as long as compiling one.
-const MAX_CANDIDATES: usize = 128;
+/// Ranking reads counters that the program is writing, so it is done only after this long, and
+/// after a little longer for each task.
+const RANKING_PERIOD: Duration = Duration::from_millis(1);
+const PERIOD_PER_TASK: Duration = Duration::from_micros(4);
 /// A method's pace is taken over at most this long.
 const WINDOW: Duration = Duration::from_millis(10);
 /// What every compilation costs, as a length of bytecode.
@@ -42,27 +44,61 @@ pub(super) struct Entry {
     /// A recent time, and the method's heat then.
     since: Instant,
     heat: u32,
+    /// As of the last ranking.
+    worth: f32,
+    /// The share of its cost that grows with its gain.
+    efficiency: f32,
+}
+
+struct Queue {
+    /// The best is last.
+    ranked: Vec<Entry>,
+    unranked: Vec<Entry>,
+    next_ranking: Option<Instant>,
 }
 
 /// Urgent tasks gain most for their time. Then loops, as a thread is stuck in each.
-static QUEUES: Mutex<[Vec<Entry>; 3]> = Mutex::new([const { Vec::new() }; 3]);
+static QUEUES: Mutex<[Queue; 3]> = Mutex::new([Queue::EMPTY; 3]);
 static WAITING: Condvar = Condvar::new();
 
 impl Entry {
-    /// How fast it would pay for itself, or `None` if it has stopped running.
-    fn worth(&mut self, now: Instant) -> Option<f32> {
-        let (method, elapsed) = (self.task.method, now - self.since);
-        let runs = policy::heat(method).saturating_sub(self.heat);
-        if elapsed > WINDOW && self.waiter.is_none() {
-            if runs == 0 {
-                return None;
-            }
+    /// Works out how fast it would pay for itself. Says whether its method is still running.
+    fn appraise(&mut self, now: Instant) -> bool {
+        let elapsed = now - self.since;
+        let runs = economy::heat(self.task.method).saturating_sub(self.heat);
+        let pace = (runs as f32 + 1.0) / (elapsed + WINDOW / 16).as_secs_f32();
+        self.worth = pace * self.efficiency;
+        if elapsed > WINDOW {
             self.since += elapsed / 2;
             self.heat += runs.div_ceil(2);
         }
-        let pace = (runs as f32 + 1.0) / (elapsed + WINDOW / 16).as_secs_f32();
-        let size = method.bytecode().len() as f32;
-        Some(pace * size / (size + FIXED_COST))
+        runs > 0 || elapsed <= WINDOW || self.waiter.is_some()
+    }
+}
+
+impl Queue {
+    const EMPTY: Self = Self {
+        ranked: Vec::new(),
+        unranked: Vec::new(),
+        next_ranking: None,
+    };
+
+    fn len(&self) -> usize {
+        self.ranked.len() + self.unranked.len()
+    }
+
+    fn take_best(&mut self) -> Option<Entry> {
+        let now = (self.len() > 0).then(Instant::now)?;
+        if self.ranked.is_empty() || Some(now) >= self.next_ranking {
+            self.ranked.append(&mut self.unranked);
+            // If a method runs again, it will ask again.
+            for stopped in self.ranked.extract_if(.., |entry| !entry.appraise(now)) {
+                policy::settle(&stopped.task, Status::Missing);
+            }
+            self.ranked.sort_by(|a, b| a.worth.total_cmp(&b.worth));
+            self.next_ranking = Some(now + RANKING_PERIOD + PERIOD_PER_TASK * self.len() as u32);
+        }
+        self.ranked.pop()
     }
 }
 
@@ -73,53 +109,41 @@ pub(super) fn push(task: Task, waiter: Option<Sender<()>>) -> usize {
         Some(_) => 1,
         None => 2,
     };
+    let size = task.method.bytecode().len() as f32;
     let entry = Entry {
         task,
         waiter,
         since: Instant::now(),
-        heat: policy::heat(task.method),
+        heat: economy::heat(task.method),
+        worth: 0.0,
+        efficiency: size / (size + FIXED_COST),
     };
     let mut queues = QUEUES.lock();
-    queues[rank].push(entry);
-    let waiting = queues.iter().map(Vec::len).sum();
+    queues[rank].unranked.push(entry);
+    let waiting = queues.iter().map(Queue::len).sum();
     drop(queues);
     WAITING.notify_one();
     waiting
 }
 
-fn take_best(queue: &mut Vec<Entry>) -> Option<Entry> {
-    let now = (!queue.is_empty()).then(Instant::now)?;
-    let (mut best, mut index) = (None, 0);
-    while index < queue.len().min(MAX_CANDIDATES) {
-        let Some(worth) = queue[index].worth(now) else {
-            // If it runs again, it will ask again.
-            policy::settle(&queue.swap_remove(index).task, Status::Missing);
-            continue;
-        };
-        if best.is_none_or(|(_, most)| worth > most) {
-            best = Some((index, worth));
-        }
-        index += 1;
-    }
-    best.map(|(index, _)| queue.swap_remove(index))
-}
-
 pub(super) fn take_urgent() -> Option<Entry> {
-    take_best(&mut QUEUES.lock()[0])
+    QUEUES.lock()[0].take_best()
 }
 
 pub(super) fn take_any() -> Option<Entry> {
-    QUEUES.lock().iter_mut().find_map(take_best)
+    QUEUES.lock().iter_mut().find_map(Queue::take_best)
 }
 
 pub(super) fn wait_for_any() {
     WAITING.wait_while(&mut QUEUES.lock(), |queues| {
-        queues.iter().all(Vec::is_empty)
+        queues.iter().all(|queue| queue.len() == 0)
     });
 }
 
 pub(super) fn forget(dead: &Condemned) {
     for queue in QUEUES.lock().iter_mut() {
-        queue.retain(|entry| !dead.holds(entry.task.method));
+        for entries in [&mut queue.ranked, &mut queue.unranked] {
+            entries.retain(|entry| !dead.holds(entry.task.method));
+        }
     }
 }

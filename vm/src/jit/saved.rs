@@ -8,8 +8,8 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::compiler;
 use super::queue::Task;
 use super::{
-    JitOptions, Mode, Thresholds, Tier, assumptions, initial_entry, machine, options, passing,
-    policy,
+    JitOptions, Mode, Thresholds, Tier, assumptions, economy, initial_entry, machine, options,
+    passing,
 };
 use crate::link;
 use crate::memory::Meta;
@@ -38,7 +38,7 @@ pub fn compile_for_image(thread: &Thread, methods: impl Iterator<Item = MethodRe
         );
     }
     assumptions::save();
-    let limits = policy::limits_under(&JitOptions::default());
+    let limits = economy::limits_under(&JitOptions::default());
     for method in all_methods() {
         method.counters.reset(limits);
         // A run that filled this cache would have to copy its page.
@@ -71,7 +71,7 @@ pub fn resume() {
         return;
     }
     assumptions::forget_saved();
-    let limits = policy::initial_limits();
+    let limits = economy::initial_limits();
     for method in all_methods() {
         method.counters.set_limits(limits);
         // Writing only where needed leaves most pages shared.
