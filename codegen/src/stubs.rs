@@ -282,9 +282,9 @@ impl Generator<'_> {
         let (done, null) = (self.code.label(), self.code.label());
         let finish = |code: &mut Assembler| code.emit(Code::Retnq, &[]);
         let code = &mut self.code;
-        code.emit(Code::Inc_rm32, &[cell(0)]);
         code.emit(Code::Test_rm64_r64, &[qword(object); 2]);
         code.jump(Some(Cond::Equal), null);
+        code.emit(Code::Inc_rm32, &[cell(0)]);
         code.emit(
             Code::Mov_r32_rm32,
             &[class, Physical::at(object, object::CLASS)],

@@ -298,7 +298,8 @@ pub trait Vm {
     ///
     /// A branch has `[taken, not taken]`. A switch has a cell for each case, and then the
     /// default's. A call, `checkcast`, `instanceof` or `aastore` has
-    /// `[count, nulls, class, its count, class, its count]`.
+    /// `[objects, others, class, its count, class, its count]`. The others are nulls, and calls
+    /// whose receivers nobody looked at.
     fn profile_at(&self, _method: MethodId, _bci: u32) -> Option<u32> {
         None
     }

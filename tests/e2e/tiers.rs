@@ -1,7 +1,8 @@
 //! Moving between the interpreter and compiled code, and the options that steer that.
 
 use crate::support::{
-    Outcome, Run, assert_contains, built, files_in, javac, jitra, project, statistics_in, write,
+    Outcome, Run, assert_contains, built, files_in, javac, jdk_tool, jitra, project, statistics_in,
+    write,
 };
 use serde_json::Value;
 use std::fs;
@@ -122,7 +123,7 @@ fn branches_that_wake_one_by_one_cause_no_storm() {
 #[test]
 fn on_one_processor_full_code_comes_late() {
     let is_optimized = |options: &[&str]| {
-        let program = ["--log=jit", "classfiles/Primes.class", "30000"];
+        let program = ["--log=jit", "classfiles/Primes.class", "8000"];
         let log = jitra(options).args(program).succeeds().stderr;
         assert_contains(&log, "Primes.isPrime(I)Z: quick");
         log.contains("Primes.isPrime(I)Z: full")

@@ -4,6 +4,7 @@
 use jitra_bytecode::{InvokeKind, MethodDescriptor};
 
 use super::method::Translator;
+use super::profile::{UNTYPED, cell};
 use super::{Exits, Settings, type_of};
 use crate::build::{Builder, Condition};
 use crate::decide;
@@ -121,9 +122,19 @@ impl Translator<'_, '_, '_> {
             .collect(operands.filter(|&slot| slot != self.b.graph.dead()));
 
         if let Some(cells) = self.profile_cells().filter(|_| self.settings.profiles) {
-            match target.dispatch {
-                Dispatch::Direct => self.b.op(Op::Count(cells), Type::Void, &[]),
-                _ => self.b.op(Op::CountType(cells), Type::Void, &operands[..1]),
+            // While the target is unique, the receiver's class would tell the inliner nothing.
+            let has_one_target = match (target.dispatch, target.named_class) {
+                (Dispatch::Direct, _) => true,
+                (Dispatch::Virtual(_), Some(class)) => self
+                    .b
+                    .vm
+                    .assume_unique_target(class, target.method)
+                    .is_some(),
+                _ => false,
+            };
+            match has_one_target {
+                true => self.b.op(Op::Count(cell(cells, UNTYPED)), Type::Void, &[]),
+                false => self.b.op(Op::CountType(cells), Type::Void, &operands[..1]),
             };
         }
         if has_receiver {

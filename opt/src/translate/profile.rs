@@ -6,6 +6,10 @@ use crate::vm::{ClassId, MethodId, Vm};
 /// A site must have run this often before what it never did counts as unlikely.
 pub(super) const ENOUGH_RUNS: u32 = 32;
 
+/// The first cell of a call or a type check counts the objects that it saw. This one counts nulls,
+/// and the calls whose receivers nobody looked at.
+pub(super) const UNTYPED: usize = 1;
+
 /// The address of cell number `index` of the profile at `cells`.
 pub(super) fn cell(cells: u32, index: usize) -> u32 {
     cells + 4 * index as u32
@@ -25,9 +29,7 @@ impl TypeProfile {
         let cells = vm.profile_at(method, bci)?;
         let [count, nulls, first, firsts, second, seconds] =
             std::array::from_fn(|index| vm.read_counter(cell(cells, index)));
-        let objects = count
-            .saturating_sub(nulls)
-            .max(firsts.saturating_add(seconds));
+        let objects = count.max(firsts.saturating_add(seconds));
         let seen = [(first, firsts), (second, seconds)]
             .into_iter()
             .filter(|&(class, _)| class != 0);
@@ -52,7 +54,8 @@ impl TypeProfile {
 /// profile. A call further out that has none counts as running once.
 pub(super) fn call_frequency(graph: &Graph, vm: &dyn Vm, position: Position) -> Option<f32> {
     let mut shares = graph.inline_chain(position).map(|(method, bci)| {
-        let calls = vm.read_counter(vm.profile_at(method, bci)?) as f32;
+        let cells = vm.profile_at(method, bci)?;
+        let calls = vm.read_counter(cells) as f32 + vm.read_counter(cell(cells, UNTYPED)) as f32;
         let counters = vm.counters(method)?;
         let entries = vm.read_counter(counters.invocations);
         let share = calls / entries.max(1) as f32;

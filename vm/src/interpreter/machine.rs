@@ -12,7 +12,7 @@ use super::linking::{self, Callee};
 use super::registers::{Operand, Registers};
 use crate::heap::object::{ELEMENTS_OFFSET, size_of_type};
 use crate::heap::{self, Object};
-use crate::metadata::profile::{EXECUTIONS, bump};
+use crate::metadata::profile::{UNTYPED, bump};
 use crate::metadata::{CallSite, ClassRef, FieldRef, MethodRef, Resolved, Use};
 use crate::runtime::{Result, Throw, arrays, faults};
 use crate::thread::Thread;
@@ -370,9 +370,9 @@ impl Machine<'_> {
             }
         };
         if kind == InvokeKind::Static {
-            self.count(EXECUTIONS);
+            self.count(UNTYPED);
         } else if kind == InvokeKind::Special {
-            self.count(EXECUTIONS);
+            self.count(UNTYPED);
             self.object_at(method.argument_slots.into())?;
         } else {
             let Some(receiver) = self.record_type(method.argument_slots.into()) else {
@@ -393,7 +393,7 @@ impl Machine<'_> {
 
     #[inline(always)]
     fn call_site(&mut self, site: &CallSite, has_receiver: bool) -> Result<()> {
-        self.count(EXECUTIONS);
+        self.count(UNTYPED);
         if has_receiver {
             self.object_at(
                 usize::from(site.adapter.argument_slots) - usize::from(site.appendix.is_some()),

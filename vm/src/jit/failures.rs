@@ -69,7 +69,7 @@ pub(super) fn record(frame: &CompiledFrame, reason: Reason) {
 }
 
 pub(super) fn forget(dead: &Condemned) {
-    LOST.lock().retain(|&(method, ..)| !dead.holds(method));
+    LOST.lock().retain(|&(method, ..), _| !dead.holds(method));
     RECOMPILED
         .lock()
         .retain(|&(method, (inlined, ..)), _| !dead.holds(method) && !dead.holds(inlined));

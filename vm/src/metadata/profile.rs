@@ -14,9 +14,10 @@ use crate::memory::{CLASS_FILES, COUNTERS, Condemned, METADATA, Meta, MetaCell};
 pub const TAKEN: usize = 0;
 pub const NOT_TAKEN: usize = 1;
 /// The cells of a type test, a reference array store or a call that selects by its receiver. Two
-/// (class, count) pairs follow. Any other call has only the first.
-pub const EXECUTIONS: usize = 0;
-pub const NULLS: usize = 1;
+/// (class, count) pairs follow. Any other call has only the first two.
+pub const OBJECTS: usize = 0;
+/// Nulls, and calls whose receivers nobody looked at.
+pub const UNTYPED: usize = 1;
 pub const FIRST_CLASS: usize = 2;
 pub const TYPE_SITE_CELLS: usize = 6;
 
@@ -149,11 +150,11 @@ impl Profile {
     #[inline]
     pub fn record_type(&self, bci: usize, class: Option<ClassRef>) {
         let cells = &self.cells(bci)[..TYPE_SITE_CELLS];
-        bump(&cells[EXECUTIONS]);
         let Some(class) = class else {
-            bump(&cells[NULLS]);
+            bump(&cells[UNTYPED]);
             return;
         };
+        bump(&cells[OBJECTS]);
         for [seen, count] in cells[FIRST_CLASS..].as_chunks().0 {
             if seen.load(Relaxed) == 0 {
                 seen.store(class.address(), Relaxed);
@@ -170,7 +171,7 @@ fn cell_count(instruction: &Instruction) -> usize {
     use Instruction::*;
     match instruction {
         If { .. } | IfZero { .. } => 2,
-        Invoke(InvokeKind::Static | InvokeKind::Special | InvokeKind::Dynamic, _) => 1,
+        Invoke(InvokeKind::Static | InvokeKind::Special | InvokeKind::Dynamic, _) => 2,
         Switch(switch) => switch.case_count() + 1,
         Invoke(..) | CheckCast(_) | InstanceOf(_) | ArrayStore(BasicType::Reference) => {
             TYPE_SITE_CELLS
