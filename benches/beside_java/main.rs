@@ -1,16 +1,27 @@
 //! Times Jitra beside the JDK's own `java`, in turns. A speed above 1 means that Jitra is faster.
 //!
-//! The words `programs` and `loops` pick one of the two parts, and any others pick names within
+//! The words `small`, `programs`, `loops` and `paths` pick parts, and any others pick names within
 //! them. `--against=JAVA` adds another peer, and Jitra is then set against the fastest.
 
 mod loops;
+mod paths;
 mod programs;
+mod small;
 
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
 use std::process::{Command, Output};
 
-/// What both parts need.
+type Report = fn(&Bench) -> Result<()>;
+
+const PARTS: [(&str, Report); 4] = [
+    ("small", small::report),
+    ("programs", programs::report),
+    ("loops", loops::report),
+    ("paths", paths::report),
+];
+
+/// What every part needs.
 struct Bench {
     jdk: PathBuf,
     /// Jitra, and then its peers.
@@ -25,7 +36,7 @@ fn main() -> Result<()> {
     let (options, words): (Vec<_>, Vec<_>) =
         (std::env::args().skip(1)).partition(|word| word.starts_with('-'));
     let (parts, names): (Vec<_>, Vec<_>) =
-        (words.into_iter()).partition(|word| word == "programs" || word == "loops");
+        (words.into_iter()).partition(|word| PARTS.iter().any(|(part, _)| word == part));
     let mut jvms = vec![env!("CARGO_BIN_EXE_jitra").into(), jdk.join("bin/java")];
     jvms.extend(
         options
@@ -40,16 +51,15 @@ fn main() -> Result<()> {
         folder: tempfile::tempdir()?,
     };
     let is_wanted = |part: &str| parts.is_empty() || parts.iter().any(|word| word == part);
-    if is_wanted("programs") {
-        programs::report(&bench)?;
-    }
-    if is_wanted("loops") {
-        loops::report(&bench)?;
-    }
-    Ok(())
+    let mut wanted = PARTS.into_iter().filter(|(part, _)| is_wanted(part));
+    wanted.try_for_each(|(_, report)| report(&bench))
 }
 
 impl Bench {
+    fn is_wanted(&self, name: &str) -> bool {
+        self.names.is_empty() || self.names.iter().any(|word| name.contains(word))
+    }
+
     fn compile(&self, sources: &[PathBuf]) -> Result<()> {
         let mut javac = Command::new(self.jdk.join("bin/javac"));
         output_of(javac.arg("-d").arg(self.folder.path()).args(sources)).map(drop)
@@ -87,4 +97,9 @@ fn against_fastest(times: &[f64]) -> [f64; 2] {
 fn geometric_mean(speeds: impl Iterator<Item = f64>) -> f64 {
     let logarithms: Vec<f64> = speeds.map(f64::ln).collect();
     (logarithms.iter().sum::<f64>() / logarithms.len() as f64).exp()
+}
+
+fn median(mut times: Vec<f64>) -> f64 {
+    times.sort_by(f64::total_cmp);
+    times[times.len() / 2]
 }

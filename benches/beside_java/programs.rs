@@ -1,7 +1,7 @@
 //! The programs in `benches/programs`. "Whole" is a process that does one round of work. "Warm" is
 //! the median of the last rounds of a long run.
 
-use crate::{Bench, against_fastest, geometric_mean, in_benches, output_of};
+use crate::{Bench, against_fastest, geometric_mean, in_benches, median, output_of};
 use anyhow::{Result, ensure};
 use std::path::Path;
 use std::time::Instant;
@@ -88,9 +88,4 @@ fn run(bench: &Bench, jvm: &Path, name: &str, rounds: usize) -> Result<Run> {
         whole,
         rounds: nanoseconds.map(|time| time / 1e6).collect(),
     })
-}
-
-fn median(mut times: Vec<f64>) -> f64 {
-    times.sort_by(f64::total_cmp);
-    times[times.len() / 2]
 }

@@ -73,7 +73,7 @@ public class Paths {
 
     public static void main(String[] args) throws Throwable {
         for (Map.Entry<String, Step> entry : steps().entrySet()) {
-            if (args.length > 0 && !entry.getKey().contains(args[0])) continue;
+            if (args.length > 0 && Arrays.stream(args).noneMatch(entry.getKey()::contains)) continue;
             double best = Double.MAX_VALUE;
             long sum = 0, end = System.nanoTime() + 300_000_000;
             for (int count = 16; System.nanoTime() < end; ) {
@@ -84,7 +84,7 @@ public class Paths {
                 else best = Math.min(best, (double) spent / count);
             }
             sink = sum;
-            System.out.printf("%s\t%.1f%n", entry.getKey(), best);
+            System.out.printf(Locale.ROOT, "%s\t%.1f%n", entry.getKey(), best);
         }
     }
 }

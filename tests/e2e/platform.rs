@@ -64,6 +64,24 @@ fn a_variable_that_is_never_read_again_keeps_its_object_in_cold_code() {
     assert_eq!(probe(&[], "weak").succeeds().stdout, "true\n");
 }
 
+fn resident_mebibytes(action: &str) -> Vec<u32> {
+    let printed = probe(&["-Xmx1g"], action).succeeds().stdout;
+    printed.lines().map(|line| line.parse().unwrap()).collect()
+}
+
+#[test]
+fn the_heap_gives_memory_back() {
+    let sizes = resident_mebibytes("shrink");
+    assert!(sizes[0] > 300 && sizes[1] < sizes[0] / 3, "{sizes:?}");
+}
+
+#[test]
+fn defining_classes_without_end_takes_no_more_and_more_memory() {
+    // Kept, the later classes would take 50 MiB.
+    let sizes = resident_mebibytes("define");
+    assert!(sizes[1] < sizes[0] + 15, "{sizes:?}");
+}
+
 #[test]
 fn linkage_errors_are_hotspots() {
     let [old, new] =

@@ -46,6 +46,10 @@ public class Probe {
                 + " " + new SplittableRandom().nextLong());
     }
 
+    static long residentMebibytes() throws IOException {
+        return Long.parseLong(Files.readString(Path.of("/proc/self/statm")).split(" ")[1]) >> 8;
+    }
+
     static sun.misc.Unsafe unsafe() throws Exception {
         Field field = sun.misc.Unsafe.class.getDeclaredField("theUnsafe");
         field.setAccessible(true);
@@ -69,6 +73,22 @@ public class Probe {
                 Thread.sleep(600_000);
             }
             case "terminal" -> System.out.println((System.console() != null) + " " + System.getProperty("sun.stdout.encoding"));
+            case "shrink" -> {
+                List<int[]> data = new ArrayList<>();
+                while (data.size() < 300_000) data.add(new int[256]);
+                System.gc();
+                System.out.println(residentMebibytes());
+                data.clear();
+                System.gc();
+                System.out.println(residentMebibytes());
+            }
+            case "define" -> {
+                byte[] bytes = Probe.class.getResourceAsStream("Probe.class").readAllBytes();
+                for (int i = 0; i < 6000; i++) {
+                    new ClassLoader() {{ defineClass(null, bytes, 0, bytes.length); }};
+                    if (i == 1999 || i == 5999) System.out.println(residentMebibytes());
+                }
+            }
             case "limits" -> {
                 Runtime runtime = Runtime.getRuntime();
                 System.out.println(runtime.availableProcessors() + " " + (runtime.maxMemory() >> 20));

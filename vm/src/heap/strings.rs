@@ -7,6 +7,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use jitra_bytecode::{BasicType, Text};
 use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
+use smallvec::SmallVec;
 
 use super::{FieldOffset, Handle, Object, RootCell, new_array, new_instance};
 use crate::memory::saved;
@@ -74,7 +75,11 @@ pub fn units(string: Handle) -> Vec<u16> {
 
 /// The string in modified UTF-8.
 pub fn encode(string: Handle) -> Vec<u8> {
-    Text::encode(units(string))
+    let is_plain = |coder, bytes: &[u8]| coder == LATIN1 && bytes.is_ascii() && !bytes.contains(&0);
+    let plain = with_contents(string, |coder, bytes| {
+        is_plain(coder, bytes).then(|| bytes.to_vec())
+    });
+    plain.unwrap_or_else(|| Text::encode(units(string)))
 }
 
 /// A class or package name in modified UTF-8, with slashes for dots.
@@ -106,37 +111,63 @@ pub(super) fn interned_table() -> Option<Object> {
 }
 
 pub fn intern_text(thread: &Thread, text: Text) -> Result<Handle> {
-    intern(thread, from_text(thread, text)?)
+    let contents = (LATIN1, text.0);
+    let known = text.0.is_ascii().then(|| {
+        let _interning = INTERNING.lock();
+        search(thread, contents).ok()
+    });
+    known
+        .flatten()
+        .map_or_else(|| intern(thread, from_text(thread, text)?), Ok)
+}
+
+fn hash_of(contents: (u8, &[u8])) -> u32 {
+    FxBuildHasher.hash_one(contents) as u32 | 1 << 31
+}
+
+/// The interned string, or else the index for it if the table has room. The table must be locked.
+fn search(thread: &Thread, contents: (u8, &[u8])) -> std::result::Result<Handle, Option<usize>> {
+    let hash = hash_of(contents);
+    let is_wanted = |known| with_contents(known, |coder, bytes| (coder, bytes) == contents);
+    let (strings, hashes) = STRINGS.get(thread).zip(HASHES.get(thread)).ok_or(None)?;
+    for index in probe(hash, strings.length()) {
+        match hashes.with_elements(|hashes: &mut [u32]| hashes[index]) {
+            0 => return Err((TAKEN.load(Relaxed) as usize * 2 < strings.length()).then_some(index)),
+            other if other != hash => {}
+            _ if let Some(known) = strings
+                .element(thread, index)
+                .filter(|&known| is_wanted(known)) =>
+            {
+                return Ok(known);
+            }
+            _ => {}
+        }
+    }
+    Err(None)
 }
 
 pub fn intern(thread: &Thread, string: Handle) -> Result<Handle> {
-    let contents = |string| with_contents(string, |coder, bytes| (coder, bytes.to_vec()));
-    let wanted = contents(string);
-    let hash = FxBuildHasher.hash_one(&wanted) as u32 | 1 << 31;
+    let (coder, bytes) = with_contents(string, |coder, bytes| {
+        (coder, SmallVec::<[u8; 64]>::from_slice(bytes))
+    });
+    let contents = (coder, &bytes[..]);
+    let hash = hash_of(contents);
     loop {
         let interning = INTERNING.lock();
-        let taken = TAKEN.load(Relaxed) as usize;
-        let arrays = STRINGS.get(thread).zip(HASHES.get(thread));
-        let Some((strings, hashes)) = arrays.filter(|(strings, _)| taken * 2 < strings.length())
-        else {
-            // Allocation may collect, or run Java code that interns.
-            drop(interning);
-            thread.scope(|| rebuild(thread))?;
-            continue;
-        };
-        for index in probe(hash, strings.length()) {
-            match hashes.with_elements(|hashes: &mut [u32]| hashes[index]) {
-                0 => {
-                    hashes.with_elements(|hashes| hashes[index] = hash);
-                    strings.set_element(index, string);
-                    TAKEN.fetch_add(1, Relaxed);
-                    return Ok(string);
-                }
-                other if other != hash => {}
-                _ => match strings.element(thread, index) {
-                    Some(known) if contents(known) == wanted => return Ok(known),
-                    _ => {}
-                },
+        match search(thread, contents) {
+            Ok(known) => return Ok(known),
+            Err(Some(index))
+                if let Some((strings, hashes)) = STRINGS.get(thread).zip(HASHES.get(thread)) =>
+            {
+                hashes.with_elements(|hashes| hashes[index] = hash);
+                strings.set_element(index, string);
+                TAKEN.fetch_add(1, Relaxed);
+                return Ok(string);
+            }
+            Err(_) => {
+                // Allocation may collect, or run Java code that interns.
+                drop(interning);
+                thread.scope(|| rebuild(thread))?;
             }
         }
     }

@@ -60,6 +60,7 @@ pub(super) fn blank(
         next_sibling: MetaCell::empty(),
         initializer: AtomicU32::new(0),
         this_index: 0,
+        known_modifiers: AtomicU32::new(0),
         name,
         interfaces: &[],
         all_interfaces: &[],

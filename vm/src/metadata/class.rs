@@ -109,6 +109,8 @@ pub struct Class {
     pub initializer: AtomicU32,
     /// The pool index that names this class.
     pub this_index: u32,
+    /// [`ClassRef::modifiers`] and one bit more, once that has been asked for.
+    pub known_modifiers: AtomicU32,
     /// With slashes; an array's is its descriptor.
     pub name: Text<'static>,
     pub interfaces: &'static [ClassRef],

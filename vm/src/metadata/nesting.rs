@@ -1,5 +1,7 @@
 //! Which classes are declared inside which, as the `InnerClasses` attribute tells.
 
+use std::sync::atomic::Ordering::Relaxed;
+
 use jitra_bytecode::access;
 
 use super::{Class, ClassRef};
@@ -34,6 +36,14 @@ impl Class {
 impl ClassRef {
     /// `Class.getModifiers`.
     pub fn modifiers(self) -> u16 {
+        if self.known_modifiers.load(Relaxed) == 0 {
+            self.known_modifiers
+                .store(1 << u16::BITS | u32::from(self.read_modifiers()), Relaxed);
+        }
+        self.known_modifiers.load(Relaxed) as u16
+    }
+
+    fn read_modifiers(self) -> u16 {
         const VISIBILITY: u16 = access::PUBLIC | access::PRIVATE | access::PROTECTED;
         let element = self.innermost();
         let row = element.nesting_of(&element);

@@ -46,6 +46,14 @@ pub extern "C" fn allocate_instance(_unsafe: Object, mirror: Option<Object>) -> 
     })
 }
 
+pub extern "C" fn array_length(array: Option<Object>) -> Attempt {
+    attempt(|_| {
+        array
+            .filter(|array| array.class().is_array())
+            .map(|array| array.length() as u64)
+    })
+}
+
 pub extern "C" fn new_array(element: Option<Object>, length: i32) -> Attempt {
     making(|thread| heap::try_allocate_array(thread, element?.mirrored().array.get()?, length))
 }

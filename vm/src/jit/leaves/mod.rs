@@ -55,6 +55,7 @@ leaves! {
         Reads "scopedValueCache" "()[Ljava/lang/Object;" => scoped_value_cache,
     }
     "java/lang/reflect/Array" {
+        Attempt "getLength" "(Ljava/lang/Object;)I" => attempts::array_length,
         Attempt "newArray" "(Ljava/lang/Class;I)Ljava/lang/Object;" => attempts::new_array,
     }
     "jdk/internal/misc/Unsafe" {
@@ -107,9 +108,13 @@ leaves! {
         Attempt "isAssignableFrom" "(Ljava/lang/Class;)Z" => attempts::is_assignable_from,
         Reads "getSuperclass" "()Ljava/lang/Class;" => superclass,
         Reads "isInstance" "(Ljava/lang/Object;)Z" => is_instance,
+        Reads "getModifiers" "()I" => modifiers,
         Reads "isArray" "()Z" => is_array,
         Reads "isInterface" "()Z" => is_interface,
         Reads "isPrimitive" "()Z" => is_primitive,
+    }
+    "jdk/internal/reflect/Reflection" {
+        Reads "getClassAccessFlags" "(Ljava/lang/Class;)I" => access_flags,
     }
     "java/lang/StrictMath" {
         Pure "sin" "(D)D" => numbers::sin,
@@ -204,6 +209,14 @@ extern "C" fn is_instance(mirror: Object, object: Option<Object>) -> u64 {
 
 extern "C" fn is_array(mirror: Object) -> u64 {
     mirror.mirrored().is_array().into()
+}
+
+extern "C" fn modifiers(mirror: Object) -> u64 {
+    mirror.mirrored().modifiers().into()
+}
+
+extern "C" fn access_flags(mirror: Option<Object>) -> u64 {
+    mirror.map_or(0, |mirror| mirror.mirrored().access.into())
 }
 
 extern "C" fn is_interface(mirror: Object) -> u64 {
