@@ -63,12 +63,27 @@ fn repeated(count: usize, mut line: impl FnMut(usize) -> String) -> String {
     })
 }
 
+/// Each of many locals changes in each of these nested loops.
+fn crowded_loops(depth: usize) -> String {
+    const LOCALS: usize = 1000;
+    let declared = repeated(LOCALS, |i| format!("int v{i} = x;"));
+    let loops = repeated(depth, |i| {
+        format!("for (int i{i} = 0; i{i} < a[0]; i{i}++)")
+    });
+    let changed = repeated(LOCALS, |i| format!("v{i} += v{};", (i + 1) % LOCALS));
+    format!(
+        "{declared} {loops} {{ {changed} }} {}",
+        repeated(LOCALS, |i| format!("x += v{i};"))
+    )
+}
+
 /// Bodies for `int f(int[] a, int x)`, each about as large as a class file allows in one way.
-fn giants() -> [String; 6] {
+fn giants() -> [String; 7] {
     [
         repeated(200, |i| {
             format!("for (int i{i} = 0; i{i} < a[{i} & 1]; i{i}++)")
         }) + "x += a[x & 7];",
+        crowded_loops(100),
         repeated(1500, |i| {
             format!("for (int i = 0; i < a.length; i++) x += a[i] ^ {i};")
         }),
@@ -125,6 +140,38 @@ fn giant_methods_are_compiled_within_the_cap() {
         "--compile=Giants.f*",
     ];
     assert_eq!(run(&eager), run(&["-Xint"]));
+}
+
+#[test]
+fn a_costly_method_gets_fewer_passes_or_none() {
+    let folder = tempdir().unwrap();
+    let compile = |depth: usize| {
+        let source = folder.path().join("Costly.java");
+        write(
+            &source,
+            format!(
+                "class Costly {{ static int f(int[] a, int x) {{ {} return x; }} }}",
+                crowded_loops(depth)
+            ),
+        );
+        jdk_tool("javac").arg("-J-Xss64m").arg(source).succeeds();
+        let mut command = capped(&[
+            "opt",
+            "Costly.class",
+            "--method=Costly.f",
+            "--time-passes",
+            "--emit=none",
+        ]);
+        command.current_dir(&folder);
+        command
+    };
+    assert_contains(&compile(2).succeeds().stderr, "phiopt");
+    let times = compile(80).succeeds().stderr;
+    assert!(
+        times.contains("translate") && !times.contains("phiopt"),
+        "{times}"
+    );
+    compile(500).fails_saying("too large to compile");
 }
 
 #[test]

@@ -4,8 +4,6 @@ use std::fmt;
 use std::io::{self, Write};
 use std::path::PathBuf;
 
-use crate::runtime::known::release::SUPPORTED;
-
 /// Why the VM could not start.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
@@ -13,8 +11,12 @@ pub enum Error {
     Read { path: PathBuf, cause: io::Error },
     #[error("{} is damaged or not a JDK's module image", .0.display())]
     ModuleImage(PathBuf),
-    #[error("the JDK in {} is version {found}; Jitra runs on {SUPPORTED:?}", home.display())]
-    JdkVersion { home: PathBuf, found: u16 },
+    #[error("the JDK in {} is version {found}; Jitra runs on {supported:?}", home.display())]
+    JdkVersion {
+        home: PathBuf,
+        found: u16,
+        supported: &'static [u16],
+    },
     #[error("cannot load the JDK's native library: {0}")]
     Library(String),
     #[error("cannot reserve {mebibytes} MiB for the heap ({cause}); try a smaller -Xmx")]

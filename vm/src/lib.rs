@@ -1,6 +1,7 @@
 //! The Java virtual machine: it runs the installed JDK's class library and native libraries.
 //!
-//! From the bottom up:
+//! Loading, allocating and throwing each need the others, so the modules call each other both ways.
+//! Their types build on each other from the bottom up:
 //!
 //! | Module | Job |
 //! |---|---|

@@ -37,7 +37,9 @@ libfuzzer_sys::fuzz_target!(|bytes: &[u8]| {
             && let Some(code) = method.code(&class.pool).unwrap()
         {
             let inlined = inline_subroutines(&code, &class.pool).unwrap();
-            let code = inlined.as_ref().map_or(code, |bytes| Code::parse(bytes).unwrap());
+            let code = inlined
+                .as_ref()
+                .map_or(code, |bytes| Code::parse(bytes).unwrap());
             Flow::new(&code, &class.pool).unwrap();
         }
     }

@@ -146,6 +146,12 @@ impl<'b, 'a> Builder<'b, 'a> {
         })
     }
 
+    /// `object` as an instance of `class`, which `proof` shows it to be.
+    pub fn cast(&mut self, object: Temp, class: crate::vm::ClassId, proof: Temp) -> Temp {
+        let exact = false;
+        self.proven(Op::Cast { class, exact }, Type::Ref, &[object], proof)
+    }
+
     pub fn stateful(&mut self, op: Op, ty: Type, args: &[Temp], state: StateId) -> Temp {
         self.emit(Inst {
             state: Some(state),

@@ -60,7 +60,7 @@ impl Cond {
     }
 }
 
-/// A question that a branch, a guard or [`Op::Test`] asks. None is a safepoint.
+/// A question that a branch, a guard or [`Op::Test`](super::Op::Test) asks. None is a safepoint.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub enum Test {
     /// `[a, b]`

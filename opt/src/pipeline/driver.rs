@@ -5,13 +5,16 @@ use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::time::{Duration, Instant};
 
 use super::{Action, CompileError, Pipeline};
-use crate::Session;
 use crate::check::{Behaviour, verify};
 use crate::ir::{Arena, Form, Graph};
 use crate::passes::{DESSA, LOWER};
 use crate::text::method_name;
 use crate::translate::translate;
 use crate::vm::{MethodId, Vm};
+use crate::{Session, decide};
+
+/// A method that translates to more instructions gets only the actions that code needs.
+const MAX_OPTIMIZED: usize = 150_000;
 
 /// How to run a pipeline.
 #[derive(Clone, Copy, Debug)]
@@ -145,16 +148,27 @@ fn drive(
         settled: Vec::new(),
         behaviour: None,
     };
+    let mut limit = request.limit;
     if from_bytecode {
-        driver.step("translate", |session| translate(session).map(|()| true))?;
+        driver.step("translate", |session| {
+            translate(session)?;
+            let size = session.graph.insts.len();
+            if size > MAX_OPTIMIZED {
+                let start = session.graph.exit_position(session.graph.order[0]);
+                decide!(
+                    session,
+                    start,
+                    "not optimized",
+                    "{size} instructions would cost too much"
+                );
+                limit = Some(0);
+            }
+            Ok(true)
+        })?;
     } else {
         driver.step("parse", |_| Ok(true))?;
     }
-    for action in pipeline
-        .actions
-        .iter()
-        .take(request.limit.unwrap_or(usize::MAX))
-    {
+    for action in pipeline.actions.iter().take(limit.unwrap_or(usize::MAX)) {
         driver.run(action)?;
     }
     if request.lower && matches!(driver.session.graph.form, Form::Ssa | Form::Mixed) {

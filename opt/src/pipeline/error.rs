@@ -71,6 +71,8 @@ pub enum CompileError {
     NoCode,
     #[error("bad bytecode: {0}")]
     Bytecode(#[from] jitra_bytecode::Error),
+    #[error("the method is too large to compile")]
+    TooLarge,
     #[error("no loop starts at bytecode {0}")]
     BadOsrEntry(u32),
     #[error(transparent)]

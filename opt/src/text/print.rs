@@ -69,7 +69,7 @@ pub fn print(graph: &Graph, vm: &dyn Vm, options: PrintOptions) -> String {
         .collect()
 }
 
-/// The lines of [`print`], for tools that link them to other views.
+/// The lines of [`print()`], for tools that link them to other views.
 pub fn lines(graph: &Graph, vm: &dyn Vm, options: PrintOptions) -> Vec<Line> {
     let mut printer = Printer {
         graph,

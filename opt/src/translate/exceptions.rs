@@ -147,15 +147,7 @@ impl Translator<'_, '_, '_> {
             if let Some(caught) = caught {
                 self.b.block = caught;
                 let proof = self.b.op(Op::Anchor, Type::Proof, &[]);
-                let cast = self.b.proven(
-                    Op::Cast {
-                        class,
-                        exact: false,
-                    },
-                    Type::Ref,
-                    &[exception],
-                    proof,
-                );
+                let cast = self.b.cast(exception, class, proof);
                 self.discard(1);
                 self.push(cast);
                 self.fork_to(caught, handler.target);

@@ -298,15 +298,7 @@ impl Invoker<'_, '_, '_> {
                 let fits =
                     Condition::new(Test::Instance { class, null: true }, &site.args[1..], true);
                 let proof = self.require(site, fits)?;
-                return Ok(self.builder.proven(
-                    Op::Cast {
-                        class,
-                        exact: false,
-                    },
-                    Type::Ref,
-                    &site.args[1..],
-                    proof,
-                ));
+                return Ok(self.builder.cast(site.args[1], class, proof));
             }
             "isAssignableFrom" => vm.is_subtype(self.constant_class(site.args[1])?, class),
             "isArray" => vm.class(class).element.is_some(),

@@ -57,15 +57,7 @@ impl Invoker<'_, '_, '_> {
         let lengths = [0, 1].map(|side| {
             let array = match is_array(&&facts[side]) {
                 true => arrays[side],
-                false => self.builder.proven(
-                    Op::Cast {
-                        class,
-                        exact: false,
-                    },
-                    Type::Ref,
-                    &[arrays[side]],
-                    same_class,
-                ),
+                false => self.builder.cast(arrays[side], class, same_class),
             };
             self.builder
                 .proven(Op::Length, Type::Int, &[array], proofs[side])

@@ -262,6 +262,9 @@ impl<'t, 'b, 'a> Translator<'t, 'b, 'a> {
         self.arrive(body.first);
         let mut steps = Vec::new();
         for block in &body.outline.loops.layout[1..] {
+            if self.b.graph.insts.len() > super::MAX_INSTRUCTIONS {
+                break;
+            }
             self.current = block.index();
             self.move_to(body.flow.blocks[self.current].start);
             if self.open_block().is_some() {

@@ -32,6 +32,9 @@ use crate::ir::{Block, Op, Temp, Type};
 use crate::pipeline::{Action, ActionOption, CompileError, Needs};
 use method::{Body, Translator};
 
+/// Translation stops here. Only many locals in many nested loops come near.
+const MAX_INSTRUCTIONS: usize = 1_000_000;
+
 /// The row that holds the translator's options. It runs first in every pipeline.
 pub const TRANSLATE: Action = Action::new(
     "translate",
@@ -125,6 +128,9 @@ pub(crate) fn translate(session: &mut Session) -> Result<(), CompileError> {
         bytecode_bytes: &mut session.bytecode_bytes,
     };
     let exits = Translator::root(&mut invoker, &body)?;
+    if builder.graph.insts.len() > MAX_INSTRUCTIONS {
+        return Err(CompileError::TooLarge);
+    }
     for (exits, op) in [(exits.returns, Op::Return), (exits.throws, Op::Throw)] {
         for (block, value) in exits {
             builder.block = block;

@@ -314,15 +314,7 @@ impl Translator<'_, '_, '_> {
         if let Some(class) = class {
             let fits = Condition::new(Test::Instance { class, null: true }, &[object], true);
             let proof = self.check(fits, Fault::ClassCast, &[object])?;
-            object = self.b.proven(
-                Op::Cast {
-                    class,
-                    exact: false,
-                },
-                Type::Ref,
-                &[object],
-                proof,
-            );
+            object = self.b.cast(object, class, proof);
         }
         self.discard(1);
         Some(object)

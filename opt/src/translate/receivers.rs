@@ -53,15 +53,7 @@ impl<'a> Invoker<'_, '_, 'a> {
             let class = vm.method(target).class;
             if class != bound && vm.is_subtype(class, bound) {
                 let here = self.builder.op(Op::Anchor, Type::Proof, &[]);
-                site.args[0] = self.builder.proven(
-                    Op::Cast {
-                        class,
-                        exact: false,
-                    },
-                    Type::Ref,
-                    &site.args[..1],
-                    here,
-                );
+                site.args[0] = self.builder.cast(site.args[0], class, here);
             }
             self.call_target(site, target, "no loaded class overrides it", exits);
             return Some(());
@@ -80,15 +72,7 @@ impl<'a> Invoker<'_, '_, 'a> {
             let is_holder =
                 Condition::new(Test::Instance { class, null: true }, &site.args[..1], true);
             let proof = self.guard(&site, is_holder, Reason::TypeProfile)?;
-            site.args[0] = self.builder.proven(
-                Op::Cast {
-                    class,
-                    exact: false,
-                },
-                Type::Ref,
-                &site.args[..1],
-                proof,
-            );
+            site.args[0] = self.builder.cast(site.args[0], class, proof);
             self.call_target(site, target, "only one loaded class implements it", exits);
             return Some(());
         }

@@ -1,4 +1,4 @@
-//! Loadable constants and `invokedynamic`, which the library links unless [`direct`] can.
+//! Loadable constants and `invokedynamic`, which the library links unless `direct` can.
 
 use jitra_bytecode::{BasicType, Constant, MethodDescriptor, Reader};
 use parking_lot::Mutex;

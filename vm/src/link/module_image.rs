@@ -48,6 +48,7 @@ pub fn open_module_image(home: &Path) -> Result<(), Error> {
     known::release::select(major).map_err(|found| Error::JdkVersion {
         home: home.to_owned(),
         found,
+        supported: &known::release::SUPPORTED,
     })?;
     IMAGE.get_or_init(|| image);
     Ok(())

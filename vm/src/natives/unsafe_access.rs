@@ -10,7 +10,7 @@ use crate::heap::{Handle, Primitive, strings};
 use crate::link;
 use crate::metadata::{ClassRef, FieldRef, MethodRef};
 use crate::runtime::exceptions::{ILLEGAL_ARGUMENT, INTERNAL_ERROR};
-use crate::runtime::{Result, Throw};
+use crate::runtime::{Result, Throw, machine};
 use crate::thread::{Thread, stack, stop_the_world};
 
 // Every load on x86-64 is already ordered as a volatile one must be.
@@ -174,8 +174,8 @@ fn element_size(class: ClassRef) -> Result<i32> {
 
 fn load_average(_: &Thread, _: Unused, averages: Handle, count: i32) -> i32 {
     averages.with_elements(|averages: &mut [f64]| {
-        // SAFETY: it writes no more than the slice holds.
-        unsafe { libc::getloadavg(averages.as_mut_ptr(), count.min(averages.len() as i32)) }
+        let count = averages.len().min(count as usize);
+        machine::load_averages(&mut averages[..count])
     })
 }
 

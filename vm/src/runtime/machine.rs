@@ -108,3 +108,9 @@ mod tests {
         );
     }
 }
+
+/// Fills in the averages over 1, 5 and 15 minutes, and returns how many, or -1.
+pub fn load_averages(averages: &mut [f64]) -> i32 {
+    // SAFETY: it writes no more than the slice holds.
+    unsafe { libc::getloadavg(averages.as_mut_ptr(), averages.len() as i32) }
+}

@@ -1,7 +1,7 @@
 //! Object locks.
 //!
 //! An uncontended lock is two bits of the header and an entry on its owner's lock stack. Under
-//! contention, or for `wait`, it inflates to a [`Monitor`] in a table. A contender cannot tell who
+//! contention, or for `wait`, it inflates to a `Monitor` in a table. A contender cannot tell who
 //! holds a fast lock, so it records an anonymous owner, and the holder claims the monitor when it
 //! next meets it. Collections deflate idle monitors.
 
