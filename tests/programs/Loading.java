@@ -98,6 +98,8 @@ public class Loading {
     }
 
     public static void main(String[] args) throws Throwable {
+        java.lang.reflect.Proxy.newProxyInstance(null, new Class<?>[] {Runnable.class}, (self, method, arguments) -> null);
+        attempt("packages", () -> Arrays.stream(Package.getPackages()).anyMatch(known -> known.getName().contains("proxy") || known.getName().equals("jitra")));
         attempt("agreeing", () -> run(new Isolating("Loading$User").loadClass("Loading$User")).getClass());
         attempt("disagreeing", () -> run(new Isolating("Loading$User", "Loading$Shared").loadClass("Loading$User")));
         byte[] shared = bytesOf("Loading$Shared");

@@ -69,7 +69,7 @@ pub fn set_boot_unnamed(module: Handle) {
 }
 
 /// Registers a named module's packages with its loader.
-pub fn define(thread: &Thread, module: Handle, packages: Handle) -> Result<()> {
+pub fn define(thread: &Thread, module: Handle, packages: Handle, has_location: bool) -> Result<()> {
     let loader = loader_of(module.reference(thread, &known::MODULE_LOADER));
     let name = Value::from(module.reference(thread, &known::MODULE_NAME)).handle()?;
     let metadata = METADATA.of(loader.realm);
@@ -77,9 +77,11 @@ pub fn define(thread: &Thread, module: Handle, packages: Handle) -> Result<()> {
     let root = Root::within(loader.realm, module);
     for package in packages.elements(thread).flatten() {
         let package = Text(metadata.copy(&strings::internal_name(package)));
-        loader
-            .packages
-            .insert(loader.realm, package, Package::new(root, name));
+        loader.packages.insert(
+            loader.realm,
+            package,
+            Package::new(root, name, has_location),
+        );
     }
     if name == BASE {
         for class in hierarchy::all_classes().chain(synthetic::primitives()) {

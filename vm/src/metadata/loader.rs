@@ -48,6 +48,8 @@ pub struct Package {
     pub module: Root,
     exported_to_all: AtomicU32,
     pub module_name: Text<'static>,
+    /// A module that the library makes up, for proxies say, comes from nowhere.
+    pub has_location: bool,
 }
 
 impl Loader {
@@ -88,8 +90,9 @@ impl Loader {
 }
 
 impl Package {
-    pub fn new(module: Root, module_name: Text<'static>) -> Self {
+    pub fn new(module: Root, module_name: Text<'static>, has_location: bool) -> Self {
         Self {
+            has_location,
             module,
             exported_to_all: AtomicU32::new(0),
             module_name,

@@ -194,11 +194,11 @@ fn define_module(
     module: Handle,
     is_open: bool,
     version: Option<Handle>,
-    _: Unused,
+    location: Option<Handle>,
     packages: Handle,
 ) -> Result<()> {
     module.set_reference(&known::MODULE_VERSION, version);
-    modules::define(thread, module, packages)?;
+    modules::define(thread, module, packages, location.is_some())?;
     if is_open {
         packages
             .elements(thread)
@@ -223,6 +223,12 @@ fn boot_packages() -> impl Iterator<Item = Text<'static>> {
         .classes
         .iter()
         .map(|(name, _)| name.package())
+        .filter(|&name| {
+            Loader::boot()
+                .packages
+                .get(name)
+                .is_some_and(|package| package.has_location)
+        })
 }
 
 fn boot_package_names(thread: &Thread) -> Result<Handle> {
