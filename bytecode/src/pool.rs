@@ -106,7 +106,8 @@ impl<'a> Pool<'a> {
         tag.unwrap_or(0)
     }
 
-    #[inline]
+    // Each caller wants one sort of entry, so inlining removes most of this.
+    #[inline(always)]
     pub fn get(&self, index: u16) -> Result<Constant<'a>> {
         let Some(mut entry) = self.entry(index) else {
             return wrong(index, "a constant");

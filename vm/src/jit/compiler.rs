@@ -111,7 +111,7 @@ fn perform(thread: &Thread, entry: Entry) {
     let task = entry.task;
     let working = WORKING.read();
     let was_compiling = IS_COMPILING.replace(true);
-    let outcome = contained("the compiler", || work(thread, &task));
+    let outcome = contained("the compiler", || work(thread, &entry));
     IS_COMPILING.set(was_compiling);
     // A panic may have come while it was looking at the heap.
     thread.become_safe();
@@ -181,7 +181,7 @@ fn compile(
     })
 }
 
-fn compile_as_usual(thread: &Thread, task: &Task, job: &Job, run: &mut super::Run) {
+fn compile_as_usual(thread: &Thread, entry: &Entry, job: &Job, run: &mut super::Run) {
     static CONFIG: LazyLock<Config> = LazyLock::new(Config::default);
     let mut pipelines = CONFIG.pipelines().iter();
     let pipeline = pipelines.find(|pipeline| pipeline.name == job.pipeline);
@@ -193,16 +193,17 @@ fn compile_as_usual(thread: &Thread, task: &Task, job: &Job, run: &mut super::Ru
         ..usual
     };
     // Interpreted methods lose too much to wait behind a long compilation.
-    let gives_way = !task.is_urgent() && has_spare_processor();
+    let gives_way = !entry.task.is_urgent() && has_spare_processor();
     let mut between_passes = |_: &PassReport| {
-        while let Some(entry) = gives_way.then(queue::take_urgent).flatten() {
-            perform(thread, entry);
+        while gives_way && let Some(urgent) = queue::take_urgent(entry.worth) {
+            perform(thread, urgent);
         }
     };
     _ = run(&request, &mut between_passes, job.back_end);
 }
 
-fn work(thread: &Thread, task: &Task) -> Result<(), Error> {
+fn work(thread: &Thread, entry: &Entry) -> Result<(), Error> {
+    let task = &entry.task;
     let view = View::new(thread, task.tier);
     let seed = stress::seed_for(task.method);
     let job = Job {
@@ -229,7 +230,7 @@ fn work(thread: &Thread, task: &Task) -> Result<(), Error> {
         _ if commands::is_excluded(task.method) => {}
         _ if task.osr_bci.is_none() && entries::replacement(task.method).is_some() => {}
         Some(director) => director.compile(&job, &mut run),
-        None => compile_as_usual(thread, task, &job, &mut run),
+        None => compile_as_usual(thread, entry, &job, &mut run),
     }
     let Some(product) = outcome.transpose()? else {
         policy::settle(task, Status::Refused);

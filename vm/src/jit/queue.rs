@@ -21,6 +21,9 @@ const PERIOD_PER_TASK: Duration = Duration::from_micros(4);
 const WINDOW: Duration = Duration::from_millis(10);
 /// What every compilation costs, as a length of bytecode.
 const FIXED_COST: f32 = 24.0;
+/// Leaving the interpreter gains this many times more, for each run and for its cost, than leaving
+/// `quick` code.
+const URGENCY: f32 = 250.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Task {
@@ -45,8 +48,8 @@ pub(super) struct Entry {
     since: Instant,
     heat: u32,
     /// As of the last ranking.
-    worth: f32,
-    /// The share of its cost that grows with its gain.
+    pub worth: f32,
+    /// What each run gains, for the cost of the task.
     efficiency: f32,
 }
 
@@ -57,8 +60,8 @@ struct Queue {
     next_ranking: Option<Instant>,
 }
 
-/// Urgent tasks gain most for their time. Then loops, as a thread is stuck in each.
-static QUEUES: Mutex<[Queue; 3]> = Mutex::new([Queue::EMPTY; 3]);
+/// The urgent tasks, which can go between the passes of others, and those others.
+static QUEUES: Mutex<[Queue; 2]> = Mutex::new([Queue::EMPTY; 2]);
 static WAITING: Condvar = Condvar::new();
 
 impl Entry {
@@ -87,7 +90,8 @@ impl Queue {
         self.ranked.len() + self.unranked.len()
     }
 
-    fn take_best(&mut self) -> Option<Entry> {
+    /// The worth of the best task, which is then the last of `ranked`.
+    fn best(&mut self) -> Option<f32> {
         let now = (self.len() > 0).then(Instant::now)?;
         if self.ranked.is_empty() || Some(now) >= self.next_ranking {
             self.ranked.append(&mut self.unranked);
@@ -98,16 +102,16 @@ impl Queue {
             self.ranked.sort_by(|a, b| a.worth.total_cmp(&b.worth));
             self.next_ranking = Some(now + RANKING_PERIOD + PERIOD_PER_TASK * self.len() as u32);
         }
-        self.ranked.pop()
+        Some(self.ranked.last()?.worth)
     }
 }
 
 /// Returns how many tasks are waiting.
 pub(super) fn push(task: Task, waiter: Option<Sender<()>>) -> usize {
-    let rank = match task.osr_bci {
-        _ if task.is_urgent() => 0,
-        Some(_) => 1,
-        None => 2,
+    let (rank, gain) = if task.is_urgent() {
+        (0, URGENCY)
+    } else {
+        (1, 1.0)
     };
     let size = task.method.bytecode().len() as f32;
     let entry = Entry {
@@ -116,7 +120,7 @@ pub(super) fn push(task: Task, waiter: Option<Sender<()>>) -> usize {
         since: Instant::now(),
         heat: economy::heat(task.method),
         worth: 0.0,
-        efficiency: size / (size + FIXED_COST),
+        efficiency: gain * size / (size + FIXED_COST),
     };
     let mut queues = QUEUES.lock();
     queues[rank].unranked.push(entry);
@@ -126,12 +130,20 @@ pub(super) fn push(task: Task, waiter: Option<Sender<()>>) -> usize {
     waiting
 }
 
-pub(super) fn take_urgent() -> Option<Entry> {
-    QUEUES.lock()[0].take_best()
+/// An urgent task that is worth more than this.
+pub(super) fn take_urgent(least: f32) -> Option<Entry> {
+    let [urgent, _] = &mut *QUEUES.lock();
+    (urgent.best()? > least).then(|| urgent.ranked.pop())?
 }
 
 pub(super) fn take_any() -> Option<Entry> {
-    QUEUES.lock().iter_mut().find_map(Queue::take_best)
+    let [urgent, other] = &mut *QUEUES.lock();
+    let better = if urgent.best() >= other.best() {
+        urgent
+    } else {
+        other
+    };
+    better.ranked.pop()
 }
 
 pub(super) fn wait_for_any() {
