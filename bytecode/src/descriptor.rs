@@ -22,6 +22,7 @@ impl Kind {
         Kind::Reference,
     ];
 
+    #[inline]
     pub fn slots(self) -> usize {
         match self {
             Kind::Long | Kind::Double => 2,

@@ -150,6 +150,7 @@ pub enum StackOp {
 
 impl StackOp {
     /// How many slots it takes, and which of those (0 is the deepest) it leaves, in order.
+    #[inline]
     pub fn shuffle(self) -> (usize, &'static [usize]) {
         match self {
             Self::Pop => (1, &[]),

@@ -251,8 +251,6 @@ pub(super) fn run(thread: &Thread) -> Result<u64> {
                 monitor::exit(thread, m.object_at(1)?).map_err(|throw| m.fail(throw))?;
                 m.shuffle(StackOp::Pop);
             }
-            // Naming the last byte makes the table of jumps whole, so it needs no range check.
-            u8::MAX => return Err(m.fail(VERIFY.with("Reserved instruction"))),
             // Subroutines were inlined when the class was defined.
             opcode => return Err(m.fail(VERIFY.with(format_args!("Bad instruction {opcode}")))),
         }
