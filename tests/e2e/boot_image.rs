@@ -262,7 +262,7 @@ fn taken_addresses_and_a_noexec_mount_cost_only_time() {
             pages_at(3 << 20),
             "addresses that it needs are taken",
         ),
-        ("NOEXEC", "1".into(), "not permitted"),
+        ("NOEXEC", "1".into(), "noexec mount"),
     ] {
         let run = |sharing| {
             let mut command = jitra(&[sharing, "-Xmx64m", "-cp"]);

@@ -25,6 +25,8 @@ pub enum Error {
     Thread(io::Error),
     #[error("no boot image: {0}")]
     Image(io::Error),
+    #[error(transparent)]
+    Build(io::Error),
     #[error("the JDK failed to boot: {0}")]
     Boot(String),
 }

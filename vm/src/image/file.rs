@@ -121,7 +121,11 @@ impl<'a> Image<'a> {
         if regions[0].len() > heap::usage().max / 2 {
             return unfit("the heap is too small for it");
         }
-        memory::check_executable(file)?;
+        if let Err(cause) = memory::check_executable(file) {
+            return unfit(&format!(
+                "its code cannot be run from there, as on a noexec mount: {cause}"
+            ));
+        }
         Ok(Self {
             file,
             regions,

@@ -108,8 +108,8 @@ pub fn obstacle(options: &Options) -> Option<String> {
 /// Boots the JDK in this process, which must do nothing else with the VM, and writes an image.
 /// Another process must have [rehearsed](rehearse) in `stage`.
 pub fn build(java_home: &Path, stage: &Path, output: &mut File) -> Result<(), Error> {
-    let report = Report::read(stage).map_err(Error::Image)?;
-    let identity = identity(java_home).map_err(Error::Image)?;
+    let report = Report::read(stage).map_err(Error::Build)?;
+    let identity = identity(java_home).map_err(Error::Build)?;
     IS_BUILDING.store(true, Ordering::Relaxed);
     let stand_ins = FRESH_PROPERTIES.into_iter().filter_map(|key| match key {
         // These must be real.
@@ -126,13 +126,13 @@ pub fn build(java_home: &Path, stage: &Path, output: &mut File) -> Result<(), Er
     let methods = methods.map_err(|throw| Error::Boot(throw.describe(thread)))?;
     packing::arrange(thread, &methods);
     heap::collect(thread, heap::Collection::Full);
-    run_state::check().map_err(|reason| Error::Image(io::Error::other(reason)))?;
+    run_state::check().map_err(|reason| Error::Build(io::Error::other(reason)))?;
     if file::holds(MARK.as_bytes()) {
-        return Err(Error::Image(io::Error::other(
+        return Err(Error::Build(io::Error::other(
             "a class has kept a property of the run that built it",
         )));
     }
-    file::write(&identity, output).map_err(Error::Image)
+    file::write(&identity, output).map_err(Error::Build)
 }
 
 /// Those of the processes that build an image.

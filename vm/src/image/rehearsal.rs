@@ -63,9 +63,9 @@ fn is_named_in_jdk(class: ClassRef) -> bool {
 
 /// Rehearses in `folder`, leaves the report there, and ends the process.
 pub fn rehearse(java_home: &Path, folder: &Path) -> std::result::Result<Infallible, Error> {
-    fs::create_dir(folder.join("jitra")).map_err(Error::Image)?;
+    fs::create_dir(folder.join("jitra")).map_err(Error::Build)?;
     for (suffix, bytes) in CLASSES {
-        fs::write(folder.join(format!("{MAIN}{suffix}.class")), bytes).map_err(Error::Image)?;
+        fs::write(folder.join(format!("{MAIN}{suffix}.class")), bytes).map_err(Error::Build)?;
     }
     let thread = boot::boot(Options {
         properties: vec![("java.class.path".into(), folder.display().to_string())],
@@ -88,7 +88,7 @@ pub fn rehearse(java_home: &Path, folder: &Path) -> std::result::Result<Infallib
         topics: topics.iter().map(runs).collect(),
     };
     let report = serde_json::to_vec(&report).expect("it is plain data");
-    fs::write(folder.join(REPORT), report).map_err(Error::Image)?;
+    fs::write(folder.join(REPORT), report).map_err(Error::Build)?;
     exit::halt(thread, 0)
 }
 

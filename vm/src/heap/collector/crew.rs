@@ -133,6 +133,6 @@ mod tests {
                 .map(|thread| thread.join().unwrap())
                 .sum()
         });
-        assert_eq!(total, (1..1 << 20).sum());
+        assert_eq!(total, (1..1 << 20).sum::<u64>());
     }
 }
