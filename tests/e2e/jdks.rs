@@ -151,3 +151,36 @@ fn a_linked_runtime_with_shared_strings() {
 fn a_zipped_linked_runtime() {
     runs_on_linked_runtime("2");
 }
+
+fn incubating(feature: &str, statement: &str) -> Outcome {
+    let folder = tempdir().unwrap();
+    let module = format!("jdk.incubator.{feature}");
+    let main =
+        format!("public static void main(String[] args) throws Throwable {{ {statement}; }}");
+    write(
+        &folder.path().join("Main.java"),
+        format!("import {module}.*; class Main {{ {main} }}"),
+    );
+    let options = [
+        "--add-modules",
+        &module,
+        "--enable-native-access=ALL-UNNAMED",
+        "Main.java",
+    ];
+    jitra(&options).current_dir(&folder).outcome()
+}
+
+#[test]
+fn incubating_modules_work_or_are_refused_by_name() {
+    let sum =
+        "IntVector.broadcast(IntVector.SPECIES_128, 3).add(4).reduceLanes(VectorOperators.ADD)";
+    let outcome = incubating("vector", &format!("System.out.println({sum})"));
+    assert_eq!(outcome.stdout, "28\n", "{}", outcome.stderr);
+    if *RELEASE == 17 {
+        let call = "CLinker.getInstance().downcallHandle(java.lang.invoke.MethodType.methodType(void.class), FunctionDescriptor.ofVoid())";
+        assert_contains(
+            &incubating("foreign", call).stderr,
+            "does not support the incubating foreign linker",
+        );
+    }
+}

@@ -11,7 +11,7 @@ use std::process::Command;
 /// Stands for a main class, when mutants are only to be linked.
 const NOT_RUN: &str = "-";
 /// Undamaged, each program takes a few milliseconds.
-const HOTSPOT_MILLISECONDS: &str = "500";
+const HOTSPOT_MILLISECONDS: &str = "1500";
 const PATIENT_MILLISECONDS: &str = "60000";
 const MUTANTS_IN_PROCESS: usize = 5000;
 
@@ -46,14 +46,16 @@ fn verdicts(
     lines
 }
 
+/// Its optimizing compiler would only take time from so many short runs.
+fn hotspot() -> Command {
+    let mut java = jdk_tool("java");
+    java.args(["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]);
+    java
+}
+
 fn verdicts_agree(classes: &Path, main: &str, count: usize) {
     let seeds: Vec<usize> = (0..count).collect();
-    let theirs = verdicts(
-        || jdk_tool("java"),
-        (classes, main),
-        HOTSPOT_MILLISECONDS,
-        &seeds,
-    );
+    let theirs = verdicts(hotspot, (classes, main), HOTSPOT_MILLISECONDS, &seeds);
     let finished = seeds.into_iter().zip(theirs);
     let (seeds, theirs): (Vec<_>, Vec<_>) = finished
         .filter(|(_, line)| !line.ends_with("timed out"))

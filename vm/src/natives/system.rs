@@ -108,6 +108,12 @@ natives! {
         "handle0" => handle_signal,
         "raise0" => |_: &Thread, signal| signals::raise(signal),
     }
+    // Told that no shape is compiled, the incubating Vector API runs its plain loops.
+    "jdk/internal/vm/vector/VectorSupport" {
+        "registerNatives" => nothing,
+        "getMaxLaneCount" => |_: &Thread| -1,
+        "getCPUFeatures" => |thread: &Thread| strings::new(thread, ""),
+    }
     "jdk/internal/perf/Perf" {
         "registerNatives" => nothing,
         "createLong" => new_counter,

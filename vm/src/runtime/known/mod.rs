@@ -37,8 +37,10 @@ pub const REPLACED_METHODS: &[(&str, &str)] = &[
 
 /// Fields that count as volatile, as (class, name). Compiled code must look at an arena's state at
 /// each access, or a loop would go on using memory that another thread has freed.
-pub const VOLATILE_FIELDS: [(&str, &str); 1] =
-    [("jdk/internal/foreign/MemorySessionImpl", "state")];
+pub const VOLATILE_FIELDS: [(&str, &str); 2] = [
+    ("jdk/internal/foreign/SharedScope", "state"),
+    ("jdk/internal/foreign/MemorySessionImpl", "state"),
+];
 
 pub const PLATFORM_LOADER_NAME: &str = "jdk/internal/loader/ClassLoaders$PlatformClassLoader";
 pub const APPLICATION_LOADER_NAME: &str = "jdk/internal/loader/ClassLoaders$AppClassLoader";
