@@ -12,6 +12,13 @@ pub fn apply(op: Op, from: Type, to: Type, args: &[i64]) -> Option<i64> {
     let bits = match (op, args) {
         (Op::Unary(op), &[a]) => unary(op, from, a),
         (Op::Binary(op), &[a, b]) => binary(op, from, a, b)?,
+        (Op::MulAdd, &[a, b, c]) if from == Type::Float => {
+            let [a, b, c] = [a, b, c].map(|bits| f32::from_bits(bits as u32));
+            a.mul_add(b, c).to_bits().into()
+        }
+        (Op::MulAdd, &[a, b, c]) => {
+            real_bits(from, real(from, a).mul_add(real(from, b), real(from, c)))
+        }
         (Op::Convert, &[a]) => convert(from, to, a),
         (Op::Reinterpret, &[a]) => a,
         (Op::Compare { nan }, &[a, b]) => {

@@ -34,6 +34,8 @@ pub struct Layout {
     pub hash_shift: u32,
     /// Whether the back end can count bits, and leading and trailing zeros.
     pub bit_counts: bool,
+    /// Whether it has [`Op::MulAdd`].
+    pub fuses: bool,
     /// What the back end can do with [`Type::Vector`], if it has that.
     pub vectors: Option<Vectors>,
 }
@@ -66,6 +68,7 @@ impl Default for Layout {
             array_elements: 16,
             hash_shift: 7,
             bit_counts: true,
+            fuses: false,
             vectors: None,
         }
     }

@@ -104,6 +104,10 @@ public final class VectorShapes {
             for (int i = 0; i < n; i++) moreDoubles[i] = Math.floor(Math.sqrt(Math.abs(doubles[i])) * -floats[i]) + a[i];
             return 0;
         });
+        check("fused", (n, k) -> {
+            for (int i = 0; i < n; i++) { moreFloats[i] = Math.fma(floats[i], 0.1f, k); moreDoubles[i] = Math.fma(i, doubles[i], 0.1); }
+            return 0;
+        });
         check("truncate", (n, k) -> { for (int i = 0; i < n; i++) c[i] = (int) (floats[i] * 3); return 0; });
         check("truncateLong", (n, k) -> { for (int i = 0; i < n; i++) moreLongs[i] = (long) doubles[i]; return 0; });
         check("backwards", (n, k) -> { for (int i = n; i >= k; i--) b[i] = Math.max(b[i], a[i - k] + i); return 0; });

@@ -150,6 +150,31 @@ impl Lowerer<'_> {
         Some(())
     }
 
+    pub fn scalar_mul_add(&mut self, temp: Temp) {
+        let codes = [
+            VEX_Vfmadd231ss_xmm_xmm_xmmm32,
+            VEX_Vfmadd231sd_xmm_xmm_xmmm64,
+        ];
+        self.mul_add(
+            pick(codes, self.graph[temp].ty == Type::Double),
+            Size::Xmm,
+            temp,
+        );
+    }
+
+    /// The instruction adds the product to its first operand.
+    pub fn mul_add(&mut self, code: Code, size: Size, temp: Temp) {
+        let (operands, to) = (self.values(self.graph[temp].args), self.result(temp));
+        let to = self.b.in_place(to, operands[2]);
+        let args = [
+            to,
+            self.b.read_late(operands[0]),
+            self.b.read_late(operands[1]),
+        ];
+        self.b.x86(code, &args.map(|arg| arg.sized(size)));
+        self.b.end();
+    }
+
     pub fn convert(&mut self, temp: Temp, operand: Temp) {
         let types = (self.graph[operand].ty, self.graph[temp].ty);
         let (from, to) = (self.value(operand), self.result(temp));

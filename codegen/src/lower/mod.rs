@@ -107,6 +107,7 @@ impl Lowerer<'_> {
             Op::Unary(op) => self.integer_unary(op, temp, args[0])?,
             Op::Binary(op) if ty.is_floating() => self.float_binary(op, temp, args)?,
             Op::Binary(op) => self.integer_binary(op, temp, args[0], args[1]),
+            Op::MulAdd if self.machine.features.fma => self.scalar_mul_add(temp),
             Op::Convert => self.convert(temp, args[0]),
             Op::Reinterpret => self.reinterpret(temp, args[0]),
             Op::Compare { nan } => self.three_way(temp, args[0], args[1], nan),

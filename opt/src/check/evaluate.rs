@@ -228,6 +228,7 @@ impl Machine<'_, '_> {
             Op::Runtime(Helper::Initialize(_)) => 0,
             Op::Unary(_)
             | Op::Binary(_)
+            | Op::MulAdd
             | Op::Convert
             | Op::Reinterpret
             | Op::Compare { .. }

@@ -40,6 +40,9 @@ pub(super) fn apply(op: VectorOp, lanes: Lanes, result: Type, args: &[Operand]) 
             VectorOp::Binary(op) | VectorOp::Shift(op) => {
                 arith::apply(Op::Binary(op), ty, ty, &[read(0, lane), read(1, lane)])?
             }
+            VectorOp::MulAdd => {
+                arith::apply(Op::MulAdd, ty, ty, &[0, 1, 2].map(|arg| read(arg, lane)))?
+            }
             VectorOp::Convert(from) => convert(from, width, args[0].lane(lane))?,
             VectorOp::Mask(cond) => {
                 -i64::from(arith::holds(cond, ty, read(0, lane), read(1, lane)))

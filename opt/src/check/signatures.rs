@@ -41,6 +41,7 @@ fn fits(graph: &Graph, op: Op, args: &[Type], result: Type) -> bool {
             BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div | BinaryOp::Rem,
         ) => is_number(result) && args == [result, result],
         Op::Binary(_) => result.is_integer() && args == [result, result],
+        Op::MulAdd => result.is_floating() && args == [result; 3],
         Op::Convert => {
             matches!(*args, [from] if is_number(from) && is_number(result) && from != result)
         }
@@ -123,6 +124,7 @@ fn fits_vector(op: VectorOp, lane: Type, args: &[Type], result: Type) -> bool {
         Binary(_) | Shift(_) | Shuffle | DotPairs => is(&[Vector; 2], Vector),
         Mask(_) => is(&[Vector; 2], Vector) || is(&[Vector; 2], Long),
         Blend => is(&[Vector; 3], Vector) || is(&[Long, Vector, Vector], Vector),
+        MulAdd => is(&[Vector; 3], Vector),
         Signs => is(&[Vector], Long),
         Reduce(_) => is(&[Vector], lane),
         Skew => is(&[Ref], Int),

@@ -41,6 +41,8 @@ pub enum Op {
     Unary(UnaryOp),
     /// `[a, b]`, with Java's meaning. Shift counts are `Int`s, masked by the operation.
     Binary(BinaryOp),
+    /// `[a, b, c]`: `Math.fma`. No pass makes one from a product and a sum.
+    MulAdd,
     /// `[a]`: Java's cast from the operand's type to the result's, saturating from floating point.
     Convert,
     /// `[a]`: the same bits, between `Int` and `Float` or `Long` and `Double`.
@@ -334,7 +336,9 @@ impl Op {
     pub fn is_pure(self) -> bool {
         use Op::*;
         match self {
-            Unary(_) | Binary(_) | Convert | Reinterpret | Compare { .. } | Test(_) => true,
+            Unary(_) | Binary(_) | MulAdd | Convert | Reinterpret | Compare { .. } | Test(_) => {
+                true
+            }
             Select(_) | Vector(..) | Cast { .. } | ClassOf | Mirror | Length | CurrentThread => {
                 true
             }

@@ -52,6 +52,8 @@ pub enum VectorOp {
     Unary(UnaryOp),
     /// `[a, b]`, lane by lane. A shift count is an `Int` constant.
     Binary(BinaryOp),
+    /// `[a, b, c]`, lane by lane.
+    MulAdd,
     /// `[a, counts]`: shifts each lane by its own count, which is less than its number of bits.
     Shift(BinaryOp),
     /// `[a]`: from lanes of this width. Integers are cut or extended. A floating-point number that

@@ -12,6 +12,7 @@ const PLAIN_OPS: &[Op] = &[
     Op::CurrentThread,
     Op::Convert,
     Op::Reinterpret,
+    Op::MulAdd,
     Op::ClassOf,
     Op::Mirror,
     Op::Length,

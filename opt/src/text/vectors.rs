@@ -3,7 +3,8 @@
 use super::lex::{Cursor, Parsed};
 use crate::ir::{Lanes, Op, Series, VectorOp, Width};
 
-const PLAIN: [(&str, VectorOp); 7] = [
+const PLAIN: [(&str, VectorOp); 8] = [
+    ("muladd", VectorOp::MulAdd),
     ("broadcast", VectorOp::Broadcast),
     ("blend", VectorOp::Blend),
     ("signs", VectorOp::Signs),

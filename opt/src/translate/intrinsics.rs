@@ -165,6 +165,9 @@ impl Invoker<'_, '_, '_> {
             ("pow", &[a, b]) if builder.graph[b].op == Op::Const(2.0_f64.to_bits() as i64) => {
                 builder.binary(BinaryOp::Mul, a, a)
             }
+            ("fma", operands) if builder.vm.layout().fuses => {
+                builder.op(Op::MulAdd, site.result, operands)
+            }
             ("sqrt", &[a]) => builder.unary(UnaryOp::Sqrt, a),
             ("abs", &[a]) => builder.unary(UnaryOp::Abs, a),
             ("floor", &[a]) => builder.unary(UnaryOp::Floor, a),

@@ -49,6 +49,8 @@ pub const INTRINSICS: &[(&str, &str, &[&str])] = &[
     (MATH, "(JJ)J", &["min", "max", "multiplyHigh"]),
     (MATH, "(J)J", &["abs"]),
     (MATH, "(FF)F", &["min", "max"]),
+    (MATH, "(FFF)F", &["fma"]),
+    (MATH, "(DDD)D", &["fma"]),
     (MATH, "(F)F", &["abs"]),
     (MATH, "(DD)D", &["min", "max"]),
     (MATH, "(D)D", &["abs", "sqrt", "floor", "ceil", "rint"]),

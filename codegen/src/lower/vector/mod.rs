@@ -80,6 +80,7 @@ impl Lowerer<'_> {
                 let second = self.vector_source(args[1 - indices_first]);
                 self.combine(code, size, temp, first, second);
             }
+            VectorOp::MulAdd => self.mul_add(code, size, temp),
             VectorOp::Convert(from) => self.convert_lanes(code, from, lanes, temp, args[0]),
             VectorOp::Mask(cond) => self.mask(code, cond, lanes, temp)?,
             VectorOp::Blend => self.blend(code, size, temp)?,

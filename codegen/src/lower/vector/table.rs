@@ -334,6 +334,8 @@ fn family(level: Level, op: VectorOp, width: Width) -> Option<Family> {
         (VectorOp::Mask(cond), _) => compare(level, cond, width)?,
         (VectorOp::Blend, _) => blend(level, width),
         (VectorOp::Signs, _) if level != Level::Avx512 => Sse(Movups_xmm_xmmm128),
+        (VectorOp::MulAdd, F32) => Avx(VEX_Vfmadd231ps_xmm_xmm_xmmm128),
+        (VectorOp::MulAdd, F64) => Avx(VEX_Vfmadd231pd_xmm_xmm_xmmm128),
         (VectorOp::DotPairs, I16) => Sse(Pmaddwd_xmm_xmmm128),
         (VectorOp::SumOctets, U8) => Sse(Psadbw_xmm_xmmm128),
         _ => return None,
@@ -358,6 +360,7 @@ mod tests {
         let mut kinds = vec![
             VectorOp::Broadcast,
             VectorOp::Blend,
+            VectorOp::MulAdd,
             VectorOp::DotPairs,
             VectorOp::SumOctets,
         ];

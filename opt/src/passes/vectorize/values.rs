@@ -175,6 +175,10 @@ impl Emitter<'_, '_, '_> {
                 let (a, b) = (self.vector(a)?, self.vector(b)?);
                 self.binary(op, lanes, a, b)
             }
+            (Op::MulAdd, &[a, b, c]) => {
+                let operands = [self.vector(a)?, self.vector(b)?, self.vector(c)?];
+                self.op(VectorOp::MulAdd, lanes, &operands)
+            }
             (Op::Convert, &[a]) => self.convert(temp, lanes, a),
             (Op::Reinterpret, &[a]) => {
                 self.lanes(self.builder.graph[a].ty)?;

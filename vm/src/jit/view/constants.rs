@@ -123,8 +123,12 @@ impl View<'_> {
             })?,
             None => self.running(|| read(Object::mirror(field.class))),
         };
-        // Zero may only mean that the object is still being built.
-        let is_unset = matches!(value, Constant::Bits(_, 0)) && !(is_final && field.is_static());
+        // A stable field is unset while it is zero, and the library fills some final references late.
+        let is_unset = match value {
+            Constant::Bits(Type::Ref, 0) => !(is_final && field.is_static()),
+            Constant::Bits(_, 0) => !is_final,
+            _ => false,
+        };
         (!is_unset).then_some(value)
     }
 

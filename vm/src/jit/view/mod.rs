@@ -173,6 +173,7 @@ impl Vm for View<'_> {
         Layout {
             array_elements: ELEMENTS_OFFSET as i32,
             bit_counts: MACHINE.features.bmi,
+            fuses: MACHINE.features.fma,
             vectors: Some(MACHINE.features.vectors()),
             hash_shift: crate::heap::object::mark::HASH_SHIFT,
         }

@@ -31,8 +31,9 @@ pub const JAM: Action = Action::new(
 
 fn run(session: &mut Session) -> bool {
     let graph = &*session.graph;
-    let is_real_work =
-        |&temp: &Temp| matches!(graph[temp].op, Op::Binary(_)) && graph[temp].ty.is_floating();
+    let is_real_work = |&temp: &Temp| {
+        matches!(graph[temp].op, Op::Binary(_) | Op::MulAdd) && graph[temp].ty.is_floating()
+    };
     if !graph
         .block_ids()
         .flat_map(|block| &graph[block].body)

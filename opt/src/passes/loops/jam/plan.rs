@@ -275,7 +275,12 @@ fn can_copy(graph: &Graph, temp: Temp) -> bool {
         }
         Op::Binary(BinaryOp::Div | BinaryOp::Rem) => inst.proof.is_none(),
         Op::Length | Op::Cast { .. } => true,
-        Op::Unary(_) | Op::Binary(_) | Op::Convert | Op::Select(_) | Op::Reinterpret => true,
+        Op::Unary(_)
+        | Op::Binary(_)
+        | Op::MulAdd
+        | Op::Convert
+        | Op::Select(_)
+        | Op::Reinterpret => true,
         _ => false,
     }
 }
