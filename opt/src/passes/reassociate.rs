@@ -39,7 +39,7 @@ fn shorten_chains(session: &mut Session, uses: &Table<Temp, u32>) -> bool {
             continue;
         }
         for temp in std::mem::take(&mut session.graph[block].body) {
-            let (graph, outer) = (&mut *session.graph, session.graph[temp]);
+            let (outer, graph) = (session.graph[temp], &mut *session.graph);
             let by_depth = |args: &[Temp]| {
                 if depths[args[0]] < depths[args[1]] {
                     [args[1], args[0]]
