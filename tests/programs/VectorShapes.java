@@ -173,6 +173,12 @@ public final class VectorShapes {
             return s;
         });
         check("largest", (n, k) -> { int at = 0; for (int i = 0; i < n; i++) if (floats[i] > floats[at]) at = i; return at; });
+        check("untilEqual", (n, k) -> { int s = 0; for (int i = k; i != n; i++) s += a[i]; return s; });
+        check("linearGuard", (n, k) -> {
+            int s = 0, far = n == LONGEST ? 0 : Integer.MAX_VALUE - 9 * k;
+            for (int i = 0; i < n; i++) s += far + 2 * i >= 0 ? a[i] : 1;
+            return s;
+        });
         check("rarely", (n, k) -> {
             int s = 0;
             for (int i = 0; i < n; i++) { s += a[i]; if ((bytes[i] & 63) == k) found += Integer.toString(s).length(); }

@@ -315,7 +315,7 @@ impl Machine<'_, '_> {
                     ..cell
                 })
             }
-            Alias::Immutable | Alias::Raw => Err(Ending::Abandoned),
+            Alias::Immutable | Alias::Native | Alias::Raw => Err(Ending::Abandoned),
         }
     }
 

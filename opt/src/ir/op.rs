@@ -270,6 +270,8 @@ pub enum Alias {
     Element(Width),
     /// VM data that never changes.
     Immutable,
+    /// Memory outside the heap.
+    Native,
     /// Anything, as through `Unsafe`.
     Raw,
 }

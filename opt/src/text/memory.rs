@@ -20,6 +20,7 @@ fn slice_names(slices: &Slices, vm: &dyn Vm) -> Vec<String> {
             Alias::Field(field) => field_name(vm, field).replace(char::is_control, "?"),
             Alias::Element(width) => format!("{width}[]"),
             Alias::Immutable => "immutable".into(),
+            Alias::Native => "native".into(),
             Alias::Raw => "raw".into(),
         });
         names[slice].sort_unstable();

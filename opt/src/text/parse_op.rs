@@ -218,13 +218,15 @@ impl Parser<'_> {
 
     fn access(&mut self, line: &mut Cursor) -> Parsed<Access> {
         let width: Width = line.parse("a width")?;
-        let malformed = line.expected("\"Class.field\", `element`, `immutable` or `raw`");
+        let malformed = line.expected("\"Class.field\", `element`, `immutable`, `native` or `raw`");
         let mut field = None;
         let mut alias = Alias::Raw;
         if line.eat("element") {
             alias = Alias::Element(line.accept(|text| text.parse().ok()).unwrap_or(width));
         } else if line.eat("immutable") {
             alias = Alias::Immutable;
+        } else if line.eat("native") {
+            alias = Alias::Native;
         } else if !line.eat("raw") {
             field = Some(line.string("a field").map_err(|_| malformed.clone())?);
         }

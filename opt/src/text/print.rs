@@ -382,6 +382,7 @@ impl Printer<'_, '_> {
             Alias::Element(width) if width == access.width => "element".into(),
             Alias::Element(width) => format!("element {width}"),
             Alias::Immutable => "immutable".into(),
+            Alias::Native => "native".into(),
             Alias::Raw => "raw".into(),
         };
         let scale = flag(access.scale != 1, &format!("scale {}", access.scale));

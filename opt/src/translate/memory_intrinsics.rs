@@ -184,6 +184,7 @@ impl Invoker<'_, '_, '_> {
                 builder.store(
                     Access {
                         volatile: order == "Volatile",
+                        alias: reach_of_store(builder, base, access),
                         ..access
                     },
                     [base, index],
@@ -247,5 +248,18 @@ impl Invoker<'_, '_, '_> {
             },
             builder.graph.int(0),
         )
+    }
+}
+
+/// What a store through `Unsafe` may change. Buffers store outside the heap or to an array of
+/// primitives, and must not seem to change their own fields.
+fn reach_of_store(builder: &crate::build::Builder, base: Temp, access: Access) -> Alias {
+    let fact = builder.ref_fact(base);
+    let element = fact.class.and_then(|class| builder.vm.class(class).element);
+    match (access.alias, element) {
+        (Alias::Raw, _) if fact.is_null => Alias::Native,
+        // A null array would stand for native memory, which only raw loads read.
+        (Alias::Raw, Some(width)) if width != Width::Ref => builder.element_access(width).alias,
+        (alias, _) => alias,
     }
 }

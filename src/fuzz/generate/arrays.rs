@@ -116,6 +116,22 @@ impl Generator {
                 ];
                 void(Op::If(IF_ICMPEQ), operands)
             }
+            (14, _) => {
+                let near = self.pick(&[-1, 0, 38, 40, i32::MAX - 20, i32::MIN + 20]);
+                let value = int(
+                    &[IMUL, IADD],
+                    [
+                        self.leaf(Type::Int),
+                        Node::load(walk.counter),
+                        Node::int(self.rng.i32(-3..4)),
+                    ],
+                );
+                let rare = self.observe(Node::load(walk.counter));
+                void(
+                    Op::If(IF_ICMPLT + self.rng.u8(..4)),
+                    [value, Node::int(near), nothing(), rare],
+                )
+            }
             (5..11, Some(var)) => self.reduction(walk, var),
             (11..14, _) if walk.inner.is_none() && self.repeats <= RANGE_TURNS => {
                 self.inner_sum(walk, array)

@@ -1,4 +1,5 @@
-//! `rangecheck`: removes the bounds checks of counted loops.
+//! `rangecheck`: removes the bounds checks of counted loops, and the guards that compare a linear
+//! value with an invariant, as those of iterators, strings and buffers do.
 //!
 //! An index that is linear in the counter is in bounds on every trip if it is on the first and the
 //! last. So before the loop, if it is going to run at all, guards check those two in 64 bits, and
@@ -10,9 +11,7 @@ use rustc_hash::FxHashMap;
 use super::hoisting_failed;
 use crate::analysis::{CountedLoop, Linear, Nest};
 use crate::build::{Builder, Condition, Replay, Rewriter};
-use crate::ir::{
-    BinaryOp, Block, Cond, Graph, Inst, Op, Position, Reason, StateId, Temp, Test, Type,
-};
+use crate::ir::{BinaryOp, Block, Cond, Graph, Inst, Op, Position, Reason, StateId, Temp, Type};
 use crate::{Action, Needs, Session, decide};
 
 pub const RANGECHECK: Action = Action::new(
@@ -25,9 +24,16 @@ pub const RANGECHECK: Action = Action::new(
 /// Larger factors could overflow 64 bits.
 const LARGEST_SCALE: i32 = 1 << 20;
 
-/// Checks against one length whose indices differ only by constants.
+/// What a guard asks of a value. `ULt` is a bounds check.
+#[derive(Clone, Copy, PartialEq)]
+struct Bound {
+    cond: Cond,
+    limit: Temp,
+}
+
+/// Checks against one bound whose indices differ only by constants.
 struct Family {
-    length: Temp,
+    bound: Bound,
     /// With the lowest of the constants.
     index: Linear,
     highest: i32,
@@ -80,19 +86,26 @@ impl Predicator {
             .iter()
             .filter(|&&block| nest.loops.of(block) == Some(counted.id));
         for &block in own.filter(|&&block| nest.dominators.dominates(counted.body, block)) {
-            for (temp, index, length) in bounds_checks(graph, block) {
+            for (temp, index, bound) in checks(graph, nest, &counted, block) {
                 let position = graph[temp].position;
                 let linear = nest.linear(graph, &counted, index);
                 let linear = linear.filter(|linear| {
                     linear.scale != 0 && linear.scale.unsigned_abs() <= LARGEST_SCALE as u32
                 });
+                if linear.is_none() && bound.cond != Cond::ULt {
+                    continue;
+                }
                 let refusal = match &linear {
                     None => "the index is not linear in the loop's counter",
-                    _ if !nest.is_invariant(length, counted.id) => "the array changes in the loop",
+                    _ if !nest.is_invariant(bound.limit, counted.id) => {
+                        "the array changes in the loop"
+                    }
                     _ if may_wrap || hoisting_failed(graph, session.vm, position) => {
                         "a check before the loop has failed"
                     }
-                    _ if index != counted.counter && !nest.dominators.dominates(block, last) => {
+                    _ if (index != counted.counter || bound.cond != Cond::ULt)
+                        && !nest.dominators.dominates(block, last) =>
+                    {
                         "not every trip makes it"
                     }
                     Some(linear) => {
@@ -102,7 +115,7 @@ impl Predicator {
                             "check removed",
                             "bounds: the first and last trips are checked before the loop"
                         );
-                        add_to_family(&mut families, length, linear, position);
+                        add_to_family(&mut families, bound, linear, position);
                         self.removed.insert(temp, counted.body);
                         continue;
                     }
@@ -123,34 +136,35 @@ impl Predicator {
     }
 }
 
-fn bounds_checks<'g>(
-    graph: &'g Graph,
+/// The guards of a block that order two `Int`s, each with its value and its bound.
+fn checks(
+    graph: &Graph,
+    nest: &Nest,
+    counted: &CountedLoop,
     block: Block,
-) -> impl Iterator<Item = (Temp, Temp, Temp)> + 'g {
+) -> impl Iterator<Item = (Temp, Temp, Bound)> {
     graph[block].body.iter().filter_map(|&temp| {
-        let Op::Guard {
-            test: test @ Test::Compare(_),
-            expect,
-            ..
-        } = graph[temp].op
-        else {
+        let inst = &graph[temp];
+        let Op::Guard { test, expect, .. } = inst.op else {
             return None;
         };
-        match Condition::new(test, graph[temp].args, expect).as_comparison(Type::Int)? {
-            (index, Cond::ULt, length) | (length, Cond::UGt, index)
-                if graph[index].ty == Type::Int =>
-            {
-                Some((temp, index, length))
+        let claim = Condition::new(test, inst.args, expect).as_comparison(Type::Int);
+        let (value, cond, limit) = match claim.filter(|claim| graph[claim.0].ty == Type::Int)? {
+            (_, Cond::Eq | Cond::Ne | Cond::ULe | Cond::UGe, _) => return None,
+            claim @ (_, Cond::ULt, _) => claim,
+            (a, cond, b) if cond == Cond::UGt || nest.is_invariant(a, counted.id) => {
+                (b, cond.swapped(), a)
             }
-            _ => None,
-        }
+            claim => claim,
+        };
+        Some((temp, value, Bound { cond, limit }))
     })
 }
 
-fn add_to_family(families: &mut Vec<Family>, length: Temp, index: &Linear, position: Position) {
+fn add_to_family(families: &mut Vec<Family>, bound: Bound, index: &Linear, position: Position) {
     const MOST_SEARCHED: usize = 32;
     let is_kin = |family: &&mut Family| {
-        family.length == length
+        family.bound == bound
             && (family.index.scale, family.index.stride) == (index.scale, index.stride)
             && family.index.terms == index.terms
     };
@@ -163,7 +177,7 @@ fn add_to_family(families: &mut Vec<Family>, length: Temp, index: &Linear, posit
         }
         Some(_) => {}
         None => families.push(Family {
-            length,
+            bound,
             index: index.clone(),
             highest: index.constant,
             positions: [position; 2],
@@ -304,7 +318,7 @@ impl Guards<'_, '_, '_> {
             let builder = &mut *self.builder;
             let (offset, length) = (
                 builder.sum_of_terms(&family.index, &resolve),
-                resolve(family.length),
+                resolve(family.bound.limit),
             );
             let [offset, length] = [offset, length].map(|temp| builder.convert(temp, Type::Long));
             let grows = counted.rises() == (family.index.scale > 0);
@@ -319,13 +333,21 @@ impl Guards<'_, '_, '_> {
                     builder.binary_with(BinaryOp::Add, sum, constant.into())
                 },
             );
-            let above_zero = builder.compare_with(lowest, Cond::Ge, 0);
+            // The end that the guard leaves open must not wrap round.
+            let [least, most] = [i32::MIN, i32::MAX].map(|end| builder.graph.long(end.into()));
+            let (floor, ceiling) = match family.bound.cond {
+                Cond::ULt => ((Cond::Ge, builder.graph.long(0)), (Cond::Lt, length)),
+                cond @ (Cond::Lt | Cond::Le) => ((Cond::Ge, least), (cond, length)),
+                cond => ((cond, length), (Cond::Le, most)),
+            };
             builder.position = family.positions[0];
-            self.require(above_zero);
+            self.require(Condition::compare(lowest, floor.0, floor.1));
             // In this form, `i < limit` against a length is just `limit <= length`.
-            let end = self.builder.binary_with(BinaryOp::Add, highest, 1);
+            let end =
+                self.builder
+                    .binary_with(BinaryOp::Add, highest, (ceiling.0 == Cond::Lt).into());
             self.builder.position = family.positions[1];
-            self.require(Condition::compare(end, Cond::Le, length));
+            self.require(Condition::compare(end, Cond::Le, ceiling.1));
         }
     }
 }

@@ -47,13 +47,17 @@ pub fn part<'a>(array: Object, from: i32, to: i32) -> &'a [u8] {
 
 /// The length of the common start of two runs of bytes.
 fn common_prefix(left: &[u8], right: &[u8]) -> usize {
-    const BLOCK: usize = 32;
-    let blocks = left
-        .as_chunks::<BLOCK>()
-        .0
-        .iter()
-        .zip(right.as_chunks::<BLOCK>().0);
-    let mut length = BLOCK * blocks.take_while(|(a, b)| a == b).count();
+    fn in_blocks<const SIZE: usize>(left: &[u8], right: &[u8]) -> usize {
+        let blocks = left
+            .as_chunks::<SIZE>()
+            .0
+            .iter()
+            .zip(right.as_chunks::<SIZE>().0);
+        SIZE * blocks.take_while(|(a, b)| a == b).count()
+    }
+    // Long blocks go to the C library, which has the processor's widest vectors.
+    let mut length = in_blocks::<512>(left, right);
+    length += in_blocks::<32>(&left[length..], &right[length..]);
     for (&a, &b) in left[length..]
         .as_chunks()
         .0
