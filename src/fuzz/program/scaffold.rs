@@ -99,12 +99,7 @@ impl Program {
 
 fn add_method(writer: &mut ClassWriter, method: &Method) {
     let code = emit::code(method, &mut writer.pool);
-    writer.method(
-        method.access,
-        &method.name,
-        &method.descriptor(),
-        Some(code),
-    );
+    writer.method(method.access, &method.name, method.descriptor(), Some(code));
 }
 
 /// Adds a short method that is written by hand.

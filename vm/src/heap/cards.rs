@@ -94,7 +94,7 @@ pub(super) fn record_object(object: Range<usize>) {
     }
 }
 
-/// The addresses at which [`record_object`] keeps its records of `space`.
+/// The addresses at which `record_object` keeps its records of `space`.
 pub fn starts_of(space: &Range<usize>) -> Range<usize> {
     starts() + space.start / CARD * 4..starts() + space.end.div_ceil(CARD) * 4
 }

@@ -70,7 +70,11 @@ natives! {
     }
     "java/lang/ref/Reference" {
         "getAndClearReferencePendingList" => |thread: &Thread| pending().take(thread),
-        "hasReferencePendingList" => |_: &Thread| !pending().is_empty(),
+        "hasReferencePendingList" => |_: &Thread| {
+            // The caller will wait for the list, which may come from an image and have woken no one.
+            pending().announce();
+            !pending().is_empty()
+        },
         "waitForReferencePendingList" => |thread: &Thread| pending().wait(thread),
         "refersTo0" => refers_to,
         "clear0" => clear_reference,

@@ -85,6 +85,12 @@ fn group_limit(mount: &Path, groups: &str) -> Option<usize> {
         .min()
 }
 
+/// Fills in the averages over 1, 5 and 15 minutes, and returns how many, or -1.
+pub fn load_averages(averages: &mut [f64]) -> i32 {
+    // SAFETY: it writes no more than the slice holds.
+    unsafe { libc::getloadavg(averages.as_mut_ptr(), averages.len() as i32) }
+}
+
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -107,10 +113,4 @@ mod tests {
             Some(512)
         );
     }
-}
-
-/// Fills in the averages over 1, 5 and 15 minutes, and returns how many, or -1.
-pub fn load_averages(averages: &mut [f64]) -> i32 {
-    // SAFETY: it writes no more than the slice holds.
-    unsafe { libc::getloadavg(averages.as_mut_ptr(), averages.len() as i32) }
 }

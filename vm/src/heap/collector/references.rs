@@ -44,7 +44,7 @@ impl PendingReferences {
         }
     }
 
-    pub(super) fn announce(&self) {
+    pub fn announce(&self) {
         if !self.is_empty() {
             self.arrived.signal();
             lifecycle::wake_dormant();
