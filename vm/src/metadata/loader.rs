@@ -1,6 +1,6 @@
 //! Class loaders and their packages.
 
-use std::sync::atomic::{AtomicU32, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 
 use jitra_bytecode::Text;
 
@@ -46,10 +46,10 @@ pub struct Loader {
 pub struct Package {
     /// The `java.lang.Module`.
     pub module: Root,
-    exported_to_all: AtomicU32,
-    pub module_name: Text<'static>,
+    exported_to_all: AtomicBool,
     /// A module that the library makes up, for proxies say, comes from nowhere.
     pub has_location: bool,
+    pub module_name: Text<'static>,
 }
 
 impl Loader {
@@ -94,16 +94,16 @@ impl Package {
         Self {
             has_location,
             module,
-            exported_to_all: AtomicU32::new(0),
+            exported_to_all: AtomicBool::new(false),
             module_name,
         }
     }
 
     pub fn is_exported_to_all(&self) -> bool {
-        self.exported_to_all.load(Ordering::Relaxed) != 0
+        self.exported_to_all.load(Ordering::Relaxed)
     }
 
     pub fn export_to_all(&self) {
-        self.exported_to_all.store(1, Ordering::Relaxed);
+        self.exported_to_all.store(true, Ordering::Relaxed);
     }
 }
