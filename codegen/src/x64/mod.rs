@@ -4,6 +4,7 @@ pub mod abi;
 pub(crate) mod assembler;
 mod condition;
 mod features;
+mod operands;
 mod registers;
 
 pub use assembler::{CODE_ALIGNMENT, Relocatable};
