@@ -163,7 +163,7 @@ fn statistics_are_written_at_exit() {
     ]);
     let file = &files_in(folder.path(), "json")[0];
     assert!(!file.ends_with("run-%p.json"));
-    let stats = statistics_in(&file);
+    let stats = statistics_in(file);
     assert_eq!(stats["bailouts"], 0);
     let phases = stats["phases"].as_object().unwrap().values();
     let split: f64 = phases.map(|seconds| seconds.as_f64().unwrap()).sum();
