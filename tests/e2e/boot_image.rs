@@ -69,7 +69,8 @@ fn a_run_from_the_image_sees_its_own_surroundings() {
                 .stderr;
             (
                 String::from_utf8_lossy(&fs::read(path).unwrap()).into_owned(),
-                seeds,
+                // Later releases first warn about `Unsafe`.
+                seeds.lines().last().unwrap().to_owned(),
             )
         };
         let [cold, first, second] = ["-Xshare:off", "-Xshare:on", "-Xshare:on"].map(run);

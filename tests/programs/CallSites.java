@@ -40,7 +40,7 @@ public class CallSites extends AbstractList<String> {
         try {
             action.run();
         } catch (RuntimeException e) {
-            say(e.getClass().getName() + " from " + e.getStackTrace()[0].getMethodName());
+            say(e.getClass().getName() + " from " + e.getStackTrace()[0].getMethodName().replaceAll("[0-9]+$", ""));
         }
     }
 
