@@ -27,7 +27,9 @@ addEventListener("load", () => {
   );
 
   const noted = () => text("#ir .row").filter((row) => row?.includes("memory.")).length;
-  seen.memory = [noted(), (press("m"), noted())];
+  const notedAtFirst = noted();
+  press("m");
+  seen.memory = [notedAtFirst, noted()];
   press("o");
   seen.dominators = all("#graph .dominator").length;
   press("r");
