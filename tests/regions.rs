@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use jitra_vm::jit::{JitOptions, Mode};
 use jitra_vm::memory::{CLASS_FILES, COUNTERS, METADATA, layout};
+use jitra_vm::options::{JitOptions, Mode};
 use jitra_vm::{Options, heap, jit};
 
 /// A line of `/proc/self/maps`.

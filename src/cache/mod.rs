@@ -38,7 +38,7 @@ fn find(java_home: &Path) -> Result<std::fs::File, String> {
     let found = store.open().map(|(_, image)| image);
     if found.is_err() && std::env::var_os(NO_BUILD).is_none() {
         let java_home = java_home.to_owned();
-        jitra_vm::at_exit(move || {
+        jitra_vm::before_exit(move || {
             if store.claim_build() {
                 // The run has its result, whatever becomes of the build.
                 let _ = builder(&java_home, "write").and_then(|mut builder| {
@@ -49,6 +49,7 @@ fn find(java_home: &Path) -> Result<std::fs::File, String> {
                         .spawn()
                 });
             }
+            Ok(())
         });
     }
     found

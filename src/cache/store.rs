@@ -167,7 +167,7 @@ impl Store {
 /// An image is code that this process will run, so nobody else may have been able to write it.
 fn open_trusted(path: &Path) -> io::Result<File> {
     let file = File::open(path)?;
-    let (image, user) = (file.metadata()?, jitra_vm::runtime::machine::user());
+    let (image, user) = (file.metadata()?, jitra_vm::os::user());
     if ![0, user].contains(&image.uid()) || image.mode() & 0o022 != 0 {
         return Err(io::Error::other(
             "someone other than you and root can write it",

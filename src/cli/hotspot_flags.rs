@@ -3,7 +3,7 @@
 use super::Settings;
 use anyhow::{Context, Result, bail};
 use jitra_codegen::x64::Level;
-use jitra_vm::jit::CompileCommand;
+use jitra_vm::options::CompileCommand;
 
 /// Applies the text after `-XX:`.
 pub fn apply(settings: &mut Settings, flag: &str) -> Result<()> {

@@ -3,7 +3,7 @@
 use super::Takes::{Nothing, Word};
 use super::{Flag, LogFormat, Settings, choose, flag};
 use anyhow::{Context, Result, bail};
-use jitra_vm::jit::{Mode, Thresholds};
+use jitra_vm::options::{Mode, Thresholds};
 
 #[rustfmt::skip]
 pub const COMPILING: &[Flag<Settings>] = &[

@@ -13,7 +13,7 @@ use anyhow::Result;
 use jitra_opt::ir::Form;
 use jitra_opt::vm::{MethodId, Vm};
 use jitra_opt::{Config, Observer, Pipeline, Request};
-use jitra_vm::jit::Output;
+use jitra_vm::options::Output;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, Mutex, PoisonError};
 

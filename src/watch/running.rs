@@ -6,7 +6,7 @@ use crate::text::warn;
 use anyhow::Result;
 use jitra_opt::Config;
 use jitra_opt::ir::Form;
-use jitra_vm::jit::{self, Job, LoadedMethod, Run};
+use jitra_vm::options::{self, Job, LoadedMethod, Run};
 use std::fmt;
 use std::sync::Arc;
 
@@ -26,7 +26,7 @@ pub fn attach(settings: &mut Settings, config: Option<Config>) -> Result<()> {
     Ok(())
 }
 
-impl jit::Director for Director {
+impl options::Director for Director {
     fn compile(&self, job: &Job, run: &mut Run) {
         let Some(pipeline) = self.plan.pipeline(job.vm, job.method, job.pipeline) else {
             return;

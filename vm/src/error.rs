@@ -1,10 +1,8 @@
-//! Faults of the VM itself, as opposed to exceptions of the program.
+//! Why the VM cannot start, as opposed to an exception of the program.
 
-use std::fmt;
-use std::io::{self, Write};
+use std::io;
 use std::path::PathBuf;
 
-/// Why the VM could not start.
 #[derive(Debug, thiserror::Error)]
 pub enum Error {
     #[error("cannot read {}: {cause}", path.display())]
@@ -29,12 +27,4 @@ pub enum Error {
     Build(io::Error),
     #[error("the JDK failed to boot: {0}")]
     Boot(String),
-}
-
-/// Ends the process over a fault that no Java exception can report.
-pub fn fatal(cause: fmt::Arguments) -> ! {
-    // Nothing more can be done if standard error is closed.
-    let _ = writeln!(io::stderr(), "jitra: fatal: {cause}");
-    // SAFETY: `_exit` has no precondition. It runs no handler that other threads could race with.
-    unsafe { libc::_exit(1) }
 }

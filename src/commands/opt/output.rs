@@ -10,7 +10,7 @@ use jitra_opt::ir::{Arena, Graph, Position};
 use jitra_opt::text::{PrintOptions, method_name, parse, print};
 use jitra_opt::vm::{MethodId, Vm};
 use jitra_opt::{Observer, Request};
-use jitra_vm::jit::Output;
+use jitra_vm::options::Output;
 use std::io::Write;
 
 #[derive(Clone, Copy, Default, PartialEq)]

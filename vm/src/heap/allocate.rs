@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use jitra_bytecode::BasicType;
-
 use super::collector::{Collection, collect, collect_unless_done, statistics};
-use super::object::{CLASS_OFFSET, ELEMENTS_OFFSET, HEADER_SIZE, LENGTH_OFFSET, array_size};
-use super::{Handle, Object, cards, spaces};
+use super::{spaces, upcalls};
 use crate::metadata::{ClassRef, Traits};
-use crate::runtime::exceptions::{self, NEGATIVE_ARRAY_SIZE, OUT_OF_MEMORY};
-use crate::runtime::{Result, arrays, known};
+use crate::object::{
+    CLASS_OFFSET, HEADER_SIZE, Handle, LENGTH_OFFSET, Object, Primitive, array_size, cards,
+    primitive_array,
+};
 use crate::thread::Thread;
+use crate::throw::{NEGATIVE_ARRAY_SIZE, OUT_OF_MEMORY, Result};
 
 /// A thread's buffer is zeroed whole, so it should still be in the cache when it is used.
 const BUFFER_SIZE: usize = 32 << 10;
@@ -48,6 +48,13 @@ pub fn new_instance(thread: &Thread, class: ClassRef) -> Result<Handle> {
 pub fn new_array(thread: &Thread, class: ClassRef, length: usize) -> Result<Handle> {
     let length = i32::try_from(length).unwrap_or(i32::MAX);
     allocate_array(thread, class, length).map(|array| thread.handle(array))
+}
+
+/// An array with a copy of these values.
+pub fn new_primitives<T: Primitive + Sync>(thread: &Thread, values: &[T]) -> Result<Handle> {
+    let array = new_array(thread, primitive_array(T::TYPE), values.len())?;
+    array.with_elements(|elements| elements.copy_from_slice(values));
+    Ok(array)
 }
 
 fn copy_contents(original: Object, copy: Object, size: usize) {
@@ -96,29 +103,11 @@ pub fn clone_object(thread: &Thread, original: Handle) -> Result<Handle> {
     Ok(thread.handle(copy))
 }
 
-/// Makes a gap look like an object that holds no references.
-///
-/// # Safety
-/// The gap must be unused memory of the heap, and not empty.
-pub(super) unsafe fn fill_gap(gap: Range<usize>) {
-    // SAFETY: the caller's promise.
-    let filler = unsafe { Object::at(gap.start) };
-    filler.set(0, 0_u32);
-    if gap.len() < ELEMENTS_OFFSET {
-        return filler.set(CLASS_OFFSET, known::OBJECT.loaded().address());
-    }
-    filler.set(
-        CLASS_OFFSET,
-        arrays::primitive_class(BasicType::Long).address(),
-    );
-    filler.set(LENGTH_OFFSET, ((gap.len() - ELEMENTS_OFFSET) / 8) as u32);
-}
-
 #[cold]
 fn register_finalizer(thread: &Thread, object: Object) -> Result<Object> {
     thread.scope(|| {
         let object = thread.handle(object);
-        known::REGISTER_FINALIZER.call(thread, &[object.into()])?;
+        upcalls::register_finalizer(thread, object)?;
         Ok(object.object())
     })
 }
@@ -176,7 +165,7 @@ fn allocate_slowly(thread: &Thread, size: usize) -> Result<usize> {
             collect(thread, Collection::ClearingSoftReferences);
         }
         if !fits() {
-            return Err(exceptions::out_of_memory(thread));
+            return Err(upcalls::out_of_memory(thread));
         }
         if let Some(address) = is_large.then(|| take_old(size, true)).flatten() {
             return Ok(address);

@@ -9,10 +9,10 @@ use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
 
-use super::cards;
 use super::sizing::Sizing;
 use crate::error::Error;
-use crate::memory::{PINNED, advise, layout, map_fixed};
+use crate::memory::{Advice, PINNED, advise, discard, layout, map_fixed};
+use crate::object::cards;
 
 const MIB: usize = 1 << 20;
 pub(super) const HUGE_PAGE: usize = 2 * MIB;
@@ -97,13 +97,10 @@ pub fn reserve(max_heap: usize) -> Result<(), Error> {
         })?;
     // The old generation may start with an image's objects.
     for (space, small) in [(old, 2), (survivors, 1), (eden, 1), (spare, 1)] {
-        // SAFETY: this advice changes no contents.
-        unsafe {
-            advise(
-                space.start + small * SMALL_PAGES..space.end,
-                libc::MADV_HUGEPAGE,
-            )
-        };
+        advise(
+            space.start + small * SMALL_PAGES..space.end,
+            Advice::HugePages,
+        );
     }
     let mut spaces = Spaces {
         old,
@@ -163,14 +160,14 @@ impl Spaces {
             let unused = |space: Space| space.top.max(space.start + size / 2)..space.end;
             for range in [eden, unused(self.survivors), unused(self.spare)] {
                 // SAFETY: eden is empty, and no object lies above `top`.
-                unsafe { advise(range, libc::MADV_DONTNEED) };
+                unsafe { discard(range) };
             }
         }
         if before <= SMALL_PAGES && size > SMALL_PAGES {
-            for advice in [libc::MADV_DONTNEED, libc::MADV_HUGEPAGE] {
-                // SAFETY: eden is empty.
-                unsafe { advise(self.eden.start..self.eden.start + SMALL_PAGES, advice) };
-            }
+            let small = self.eden.start..self.eden.start + SMALL_PAGES;
+            // SAFETY: eden is empty.
+            unsafe { discard(small.clone()) };
+            advise(small, Advice::HugePages);
         }
         self.reset_eden();
     }
@@ -190,7 +187,7 @@ impl Spaces {
         let needed = (self.old.start + self.sizing.threshold.max(live)).next_multiple_of(HUGE_PAGE);
         if needed < self.old_untouched {
             // SAFETY: no object lies above `top`.
-            unsafe { advise(needed..self.old.end, libc::MADV_DONTNEED) };
+            unsafe { discard(needed..self.old.end) };
             self.old_untouched = needed;
         }
         self.survivors.top = self.survivors.start;

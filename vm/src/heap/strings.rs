@@ -9,10 +9,13 @@ use parking_lot::Mutex;
 use rustc_hash::FxBuildHasher;
 use smallvec::SmallVec;
 
-use super::{FieldOffset, Handle, Object, RootCell, new_array, new_instance};
+use super::{new_array, new_instance, new_primitives};
+use crate::known;
 use crate::memory::saved;
-use crate::runtime::{Result, arrays, known};
+use crate::metadata::FieldOffset;
+use crate::object::{Handle, Object, RootCell, array_of, primitive_array};
 use crate::thread::Thread;
+use crate::throw::Result;
 
 const LATIN1: u8 = 0;
 const UTF16: u8 = 1;
@@ -39,7 +42,7 @@ pub fn new(thread: &Thread, text: &str) -> Result<Handle> {
 }
 
 fn from_bytes(thread: &Thread, bytes: &[u8], coder: u8) -> Result<Handle> {
-    let value = arrays::from_slice(thread, bytes)?;
+    let value = new_primitives(thread, bytes)?;
     let string = new_instance(thread, known::STRING.loaded())?;
     string.set_reference(&known::STRING_VALUE, value);
     string.set(&known::STRING_CODER, coder);
@@ -49,9 +52,7 @@ fn from_bytes(thread: &Thread, bytes: &[u8], coder: u8) -> Result<Handle> {
 /// Lends a string's coder and bytes. `visit` cannot reach the thread, so nothing moves.
 fn with_contents<R>(string: Handle, visit: impl FnOnce(u8, &[u8]) -> R + Send) -> R {
     let coder = string.get(&known::STRING_CODER);
-    let mut word = Object::bits(string.object().slot(known::STRING_VALUE.offset()).load());
-    // SAFETY: the word need not be a root, since no collection happens while it is in use.
-    match unsafe { Handle::from_word(&raw mut word) } {
+    match string.object().slot(known::STRING_VALUE.offset()).load() {
         Some(value) => value.with_elements(move |bytes: &mut [u8]| visit(coder, bytes)),
         None => visit(coder, &[]),
     }
@@ -182,8 +183,8 @@ fn rebuild(thread: &Thread) -> Result<()> {
     // Handles to the strings must not outlast the count, or the allocations could free none of them.
     let live = thread.scope(|| old.map_or(0, |old| old.elements(thread).flatten().count()));
     let capacity = (live * 3).next_power_of_two().max(FIRST_CAPACITY);
-    let strings = arrays::of_class(thread, known::STRING.loaded(), capacity)?;
-    let hashes = new_array(thread, arrays::primitive_class(BasicType::Int), capacity)?;
+    let strings = new_array(thread, array_of(known::STRING.loaded()), capacity)?;
+    let hashes = new_array(thread, primitive_array(BasicType::Int), capacity)?;
 
     let _interning = INTERNING.lock();
     if !Handle::is_same(old, STRINGS.get(thread)) {

@@ -7,7 +7,9 @@ use std::os::unix::fs::FileExt;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 
-use crate::memory::{self, CLASS_FILES, COUNTERS, METADATA, PAGE, PINNED, layout, saved_statics};
+use crate::memory::{self, CLASS_FILES, COUNTERS, METADATA, PINNED, layout, saved_statics};
+use crate::object::cards;
+use crate::os::PAGE;
 use crate::{heap, jit};
 
 const HEADER_SIZE: usize = 2 * PAGE;
@@ -18,7 +20,7 @@ const REGIONS: usize = 9;
 /// The addresses in use. The first five are the old generation and the arenas.
 fn regions() -> [Range<usize>; REGIONS] {
     let [pinned, old, ..] = heap::used_ranges();
-    let [pinned_starts, old_starts] = [&pinned, &old].map(heap::cards::starts_of);
+    let [pinned_starts, old_starts] = [&pinned, &old].map(cards::starts_of);
     let [code, owners] = jit::code_regions();
     [
         old,

@@ -4,6 +4,7 @@
 //! that one run, compiles the library methods that ran and writes the regions out. A later run maps
 //! them, and repeats only the parts of boot that look at its own surroundings.
 
+#[expect(unsafe_code)]
 mod file;
 mod packing;
 mod rehearsal;
@@ -15,20 +16,18 @@ use std::fs::File;
 use std::io;
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
-use std::sync::atomic::{AtomicBool, Ordering};
-
-pub(crate) use file::Image;
-pub use file::check;
-use rehearsal::Report;
-pub use rehearsal::rehearse;
-pub(crate) use run_state::{note_question, resume, start_or_defer, start_reference_threads};
 
 use crate::error::Error;
-use crate::jit::{JitOptions, Mode};
 use crate::metadata::MethodRef;
-use crate::runtime::boot;
+use crate::options::{JitOptions, Mode, Options};
 use crate::thread::Thread;
-use crate::{Options, heap};
+use crate::{boot, heap, jit};
+use file::Image;
+use rehearsal::Report;
+
+pub use file::check;
+pub use rehearsal::rehearse;
+pub(crate) use run_state::resume;
 
 /// Properties with these prefixes may have been read by a class that the image has initialized.
 const JDK_PREFIXES: [&str; 11] = [
@@ -56,12 +55,6 @@ const FRESH_PROPERTIES: [&str; 14] = [
 /// What those properties hold while an image is built. No object in the image may hold it. It
 /// names a folder that exists, since the library checks that of `java.io.tmpdir`.
 const MARK: &str = "/./././././.";
-
-static IS_BUILDING: AtomicBool = AtomicBool::new(false);
-
-pub(crate) fn is_building() -> bool {
-    IS_BUILDING.load(Ordering::Relaxed)
-}
 
 /// Names all that an image depends on: this executable, the JDK and the processor's features.
 pub fn identity(java_home: &Path) -> io::Result<String> {
@@ -105,12 +98,29 @@ pub fn obstacle(options: &Options) -> Option<String> {
         .map(|(_, reason)| reason.to_owned())
 }
 
+/// Maps the image that the options name, if it fits, and says whether it did.
+pub(crate) fn map_if_fit(options: &Options) -> Result<bool, Error> {
+    let opened = options
+        .image
+        .as_deref()
+        .map(|file| Image::open(file, &options.java_home));
+    let image = match opened {
+        Some(Ok(image)) => image,
+        Some(Err(cause)) if options.requires_image => return Err(Error::Image(cause)),
+        _ => return Ok(false),
+    };
+    image.map().map_err(Error::Image)?;
+    heap::pending_references();
+    jit::resume();
+    Ok(true)
+}
+
 /// Boots the JDK in this process, which must do nothing else with the VM, and writes an image.
 /// Another process must have [rehearsed](rehearse) in `stage`.
 pub fn build(java_home: &Path, stage: &Path, output: &mut File) -> Result<(), Error> {
     let report = Report::read(stage).map_err(Error::Build)?;
     let identity = identity(java_home).map_err(Error::Build)?;
-    IS_BUILDING.store(true, Ordering::Relaxed);
+
     let stand_ins = FRESH_PROPERTIES.into_iter().filter_map(|key| match key {
         // These must be real.
         "file.encoding" | "user.language" | "user.country" | "sun.nio.MaxDirectMemorySize" => None,
@@ -120,6 +130,7 @@ pub fn build(java_home: &Path, stage: &Path, output: &mut File) -> Result<(), Er
     });
     let thread = boot::boot(Options {
         properties: stand_ins.collect(),
+        builds_image: true,
         ..options(java_home)
     })?;
     let methods = thread.scope(|| prepare(thread, &report));
@@ -152,7 +163,7 @@ fn options(java_home: &Path) -> Options {
 
 /// Brings the library into the state to save. Returns the methods that programs run, the most
 /// commonly needed first.
-fn prepare(thread: &Thread, report: &Report) -> crate::runtime::Result<Vec<MethodRef>> {
+fn prepare(thread: &Thread, report: &Report) -> crate::throw::Result<Vec<MethodRef>> {
     let booting = topics::Recorder::default().take();
     let trained = training::run(thread)?;
     let mut rehearsed = report.replay(thread)?.into_iter();

@@ -4,10 +4,9 @@
 //! and compiled ahead. So `Rehearsal.java` runs elsewhere, and only the names of what it ran come back.
 
 use std::convert::Infallible;
-use std::fs;
-use std::io;
 use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
+use std::{fs, io};
 
 use jitra_bytecode::{Instruction, InvokeKind, access};
 use serde::{Deserialize, Serialize};
@@ -17,9 +16,11 @@ use crate::error::Error;
 use crate::link::{self, dynamic, polymorphic};
 use crate::memory::Meta;
 use crate::metadata::{Body, ClassRef, Loader, MethodRef, State, Traits};
-use crate::runtime::{Result, boot, exit, known};
+use crate::options::{Entry, Launch, Options};
+use crate::runtime::exit;
 use crate::thread::Thread;
-use crate::{Entry, Launch, Options, interpreter};
+use crate::throw::Result;
+use crate::{boot, interpreter, known};
 
 const MAIN: &str = "jitra/Rehearsal";
 const CLASSES: [(&str, &[u8]); 4] = [

@@ -3,64 +3,20 @@
 //! Most of it is dealt with by running the library's own code again: the first and third phases of
 //! its boot, and the initializers of classes that an image holds as if they had never run.
 
-use std::sync::OnceLock;
-use std::sync::atomic::Ordering::Relaxed;
-
 use jitra_bytecode::{Text, access};
 
-use super::IS_BUILDING;
-use crate::heap::object::STATICS_OFFSET;
-use crate::heap::{self, Handle, Object, RootCell};
-use crate::link;
+use crate::known::{self, image as names};
 use crate::memory::saved;
 use crate::metadata::{Body, ClassRef, Loader, Resolved, State};
-use crate::natives;
-use crate::runtime::exceptions::NO_SUCH_METHOD;
-use crate::runtime::known::{self, image as names};
-use crate::runtime::{Result, Value, boot, call, call_selected};
-use crate::thread::{Thread, lifecycle, stack};
-
-static ASKED_OF_MACHINE: OnceLock<String> = OnceLock::new();
+use crate::object::{Handle, Object, RootCell, STATICS_OFFSET};
+use crate::runtime::{call, call_selected, library, lifecycle, reference_threads};
+use crate::thread::{Thread, Value};
+use crate::throw::{NO_SUCH_METHOD, Result};
+use crate::{heap, link, natives, options};
 
 saved! {
     static MAIN_THREAD: RootCell;
-    /// The library's reference handler, finalizer and cleaner.
-    static SERVICE_THREADS: [RootCell; 3];
-}
 
-/// Starts the reference handler and the finalizer, in releases whose first phase of boot does.
-/// When that phase runs again, they are in the image already.
-pub fn start_reference_threads(thread: &Thread) -> Result<()> {
-    if MAIN_THREAD.root().is_none() {
-        for start in [&known::START_REFERENCE_HANDLER, &known::START_FINALIZER] {
-            start.call(thread, &[boot::system_group(thread).into()])?;
-        }
-    }
-    Ok(())
-}
-
-/// `Thread.start`. While an image is being built, the threads wait for the runs that map it.
-pub fn start_or_defer(thread: &Thread, object: Handle) -> Result<()> {
-    match SERVICE_THREADS.iter().find(|cell| cell.root().is_none()) {
-        Some(cell) if IS_BUILDING.load(Relaxed) => cell.set(object),
-        _ if known::is_reference_thread(thread, object) => {
-            lifecycle::start_dormant(thread, object)?
-        }
-        _ => lifecycle::start(thread, object)?,
-    }
-    Ok(())
-}
-
-/// A native is about to tell of this run's machine. While an image is being built, a class whose
-/// initializer asks must be one that each run sets up anew.
-pub fn note_question(thread: &Thread) {
-    if IS_BUILDING.load(Relaxed)
-        && let Some(initializer) = stack::find(thread, |method| method.name() == "<clinit>")
-        && !must_run_again(initializer.class)
-        && initializer.class.name != names::PROCESSORS.0
-    {
-        ASKED_OF_MACHINE.get_or_init(|| initializer.class.to_string());
-    }
 }
 
 fn loaded(name: &str) -> Option<ClassRef> {
@@ -85,7 +41,7 @@ pub(super) fn forget(thread: &Thread) -> Result<()> {
     let main = Value::from(thread.java_thread()).handle()?;
     MAIN_THREAD.set(main);
     main.set_reference(&known::THREAD_LOCALS, None);
-    known::release::set_listed_in_group(thread, false)?;
+    library::set_listed_in_group(thread, false)?;
     known::SET_CLASS_PATH.call(
         thread,
         &[
@@ -160,7 +116,8 @@ fn recheck_uses(class: ClassRef) {
 
 /// Refuses to save what another JDK build's training has left behind and nothing here resets.
 pub(super) fn check() -> std::result::Result<(), String> {
-    if let Some(class) = ASKED_OF_MACHINE.get() {
+    let is_kept = |class: &ClassRef| !must_run_again(*class) && class.name != names::PROCESSORS.0;
+    if let Some(class) = natives::askers_of_machine().into_iter().find(is_kept) {
         return Err(format!("{class} has kept a figure of this machine"));
     }
     if lifecycle::census().live != 1 {
@@ -207,7 +164,7 @@ pub fn resume(thread: &Thread) -> Result<()> {
             &[static_reference(thread, stream).into(), i32::into(number)],
         )?;
     }
-    set_static(names::PROCESSORS, (boot::processors() as i32).into());
+    set_static(names::PROCESSORS, (options::processors() as i32).into());
     known::INIT_PHASE_1.call(thread, &[])?;
     call(
         thread,
@@ -222,7 +179,7 @@ pub fn resume(thread: &Thread) -> Result<()> {
         known::INITIAL_LOCALE.call(thread, &[])?,
     );
 
-    let path = boot::options()
+    let path = options::current()
         .properties
         .iter()
         .rfind(|(key, _)| key == "java.class.path");
@@ -237,8 +194,5 @@ pub fn resume(thread: &Thread) -> Result<()> {
     )?;
     set_static(names::BOOT_LEVEL, 2.into());
     known::INIT_PHASE_3.call(thread, &[])?;
-    SERVICE_THREADS
-        .iter()
-        .filter_map(|cell| cell.get(thread))
-        .try_for_each(|object| lifecycle::start_dormant(thread, object))
+    reference_threads::start_saved(thread)
 }

@@ -3,9 +3,10 @@
 use super::topics::Recorder;
 use crate::link::{self, Definition};
 use crate::metadata::{ClassRef, Loader, MethodRef};
-use crate::runtime::exceptions::NO_SUCH_METHOD;
-use crate::runtime::{Result, boot, call_selected};
+use crate::options;
+use crate::runtime::call_selected;
 use crate::thread::Thread;
+use crate::throw::{NO_SUCH_METHOD, Result};
 
 /// A test keeps these in step with their source.
 const CLASSES: [&[u8]; 3] = [
@@ -41,7 +42,7 @@ pub(super) fn run_topics(
 
 /// Loads the classes that the JDK lists as common. A runtime that `jlink` made may have no list.
 pub(super) fn load_listed(thread: &Thread) -> Result<()> {
-    let list = std::fs::read_to_string(boot::options().java_home.join("lib/classlist"))
+    let list = std::fs::read_to_string(options::current().java_home.join("lib/classlist"))
         .unwrap_or_default();
     for name in list.lines().filter(|line| !line.starts_with(['#', '@'])) {
         link::find(thread, Loader::boot(), name.into())?

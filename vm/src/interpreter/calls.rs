@@ -4,15 +4,15 @@ use std::sync::atomic::Ordering::{Acquire, Relaxed};
 
 use jitra_bytecode::access;
 
-use super::Frame;
-use super::frame::Arguments;
-use crate::heap::Object;
+use super::upcalls;
 use crate::link::{self, polymorphic};
 use crate::metadata::profile::bump;
 use crate::metadata::{Body, MethodRef};
-use crate::runtime::{Result, Throw, exceptions, faults};
-use crate::thread::{Thread, monitor};
-use crate::{jit, natives};
+use crate::natives;
+use crate::object::Object;
+use crate::runtime::{exceptions, faults};
+use crate::thread::{Arguments, Frame, Thread, monitor};
+use crate::throw::{Result, Throw};
 
 /// What became of a call.
 pub(super) enum Entered {
@@ -46,7 +46,8 @@ pub(super) fn enter(
 ) -> Result<Entered> {
     loop {
         if method.has_code.load(Acquire) {
-            return jit::call_compiled(thread, method, arguments.of(method)).map(Entered::Returned);
+            return upcalls::call_compiled(thread, method, arguments.of(method))
+                .map(Entered::Returned);
         }
         if !matches!(method.body, Body::Bytecode | Body::Native) {
             method = forward(method, arguments)?;
@@ -64,7 +65,7 @@ pub(super) fn enter(
         }
         let counters = method.counters.get();
         if bump(&counters.invocations) > counters.invocation_limit.load(Relaxed) {
-            thread.scope(|| jit::method_is_hot(thread, method));
+            thread.scope(|| upcalls::method_is_hot(thread, method));
             if method.has_code.load(Acquire) {
                 thread.frame.set(frame.previous());
                 continue;

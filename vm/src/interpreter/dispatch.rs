@@ -3,15 +3,13 @@
 use jitra_bytecode::opcode::*;
 use jitra_bytecode::{BasicType, Instruction, InvokeKind, StackOp, decode};
 
-use super::Frame;
 use super::machine::{Machine, Reference};
 use super::registers::{Operand, Registers};
-use crate::link;
 use crate::metadata::profile::{NOT_TAKEN, TAKEN, bump};
 use crate::metadata::{MethodRef, Use};
-use crate::runtime::exceptions::VERIFY;
-use crate::runtime::{Result, Throw, arrays};
-use crate::thread::{Thread, monitor};
+use crate::object::{array_of, primitive_array};
+use crate::thread::{Frame, Thread, monitor};
+use crate::throw::{Result, Throw, VERIFY};
 
 /// Runs until an entry frame returns, or an instruction throws in the latest frame.
 pub(super) fn run(thread: &Thread) -> Result<u64> {
@@ -235,9 +233,9 @@ pub(super) fn run(thread: &Thread) -> Result<u64> {
             NEW => m.new_instance()?,
             NEWARRAY => {
                 let element = BasicType::PRIMITIVES[usize::from(m.registers.byte(1)) - 4];
-                m.new_array(arrays::primitive_class(element), 2)?;
+                m.new_array(primitive_array(element), 2)?;
             }
-            ANEWARRAY => m.new_array(link::array_of(m.class()?), 3)?,
+            ANEWARRAY => m.new_array(array_of(m.class()?), 3)?,
             MULTIANEWARRAY => m.new_multi_array()?,
             CHECKCAST => m.check_cast()?,
             INSTANCEOF => m.instance_of()?,

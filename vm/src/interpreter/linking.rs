@@ -6,8 +6,8 @@ use crate::link::resolve::{self, FieldUse};
 use crate::link::{self, dynamic, polymorphic};
 use crate::memory::Meta;
 use crate::metadata::{CallSite, ClassRef, FieldRef, MethodRef, Resolved, Use};
-use crate::runtime::{Result, Value};
-use crate::thread::Thread;
+use crate::thread::{Thread, Value};
+use crate::throw::Result;
 
 /// Links every instruction of a method for which that loads and initializes nothing.
 pub fn link_quietly(thread: &Thread, user: MethodRef) {

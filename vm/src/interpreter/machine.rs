@@ -6,17 +6,17 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use jitra_bytecode::opcode::{ALOAD, DLOAD, DSTORE, IINC, LLOAD, LSTORE};
 use jitra_bytecode::{BasicType, InvokeKind, StackOp, access};
 
-use super::Frame;
 use super::calls::{self, Entered};
 use super::linking::{self, Callee};
 use super::registers::{Operand, Registers};
-use crate::heap::object::{ELEMENTS_OFFSET, size_of_type};
-use crate::heap::{self, Object};
+use super::upcalls;
 use crate::metadata::profile::{UNTYPED, bump};
 use crate::metadata::{CallSite, ClassRef, FieldRef, MethodRef, Resolved, Use};
-use crate::runtime::{Result, Throw, arrays, faults};
-use crate::thread::Thread;
-use crate::{jit, link};
+use crate::object::{ELEMENTS_OFFSET, Object, size_of_type};
+use crate::runtime::{arrays, faults};
+use crate::thread::{Frame, Thread};
+use crate::throw::{Result, Throw};
+use crate::{heap, link};
 
 pub(super) type Reference = Option<Object>;
 
@@ -439,7 +439,7 @@ impl Machine<'_> {
 fn pause_at_loop(thread: &Thread, is_hot: bool) -> Result<Option<u64>> {
     thread.safepoint();
     if is_hot {
-        thread.scope(|| jit::loop_is_hot(thread, Frame::latest(thread)))
+        thread.scope(|| upcalls::loop_is_hot(thread, Frame::latest(thread)))
     } else {
         Ok(None)
     }

@@ -3,11 +3,12 @@
 //! The code has been verified or comes from the JDK. So each instruction lies wholly within its
 //! method, names locals that exist, keeps within `max_stack`, and finds the types that it expects.
 
-use super::Frame;
-use super::frame::{Arguments, call_length};
-use crate::heap::Object;
+use jitra_bytecode::opcode;
+
 use crate::metadata::MethodRef;
 use crate::metadata::profile::Profile;
+use crate::object::Object;
+use crate::thread::{Arguments, Frame, Thread, Value};
 
 /// A type that fills one or two slots, with its bits in the first.
 pub(super) trait Operand: Copy {
@@ -191,4 +192,20 @@ impl Registers {
         self.push_slots(result, slots.into());
         self.advance(call_length(self.byte(0)) as isize);
     }
+}
+
+/// The length of a call instruction.
+#[inline]
+fn call_length(opcode: u8) -> usize {
+    if opcode >= opcode::INVOKEINTERFACE {
+        5
+    } else {
+        3
+    }
+}
+
+/// What `method` has just returned.
+pub(super) fn result(thread: &Thread, method: MethodRef, bits: u64) -> Value {
+    // SAFETY: see the module's invariant.
+    unsafe { Value::from_slot(thread, method.result_kind(), bits) }
 }

@@ -1,10 +1,10 @@
 //! Finding an exception's handler among interpreter frames.
 
-use super::{Frame, calls};
-use crate::heap::Object;
+use super::calls;
 use crate::link::resolve;
-use crate::runtime::{Result, Throw};
-use crate::thread::Thread;
+use crate::object::Object;
+use crate::thread::{Frame, Thread};
+use crate::throw::{Result, Throw};
 
 /// Pops frames until one catches the exception, and leaves that one at its handler.
 /// Fails, with the exception pending, once it has popped an entry frame.

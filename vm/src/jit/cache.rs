@@ -13,11 +13,12 @@ use jitra_codegen::tables::Site;
 use jitra_codegen::x64::{CODE_ALIGNMENT, Relocatable};
 use parking_lot::Mutex;
 
-use super::Tier;
-use crate::memory::FreeList;
-use crate::memory::{CLASS_FILES, Meta, MetaCell, PAGE, advise, layout, map_fixed, map_for_code};
+use crate::memory::{
+    CLASS_FILES, FreeList, Meta, MetaCell, discard, layout, map_fixed, map_for_code,
+};
 use crate::metadata::MethodRef;
-use crate::runtime::machine;
+use crate::options::Tier;
+use crate::os::{self, PAGE};
 
 const SIZE: usize = 128 << 20;
 /// The stubs must fit.
@@ -56,7 +57,7 @@ static SPACE: Mutex<Space> = Mutex::new(Space {
 /// The cache is mapped twice, so where address space is limited it takes only a small share.
 fn capacity() -> usize {
     static CAPACITY: LazyLock<usize> = LazyLock::new(|| {
-        machine::address_space().map_or(SIZE, |limit| {
+        os::address_space().map_or(SIZE, |limit| {
             (limit / 32).clamp(SIZE / 16, SIZE) & !(PAGE - 1)
         })
     });
@@ -224,7 +225,7 @@ pub(super) fn place(code: &Relocatable) -> Option<u32> {
             .add(size - 1)
             .read_volatile();
         if used / UNMAP_PERIOD != space.used / UNMAP_PERIOD {
-            advise(writable..writable + space.used, libc::MADV_DONTNEED);
+            discard(writable..writable + space.used);
         }
     }
     Some(address)

@@ -13,12 +13,13 @@ use super::machine::MACHINE;
 use super::passing::{Argument, arguments, for_each_argument, result_register, to_register};
 use super::view::method_of;
 use super::{entries, events, unwind};
-use crate::heap::Object;
-use crate::interpreter::{self, Frame};
-use crate::link;
 use crate::metadata::{Body, MethodRef};
-use crate::runtime::{Phase, Result, Throw, Value, exceptions};
-use crate::thread::Thread;
+use crate::object::Object;
+use crate::phase::Phase;
+use crate::runtime::exceptions;
+use crate::thread::{Frame, Thread, Value};
+use crate::throw::{Result, Throw};
+use crate::{interpreter, link};
 
 type Slots = SmallVec<[u64; 16]>;
 

@@ -18,14 +18,13 @@ use super::cache::Code;
 use super::policy::{self, Status};
 use super::queue::{self, Entry, Task};
 use super::view::View;
-use super::{
-    Job, LoadedMethod, Output, Tier, assumptions, commands, economy, entries, events, interrupted,
-    options, stress, sweep,
-};
-use crate::link;
+use super::{assumptions, commands, economy, entries, events, interrupted, options, stress, sweep};
 use crate::metadata::Body;
-use crate::runtime::{Phase, boot, exit, machine};
-use crate::thread::{Thread, lifecycle};
+use crate::options::{Job, LoadedMethod, Output, Tier};
+use crate::phase::Phase;
+use crate::runtime::exit;
+use crate::thread::{Thread, registry};
+use crate::{link, os};
 
 /// Inlining recurses, though nothing else in the compiler does.
 const STACK_SIZE: usize = 16 << 20;
@@ -45,7 +44,7 @@ thread_local! {
 
 /// Whether compiling takes nothing from the program. If not, the program may as well wait for it.
 pub(super) fn has_spare_processor() -> bool {
-    !options().waits() && boot::processors() > 1
+    !options().waits() && crate::options::processors() > 1
 }
 
 /// Queues a task, if there is one. Waiting for the outcome is a safepoint.
@@ -55,11 +54,11 @@ pub(super) fn submit(thread: &Thread, task: Option<Task>) {
     let waiting = queue::push(task, sender);
     let most = match finished {
         Some(_) => 1,
-        None => (boot::processors() * 3 / 4).clamp(1, MAX_THREADS),
+        None => (crate::options::processors() * 3 / 4).clamp(1, MAX_THREADS),
     };
     let one_more = |count| (count < most && waiting >= count * BACKLOG).then_some(count + 1);
     if THREADS.try_update(Relaxed, Relaxed, one_more).is_ok() {
-        let builder = lifecycle::os_thread(STACK_SIZE).name("jitra compiler".into());
+        let builder = registry::os_thread(STACK_SIZE).name("jitra compiler".into());
         // If the system refuses, the tasks stay queued, and the next one tries again.
         if builder.spawn(serve).is_err() && THREADS.fetch_sub(1, Relaxed) == 1 {
             return;
@@ -78,7 +77,7 @@ pub fn is_compiling() -> bool {
 /// The thread counts as safe, except while the [`View`] looks at the heap.
 fn serve() {
     let thread = loop {
-        match lifecycle::attach() {
+        match registry::attach() {
             Ok(thread) => break thread,
             Err(cause) => with_next_task(|entry| {
                 give_up(
@@ -100,7 +99,7 @@ fn serve() {
 
 fn with_next_task(work: impl FnOnce(Entry)) {
     queue::wait_for_any();
-    let _compiling = super::unloading::compiling();
+    let _realms = crate::memory::keep_realms();
     if let Some(entry) = queue::take_any() {
         work(entry);
     }
@@ -152,8 +151,8 @@ pub(super) struct Product {
 
 /// Reading this clock is a system call, so it stands still unless someone wants the time.
 fn cpu_time() -> Duration {
-    let is_wanted = boot::options().stats.is_some() || options().director.is_some();
-    let read = || machine::clock(libc::CLOCK_THREAD_CPUTIME_ID) as u64;
+    let is_wanted = crate::options::current().stats.is_some() || options().director.is_some();
+    let read = || os::clock(libc::CLOCK_THREAD_CPUTIME_ID) as u64;
     Duration::from_nanos(is_wanted.then(read).unwrap_or_default())
 }
 
@@ -181,7 +180,7 @@ fn compile(
     })
 }
 
-fn compile_as_usual(thread: &Thread, entry: &Entry, job: &Job, run: &mut super::Run) {
+fn compile_as_usual(thread: &Thread, entry: &Entry, job: &Job, run: &mut crate::options::Run) {
     static CONFIG: LazyLock<Config> = LazyLock::new(Config::default);
     let mut pipelines = CONFIG.pipelines().iter();
     let pipeline = pipelines.find(|pipeline| pipeline.name == job.pipeline);

@@ -10,14 +10,15 @@ use rustc_hash::FxHashMap;
 
 use super::frames::{CompiledFrame, Run, Stub};
 use super::machine::MACHINE;
-use super::passing::{result_register, to_register};
+use super::passing::to_register;
 use super::view::{class_of, method_of};
 use super::{events, unwind};
-use crate::heap::{self, Handle};
-use crate::interpreter::{self, Frame};
 use crate::metadata::MethodRef;
-use crate::runtime::{Result, Throw, Value, boxes};
-use crate::thread::{Thread, monitor};
+use crate::object::{Handle, Object};
+use crate::runtime::boxes;
+use crate::thread::{Frame, Thread, Value, monitor};
+use crate::throw::{Result, Throw};
+use crate::{heap, interpreter};
 
 /// How the innermost frame goes on.
 pub(super) enum Resumption {
@@ -68,7 +69,7 @@ impl Values {
         }
     }
 
-    fn object(&self, frame: &CompiledFrame, value: tables::Value) -> Option<heap::Object> {
+    fn object(&self, frame: &CompiledFrame, value: tables::Value) -> Option<Object> {
         frame.object(Location::Bits(self.bits(value) as i64))
     }
 
@@ -211,9 +212,7 @@ pub(super) extern "C" fn on_return(thread: &Thread, stub: Stub) {
             .unwrap_or_else(|| {
                 let at = frame.innermost();
                 let (kind, next) = call_at(at.method, at.bci).expect("the frame was in a call");
-                let bits = kind.map_or(0, |kind| stub.get(result_register(kind)));
-                // SAFETY: the callee has just returned this.
-                Resumption::Return(unsafe { Value::from_slot(thread, kind, bits) }, next)
+                Resumption::Return(stub.result(thread, kind), next)
             });
         deoptimize(thread, run, &frame, resumption);
     });

@@ -4,16 +4,15 @@ use std::sync::atomic::AtomicU32;
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::queue::Task;
-use super::{JitOptions, Mode, Thresholds, Tier, compiler, options, stress};
+use super::{compiler, options, stress};
 use crate::metadata::MethodRef;
+use crate::options::{EAGERNESS, ITERATIONS_PER_CALL, Thresholds, Tier};
 
 const MAX_TICK_PERIOD: u32 = 1024;
-/// A method's loops make it warm after this many iterations for each call that would.
-pub(super) const ITERATIONS_PER_CALL: u32 = 4;
 /// A run that has warmed this many methods is likely to go on. If a processor is spare, methods are
-/// from then on warm this many times as early.
+/// from then on warm [`EAGERNESS`] times as early.
 const LONG_RUN: u32 = 48;
-pub(super) const EAGERNESS: u32 = 6;
+
 /// They then keep the compiler busy, so `full` code is due this many times as late.
 const RESTRAINT: u32 = 3;
 /// And this many times, where the program pays for each compilation.
@@ -50,22 +49,6 @@ pub(super) fn warm_after(method: MethodRef, threshold: u32) -> u32 {
     match work >= LONG_RUN && compiler::has_spare_processor() {
         true => threshold / EAGERNESS,
         false => threshold,
-    }
-}
-
-/// The counts of calls and of back edges beyond which the interpreter first asks about a method.
-pub fn initial_limits() -> (u32, u32) {
-    limits_under(options())
-}
-
-pub(super) fn limits_under(options: &JitOptions) -> (u32, u32) {
-    let calls = options.thresholds.quick / EAGERNESS;
-    let iterations = calls.saturating_mul(ITERATIONS_PER_CALL);
-    match options.mode {
-        Mode::Interpreted => (u32::MAX, u32::MAX),
-        _ if options.stress.is_some() => (0, 0),
-        Mode::Compiled => (0, 0),
-        Mode::Mixed => (calls, iterations.min(options.thresholds.osr / 2)),
     }
 }
 

@@ -5,14 +5,13 @@ use std::sync::atomic::Ordering::Relaxed;
 use jitra_codegen::stubs::{self, Linker};
 use jitra_codegen::x64::abi::ArgumentPlace;
 
-use super::leaves::Effect;
+use super::leaves::{self, Effect};
 use super::machine::MACHINE;
 use super::passing::arguments;
-use super::{cache, events, leaves};
-use crate::heap::FieldOffset;
+use super::{cache, events};
+use crate::known;
 use crate::metadata::profile::bump;
-use crate::metadata::{Body, Hint, MethodRef};
-use crate::runtime::known;
+use crate::metadata::{Body, FieldOffset, Hint, MethodRef};
 
 /// Gives a method a better entry at its first call from compiled code, if there is one.
 #[inline]
@@ -42,7 +41,7 @@ fn better_entry(method: MethodRef) -> Option<u32> {
     let linker = Linker {
         start,
         references,
-        method: known::MEMBER_METHOD.offset(),
+        method: known::MEMBER_METHOD.0.offset(),
         has_receiver: method.name() != "linkToStatic",
     };
     let code = stubs::linker(&MACHINE, &linker);

@@ -7,9 +7,10 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::frames::CompiledFrame;
-use super::{Tier, events, policy};
+use super::{events, policy};
 use crate::memory::Condemned;
 use crate::metadata::MethodRef;
+use crate::options::Tier;
 
 /// A deoptimization costs far less than a compilation, and `quick` code is soon replaced anyway.
 /// It bears this many, and one more for each so many bytes of it.

@@ -7,6 +7,7 @@ use std::cell::Cell;
 use std::ops::ControlFlow;
 use std::ptr::NonNull;
 
+use jitra_bytecode::Kind;
 use jitra_codegen::Repr;
 use jitra_codegen::stubs::{CONTINUATION, Registers, StubFrame};
 use jitra_codegen::tables::{Location, Site};
@@ -17,11 +18,12 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::cache::{Code, CodeRef};
 use super::machine::MACHINE;
+use super::passing::result_register;
 use super::view::method_of;
-use crate::heap::{Object, Visitor};
 use crate::memory::layout::REFERENCE_SHIFT;
-use crate::thread::Thread;
-use crate::thread::stack::{self, Activation, Anchor, Segment};
+use crate::object::{Object, Visitor};
+use crate::thread::stack::{self, Activation, Anchor, Segment, Walker};
+use crate::thread::{Thread, Value};
 
 /// The return addresses that the `invalidated` stub has replaced, by their links.
 static DIVERTED: Mutex<FxHashMap<usize, u32>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
@@ -109,6 +111,13 @@ impl Stub {
                 &mut *self.0.as_ptr().add(1).cast::<u64>().add(word.into())
             },
         }
+    }
+
+    /// What a callee has just returned to the stub.
+    pub fn result(self, thread: &Thread, kind: Option<Kind>) -> Value {
+        let bits = kind.map_or(0, |kind| self.get(result_register(kind)));
+        // SAFETY: nothing has moved since the callee returned.
+        unsafe { Value::from_slot(thread, kind, bits) }
     }
 
     /// Has the stub give a method's result, in whichever register the caller expects it.
@@ -273,10 +282,7 @@ pub(super) fn of_thread(thread: &Thread) -> impl Iterator<Item = CompiledFrame> 
     runs.flat_map(Run::frames)
 }
 
-pub fn walk_activations(
-    anchor: &Anchor,
-    visit: &mut dyn FnMut(Activation) -> ControlFlow<()>,
-) -> ControlFlow<()> {
+pub fn walk_activations(anchor: &Anchor, visit: &mut Walker) -> ControlFlow<()> {
     for frame in Run::of(anchor).frames() {
         for activation in frame.activations() {
             visit(activation)?;

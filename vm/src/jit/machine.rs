@@ -2,6 +2,7 @@
 //!
 //! All this is set up at the first compilation, so a run that compiles nothing does not pay for it.
 
+use std::io;
 use std::mem::offset_of;
 use std::sync::LazyLock;
 
@@ -10,9 +11,11 @@ use jitra_codegen::stubs;
 use jitra_codegen::x64::Features;
 
 use super::{cache, calls, deoptimize, economy, events, leaves, options, stress, traps};
-use crate::error::fatal;
-use crate::memory::{METADATA, MetaCell, PAGE, layout, map_fixed, saved};
+use crate::memory::layout::{self, initial_entry};
+use crate::memory::{METADATA, MetaCell, map_words, saved};
 use crate::metadata::{Class, DISPLAY_SIZE, Method, State};
+use crate::object::cards;
+use crate::os::fatal;
 use crate::thread::Thread;
 
 saved! {
@@ -26,11 +29,7 @@ pub(super) static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
             ..describe()
         };
     }
-    if let Err(cause) = cache::open() {
-        fatal(format_args!(
-            "cannot map memory for compiled code: {cause}; try -Xint"
-        ));
-    }
+    cache::open().unwrap_or_else(|cause| cannot_map(cause));
     let machine = describe();
     let (code, stubs) = stubs::generate(&machine, initial_entry(), &leaves::attempts());
     assert_eq!(cache::place(&code), Some(stubs.interpret));
@@ -38,11 +37,6 @@ pub(super) static MACHINE: LazyLock<Machine> = LazyLock::new(|| {
     STUBS.set(METADATA.put(stubs));
     Machine { stubs, ..machine }
 });
-
-/// The entry of a method that has no code: the stub that calls the interpreter.
-pub fn initial_entry() -> u32 {
-    layout::free_part(layout::CODE).start as u32
-}
 
 fn describe() -> Machine {
     Machine {
@@ -70,7 +64,7 @@ fn describe() -> Machine {
             vtable: Class::VTABLE_OFFSET as i32,
         },
         method_entry: offset_of!(Method, entry) as i32,
-        card_table: crate::heap::cards::table() as u32,
+        card_table: cards::table() as u32,
         functions: function_table(),
         stubs: StubAddresses::default(),
         tick_period: economy::tick_period(),
@@ -90,15 +84,15 @@ fn function_table() -> u32 {
         RuntimeFunction::CopyBytes => libc::memmove as *const (),
         RuntimeFunction::CopyReferences => leaves::copy_references as *const (),
     });
-    let functions: Vec<_> = built_in.into_iter().chain(leaves::addresses()).collect();
+    let functions = built_in.into_iter().chain(leaves::addresses());
+    let addresses: Vec<_> = functions.map(|function| function as usize).collect();
     let table = layout::free_part(layout::RUNTIME_FUNCTIONS).start;
-    if let Err(cause) = map_fixed(table..table + PAGE) {
-        fatal(format_args!(
-            "cannot map memory for compiled code: {cause}; try -Xint"
-        ));
-    }
-    assert!(size_of_val(&functions[..]) <= PAGE);
-    // SAFETY: the page was just mapped, and has room.
-    unsafe { (table as *mut *const ()).copy_from(functions.as_ptr(), functions.len()) };
+    map_words(table, &addresses).unwrap_or_else(|cause| cannot_map(cause));
     table as u32
+}
+
+fn cannot_map(cause: io::Error) -> ! {
+    fatal(format_args!(
+        "cannot map memory for compiled code: {cause}; try -Xint"
+    ))
 }

@@ -8,7 +8,9 @@
 //! - `frames` reads compiled frames for the stack walker, for `unwind` and for `deoptimize`.
 
 mod assumptions;
+#[expect(unsafe_code)]
 mod cache;
+#[expect(unsafe_code)]
 mod calls;
 mod commands;
 mod compiler;
@@ -17,38 +19,42 @@ mod economy;
 mod entries;
 mod events;
 mod failures;
+#[expect(unsafe_code)]
 mod frames;
 mod interrupted;
+#[expect(unsafe_code)]
 mod leaves;
 mod machine;
-mod options;
+
 mod passing;
 mod policy;
 mod queue;
 mod saved;
 mod stress;
+#[expect(unsafe_code)]
 mod sweep;
 mod traps;
 mod unloading;
 mod unwind;
+#[expect(unsafe_code)]
 mod view;
 
 pub use assumptions::class_loaded;
 pub use cache::used_range as code_range;
 pub use cache::{adopt as adopt_code, regions as code_regions, tier_at};
 pub use calls::call_compiled;
-pub use commands::CompileCommand;
+
 pub use compiler::{is_compiling, stop};
-pub use economy::initial_limits;
+
 pub use events::add_statistics;
 pub use frames::{visit_roots, walk_activations};
-pub use interrupted::Interrupted;
-pub use machine::initial_entry;
-pub use options::{Director, JitOptions, Job, LoadedMethod, Mode, Output, Run, Thresholds, Tier};
+pub use interrupted::interrupted_frames;
+
+use crate::options::JitOptions;
 pub use policy::{loop_is_hot, method_is_hot};
 pub use saved::{compile_for_image, resume};
-pub use unloading::{Pause, Suspended, suspend};
+pub use unloading::suspend;
 
 fn options() -> &'static JitOptions {
-    &crate::runtime::boot::options().jit
+    &crate::options::current().jit
 }

@@ -12,16 +12,17 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::cache::{Code, CodeRef};
-use super::economy::{self, EAGERNESS, ITERATIONS_PER_CALL, hot_after, tick_period, warm_after};
+use super::economy::{self, hot_after, tick_period, warm_after};
 use super::frames::CompiledFrame;
 use super::queue::Task;
-use super::{Mode, Thresholds, Tier, calls, compiler, entries, initial_entry, options, sweep};
-use crate::interpreter::Frame;
+use super::{calls, compiler, entries, options, sweep};
 use crate::memory::Condemned;
+use crate::memory::layout::initial_entry;
 use crate::metadata::MethodRef;
 use crate::metadata::profile::Profile;
-use crate::runtime::Result;
-use crate::thread::Thread;
+use crate::options::{EAGERNESS, ITERATIONS_PER_CALL, Mode, Thresholds, Tier};
+use crate::thread::{Frame, Thread};
+use crate::throw::Result;
 
 /// The interpreter reports one in this many iterations of a warm method's loops. It is prime, so
 /// that loops which take turns are all seen.

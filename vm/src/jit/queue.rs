@@ -8,10 +8,11 @@ use std::time::{Duration, Instant};
 
 use parking_lot::{Condvar, Mutex};
 
+use super::economy;
 use super::policy::{self, Status};
-use super::{Tier, economy};
 use crate::memory::Condemned;
 use crate::metadata::MethodRef;
+use crate::options::Tier;
 
 /// Ranking reads counters that the program is writing, so it is done only after this long, and
 /// after a little longer for each task.

@@ -5,16 +5,14 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use super::compiler;
 use super::queue::Task;
-use super::{
-    JitOptions, Mode, Thresholds, Tier, assumptions, economy, initial_entry, machine, options,
-    passing,
-};
+use super::{assumptions, compiler, machine, options, passing};
 use crate::link;
 use crate::memory::Meta;
+use crate::memory::layout::initial_entry;
 use crate::metadata::MethodRef;
 use crate::metadata::profile::Profile;
+use crate::options::{JitOptions, Mode, Thresholds, Tier};
 use crate::thread::Thread;
 
 fn all_methods() -> impl Iterator<Item = MethodRef> {
@@ -38,7 +36,7 @@ pub fn compile_for_image(thread: &Thread, methods: impl Iterator<Item = MethodRe
         );
     }
     assumptions::save();
-    let limits = economy::limits_under(&JitOptions::default());
+    let limits = JitOptions::default().initial_limits();
     for method in all_methods() {
         method.counters.reset(limits);
         // A run that filled this cache would have to copy its page.
@@ -71,7 +69,7 @@ pub fn resume() {
         return;
     }
     assumptions::forget_saved();
-    let limits = economy::initial_limits();
+    let limits = options().initial_limits();
     for method in all_methods() {
         method.counters.set_limits(limits);
         // Writing only where needed leaves most pages shared.

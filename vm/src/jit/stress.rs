@@ -12,10 +12,11 @@ use fastrand::Rng;
 use parking_lot::Mutex;
 
 use super::frames::CompiledFrame;
-use super::{Thresholds, events, options, policy};
+use super::{events, options, policy};
 use crate::heap::{self, Collection};
 use crate::memory::COUNTERS;
 use crate::metadata::{MethodRef, Traits};
+use crate::options::Thresholds;
 use crate::thread::Thread;
 
 /// How much longer the gaps may be after each trap.

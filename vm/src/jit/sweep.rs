@@ -8,8 +8,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::cache::{self, CodeRef};
 use super::{assumptions, events, frames, options};
-use crate::heap::{Handle, Root};
 use crate::memory::Realm;
+use crate::metadata::Root;
+use crate::object::Handle;
 use crate::thread::{Thread, stop_the_world};
 
 /// Less than this is not worth stopping the world for, nor is less than a share of all code.

@@ -10,11 +10,11 @@ use super::deoptimize::{Resumption, deoptimize};
 use super::frames::{CompiledFrame, Run, Stub};
 use super::view::{class_of, named_class};
 use super::{failures, policy, stress, unwind};
-use crate::heap::{self, Object};
-use crate::link;
-use crate::runtime::exceptions::NEGATIVE_ARRAY_SIZE;
-use crate::runtime::{Result, Throw, arrays, faults};
+use crate::object::Object;
+use crate::runtime::{arrays, faults};
 use crate::thread::{Thread, monitor};
+use crate::throw::{NEGATIVE_ARRAY_SIZE, Result, Throw};
+use crate::{heap, link};
 
 /// What follows an action.
 enum Next {

@@ -8,8 +8,8 @@ use jitra_opt::ir::Reason;
 use super::deoptimize::{Resumption, deoptimize};
 use super::failures;
 use super::frames::Run;
-use crate::runtime::Throw;
 use crate::thread::Thread;
+use crate::throw::Throw;
 
 /// Makes the exception pending, and has the run's stub return to whoever deals with it next: a
 /// landing pad, a deoptimization, or the interpreter that entered the run.

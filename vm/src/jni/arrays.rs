@@ -1,11 +1,10 @@
 //! JNI's functions on arrays and direct buffers.
 
 use super::types::{Buffer, CType, Env, Reference, enter, running};
-use crate::heap::object::ELEMENTS_OFFSET;
-use crate::heap::{self, Handle};
-use crate::link;
-use crate::runtime::exceptions::{ARRAY_INDEX, ILLEGAL_ARGUMENT};
-use crate::runtime::{Result, arrays, faults, known};
+use crate::object::{ELEMENTS_OFFSET, Handle, array_of, primitive_array};
+use crate::runtime::{faults, library};
+use crate::throw::{ARRAY_INDEX, ILLEGAL_ARGUMENT, Result};
+use crate::{heap, known};
 
 // The modes of `Release<Type>ArrayElements`.
 const COMMIT: i32 = 1;
@@ -24,7 +23,7 @@ pub extern "C" fn new_object_array(
     enter(env, |thread| {
         let array = thread.handle(heap::allocate_array(
             thread,
-            link::array_of(element.class()?),
+            array_of(element.class()?),
             length,
         )?);
         if let Some(initial) = initial.optional() {
@@ -68,7 +67,7 @@ pub extern "C" fn new_primitive_array<T: CType>(env: Env, length: i32) -> Refere
     enter(env, |thread| {
         Ok(thread.handle(heap::allocate_array(
             thread,
-            arrays::primitive_class(T::TYPE),
+            primitive_array(T::TYPE),
             length,
         )?))
     })
@@ -167,7 +166,7 @@ pub extern "C" fn new_direct_buffer(env: Env, address: i64, capacity: i64) -> Re
     enter(env, |thread| {
         let capacity =
             i32::try_from(capacity).map_err(|_| ILLEGAL_ARGUMENT.with("capacity is too large"))?;
-        known::release::new_direct_buffer(thread, address, capacity)
+        library::new_direct_buffer(thread, address, capacity)
     })
 }
 

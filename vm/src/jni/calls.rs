@@ -5,9 +5,10 @@ use jitra_bytecode::BasicType;
 use super::types::{Buffer, CText, CType, Env, Id, Reference, enter, is_floating, value_of_word};
 use super::variadic::VaList;
 use crate::metadata::MethodRef;
-use crate::runtime::exceptions::NO_SUCH_METHOD;
-use crate::runtime::{Value, call, call_selected};
-use crate::{link, natives};
+use crate::runtime::{call, call_selected};
+use crate::thread::Value;
+use crate::throw::NO_SUCH_METHOD;
+use crate::{link, reflect};
 
 /// A `va_list` or an array of `jvalue`s.
 pub trait Arguments {
@@ -79,7 +80,7 @@ pub extern "C" fn new_object<A: Arguments>(
     arguments: A,
 ) -> Reference {
     enter(env, |thread| {
-        let object = natives::allocate_instance(thread, class.class()?)?;
+        let object = reflect::allocate_instance(thread, class.class()?)?;
         call(
             thread,
             id.method()?,

@@ -9,10 +9,10 @@ use super::invocation;
 use super::types::{Boolean, Buffer, CText, Env, Reference, enter};
 use super::variadic::VaList;
 use crate::heap::strings;
-use crate::runtime::exceptions::{UNSATISFIED_LINK, UNSUPPORTED_OPERATION};
-use crate::runtime::{Result, Throw, boot, machine};
-use crate::shared_library::SharedLibrary;
-use crate::thread::lifecycle;
+use crate::options;
+use crate::os::{self, SharedLibrary};
+use crate::thread::registry;
+use crate::throw::{Result, Throw, UNSATISFIED_LINK, UNSUPPORTED_OPERATION};
 
 unsafe extern "C" {
     fn vsnprintf(buffer: *mut c_char, size: usize, format: *const c_char, list: *mut VaList)
@@ -67,7 +67,7 @@ extern "C" fn JNI_GetCreatedJavaVMs(
 
 /// Throws from a function that is given no `JNIEnv`.
 fn throw(error: Throw) -> i64 {
-    lifecycle::current().map_or(0, |env| enter(env, |_| Result::<()>::Err(error)))
+    registry::current().map_or(0, |env| enter(env, |_| Result::<()>::Err(error)))
 }
 
 #[unsafe(no_mangle)]
@@ -127,17 +127,17 @@ extern "C" fn JVM_RawMonitorExit(monitor: &RawMutex) {
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_NanoTime() -> i64 {
-    machine::nano_time()
+    os::nano_time()
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_CurrentTimeMillis() -> i64 {
-    machine::wall_clock().as_millis() as i64
+    os::wall_clock().as_millis() as i64
 }
 
 #[unsafe(no_mangle)]
 extern "C" fn JVM_ActiveProcessorCount() -> i32 {
-    boot::processors() as i32
+    options::processors() as i32
 }
 
 #[unsafe(no_mangle)]

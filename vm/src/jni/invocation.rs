@@ -3,9 +3,9 @@
 use std::sync::LazyLock;
 
 use super::types::{Buffer, CText, Env, Reference};
-use crate::runtime::boot;
-use crate::runtime::known::release;
-use crate::thread::lifecycle;
+use crate::known::release;
+use crate::runtime::{groups, lifecycle};
+use crate::thread::registry;
 
 const OK: i32 = 0;
 const FAILED: i32 = -1;
@@ -58,7 +58,7 @@ extern "C" fn attach<const IS_DAEMON: bool>(
     env: Buffer<Option<Env>>,
     options: Option<&AttachOptions>,
 ) -> i32 {
-    let attached = lifecycle::current().or_else(|| {
+    let attached = registry::current().or_else(|| {
         let options = options.filter(|options| is_supported_version(options.version));
         let name = options.and_then(|options| options.name.optional());
         let group = options.map(|options| options.group);
@@ -74,11 +74,11 @@ pub fn attach_thread(
     group: Option<Reference>,
     is_daemon: bool,
 ) -> Option<Env> {
-    let thread = lifecycle::attach().ok()?;
+    let thread = registry::attach().ok()?;
     let name = name.unwrap_or_else(|| format!("Thread-{}", lifecycle::census().started));
     let group = group.and_then(Reference::optional);
     if thread
-        .scope(|| boot::join_group(thread, group, &name, is_daemon))
+        .scope(|| groups::join(thread, group, &name, is_daemon))
         .is_err()
     {
         lifecycle::detach(thread);
@@ -89,7 +89,7 @@ pub fn attach_thread(
 }
 
 pub extern "C" fn detach() -> i32 {
-    let Some(thread) = lifecycle::current() else {
+    let Some(thread) = registry::current() else {
         return OK;
     };
     // A thread that has Java frames cannot leave.
@@ -103,8 +103,8 @@ pub extern "C" fn detach() -> i32 {
 
 extern "C" fn get_env(_vm: usize, env: Buffer<Option<Env>>, version: i32) -> i32 {
     let is_supported = is_supported_version(version);
-    env.put(lifecycle::current().filter(|_| is_supported));
-    match lifecycle::current() {
+    env.put(registry::current().filter(|_| is_supported));
+    match registry::current() {
         None => DETACHED,
         Some(_) if is_supported => OK,
         Some(_) => BAD_VERSION,

@@ -7,10 +7,10 @@ use jitra_bytecode::Text;
 
 use crate::error::Error;
 use crate::metadata::{Method, MethodRef};
-use crate::runtime::exceptions::UNSATISFIED_LINK;
-use crate::runtime::{Result, faults, known};
-use crate::shared_library::SharedLibrary;
+use crate::os::SharedLibrary;
+use crate::runtime::{faults, library};
 use crate::thread::Thread;
+use crate::throw::{Result, UNSATISFIED_LINK};
 
 /// The handle of `libjava`, which no Java code loads.
 static JAVA_LIBRARY: OnceLock<SharedLibrary> = OnceLock::new();
@@ -58,7 +58,7 @@ pub fn find_function(thread: &Thread, method: MethodRef) -> Result<usize> {
         return Ok(address);
     }
     for name in &function_names(&method) {
-        if let address @ 1.. = known::release::find_native(thread, method, name)? {
+        if let address @ 1.. = library::find_native(thread, method, name)? {
             return Ok(address);
         }
     }

@@ -5,10 +5,9 @@ use smallvec::SmallVec;
 
 use super::c_call::{Registers, call};
 use super::types::{is_floating, value_of_word};
-use crate::heap::Handle;
-use crate::interpreter::Frame;
-use crate::runtime::{Result, Throw};
-use crate::thread::Thread;
+use crate::object::Handle;
+use crate::thread::{Frame, Thread};
+use crate::throw::{Result, Throw};
 
 /// Calls `function` with the arguments in `frame`, and gives its result as a slot.
 pub fn call_function(thread: &Thread, frame: Frame, function: usize) -> Result<u64> {

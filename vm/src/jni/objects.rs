@@ -5,14 +5,16 @@ use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use jitra_bytecode::access;
 
 use super::types::{Boolean, Buffer, CText, CType, Env, Id, Reference, enter, running, status};
-use crate::error::fatal;
-use crate::heap::{Handle, Object, strings};
+use crate::heap::strings;
 use crate::link::{self, Definition};
 use crate::metadata::{FieldRef, LoaderRef};
-use crate::natives;
-use crate::runtime::exceptions::{NO_SUCH_FIELD, NO_SUCH_METHOD, new_exception};
-use crate::runtime::{Result, Throw, Value, known};
-use crate::thread::{Thread, lifecycle, monitor, stack};
+use crate::object::{Handle, Object};
+use crate::os::fatal;
+use crate::runtime::exceptions::new_exception;
+use crate::runtime::lifecycle;
+use crate::thread::{Thread, Value, monitor, stack};
+use crate::throw::{NO_SUCH_FIELD, NO_SUCH_METHOD, Result, Throw};
+use crate::{known, reflect};
 
 pub extern "C" fn get_version(_: Env) -> i32 {
     known::release::jni_version()
@@ -68,24 +70,24 @@ pub extern "C" fn find_class(env: Env, name: CText) -> Reference {
 
 pub extern "C" fn from_reflected_method(env: Env, method: Reference) -> i64 {
     enter(env, |thread| {
-        let method = natives::method_of(thread, method.get()?);
+        let method = reflect::method_of(thread, method.get()?);
         link::initialize(thread, method.class).map(|()| i64::from(method.address()))
     })
 }
 
 pub extern "C" fn from_reflected_field(env: Env, field: Reference) -> i64 {
     enter(env, |thread| {
-        let field = natives::field_of(thread, field.get()?);
+        let field = reflect::field_of(thread, field.get()?);
         link::initialize(thread, field.class).map(|()| i64::from(field.address()))
     })
 }
 
 pub extern "C" fn to_reflected_method(env: Env, _class: Reference, id: Id) -> Reference {
-    enter(env, |thread| natives::reflect_method(thread, id.method()?))
+    enter(env, |thread| reflect::reflect_method(thread, id.method()?))
 }
 
 pub extern "C" fn to_reflected_field(env: Env, _class: Reference, id: Id) -> Reference {
-    enter(env, |thread| natives::reflect_field(thread, id.field()?))
+    enter(env, |thread| reflect::reflect_field(thread, id.field()?))
 }
 
 pub extern "C" fn get_superclass(env: Env, class: Reference) -> Reference {
@@ -167,7 +169,7 @@ pub extern "C" fn fatal_error(_: Env, message: CText) {
 
 pub extern "C" fn alloc_object(env: Env, class: Reference) -> Reference {
     enter(env, |thread| {
-        natives::allocate_instance(thread, class.class()?)
+        reflect::allocate_instance(thread, class.class()?)
     })
 }
 

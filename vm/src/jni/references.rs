@@ -1,7 +1,7 @@
 //! JNI's local, global and weak references.
 
 use super::types::{Boolean, CType, Env, Reference, enter, running};
-use crate::heap::{GLOBALS, Handle, WEAK_GLOBALS};
+use crate::object::{GLOBALS, Handle, WEAK_GLOBALS};
 
 // The values of `jobjectRefType`.
 const INVALID: i32 = 0;

@@ -4,8 +4,7 @@ use jitra_bytecode::Text;
 
 use super::types::{Buffer, CText, Env, Reference, enter};
 use crate::heap::strings;
-use crate::runtime::Result;
-use crate::runtime::exceptions::STRING_INDEX;
+use crate::throw::{Result, STRING_INDEX};
 
 pub extern "C" fn new_string(env: Env, units: Buffer<u16>, length: i32) -> Reference {
     enter(env, |thread| {

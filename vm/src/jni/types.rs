@@ -4,11 +4,11 @@ use std::ffi::{CStr, c_char};
 
 use jitra_bytecode::{BasicType, Text};
 
-use crate::heap::{Handle, Object};
 use crate::metadata::{ClassRef, FieldRef, MethodRef};
-use crate::runtime::exceptions::OUT_OF_MEMORY;
-use crate::runtime::{Result, Value, faults};
-use crate::thread::Thread;
+use crate::object::{Handle, Object};
+use crate::runtime::faults;
+use crate::thread::{Thread, Value};
+use crate::throw::{OUT_OF_MEMORY, Result};
 
 /// `JNIEnv *`.
 pub type Env = &'static Thread;

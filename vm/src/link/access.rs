@@ -4,9 +4,9 @@ use jitra_bytecode::access::{PRIVATE, PROTECTED, PUBLIC, STATIC};
 
 use super::{modules, resolve};
 use crate::metadata::{ClassRef, Traits};
-use crate::runtime::exceptions::{ILLEGAL_ACCESS, LINKAGE};
-use crate::runtime::{Result, Throw, faults};
+use crate::runtime::faults;
 use crate::thread::Thread;
+use crate::throw::{ILLEGAL_ACCESS, LINKAGE, Result, Throw};
 
 pub fn can_access_class(thread: &Thread, accessor: ClassRef, target: ClassRef) -> Result<bool> {
     let target = target.innermost();

@@ -6,9 +6,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use crate::memory::Condemned;
 use crate::metadata::{ClassRef, LoaderRef};
-use crate::runtime::exceptions::LINKAGE;
-use crate::runtime::{Result, faults};
+use crate::runtime::faults;
 use crate::thread::Thread;
+use crate::throw::{LINKAGE, Result};
 
 type Groups = Vec<Vec<LoaderRef>>;
 

@@ -8,18 +8,18 @@ use parking_lot::Mutex;
 
 use super::hierarchy::{self, Supertypes};
 use super::layout::Layout;
-use super::{constraints, modules, synthetic, unload, verify, vtable};
-use crate::heap::Handle;
-use crate::heap::object::{HEADER_SIZE, MIRRORED_OFFSET, STATICS_OFFSET};
-use crate::jit;
+use super::{constraints, unload, upcalls, verify, vtable};
 use crate::memory::{Arena, CLASS_FILES, FreshRealm, METADATA, Realm, Span};
 use crate::metadata::{
     Class, ClassRef, DISPLAY_SIZE, Field, Identity, LoaderKind, LoaderRef, Method, PoolCache,
     Resolved, Shape, State, Traits,
 };
-use crate::runtime::exceptions::{CLASS_FORMAT, LINKAGE, NO_CLASS_DEF_FOUND, SECURITY};
-use crate::runtime::{Phase, Result, boot, faults, known};
+use crate::object::{HEADER_SIZE, Handle, MIRRORED_OFFSET, STATICS_OFFSET, mirror, synthetic};
+use crate::phase::Phase;
+use crate::runtime::faults;
 use crate::thread::Thread;
+use crate::throw::{CLASS_FORMAT, LINKAGE, NO_CLASS_DEF_FOUND, Result, SECURITY};
+use crate::{known, options};
 
 /// Held while a class joins the hierarchy, which may stop the world to discard compiled code.
 static PUBLISHING: Mutex<()> = Mutex::new(());
@@ -89,7 +89,7 @@ pub fn define(thread: &Thread, bytes: &[u8], definition: &Definition) -> Result<
     let supertypes = Supertypes::load(thread, &file, definition)?;
     let class = build(file, definition, &supertypes, realm)?;
     if known::CLASS.if_loaded().is_some() {
-        modules::place(class);
+        mirror::place(class);
         thread
             .mirror(class)
             .set_reference(&known::CLASS_DOMAIN, definition.protection_domain);
@@ -103,7 +103,7 @@ pub fn define(thread: &Thread, bytes: &[u8], definition: &Definition) -> Result<
 
 /// A realm, unless what is defined now is to stay in an image.
 pub(super) fn fresh_realm() -> Option<FreshRealm> {
-    (!crate::image::is_building()).then(FreshRealm::create)
+    (!options::current().builds_image).then(FreshRealm::create)
 }
 
 fn check_name(file: &ClassFile, definition: &Definition) -> Result<()> {
@@ -147,13 +147,13 @@ fn publish(thread: &Thread, class: ClassRef, definition: &Definition) -> Result<
         )));
     }
     hierarchy::insert(class);
-    jit::class_loaded(thread, class);
+    upcalls::class_loaded(thread, class);
     if is_named {
         constraints::record(thread, class.loader, class)?;
     }
     drop(publishing);
-    if boot::options().verbose_class {
-        let image = || format!("jrt:/{}", modules::name_of(class).unwrap_or_default());
+    if options::current().verbose_class {
+        let image = || format!("jrt:/{}", class.module_name().unwrap_or_default());
         let source = definition.source.clone().unwrap_or_else(image);
         let _ = writeln!(
             std::io::stdout(),

@@ -5,13 +5,14 @@ use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{access, class_of_descriptor, direct, initialize, polymorphic, resolve};
-use crate::heap::{Handle, Root, strings};
+use crate::heap::strings;
+use crate::known::{self, KnownMethod};
 use crate::memory::{Condemned, METADATA, Meta, MetaCell};
-use crate::metadata::{CallSite, ClassRef, MethodRef, Resolved};
-use crate::runtime::exceptions::{self, INTERNAL_ERROR};
-use crate::runtime::known::{self, KnownMethod};
-use crate::runtime::{Result, Throw, Value, arrays, boxes};
-use crate::thread::Thread;
+use crate::metadata::{CallSite, ClassRef, MethodRef, Resolved, Root};
+use crate::object::Handle;
+use crate::runtime::{arrays, boxes, exceptions, library};
+use crate::thread::{Thread, Value};
+use crate::throw::{INTERNAL_ERROR, Result, Throw};
 
 /// The errors of the call sites that failed to link. Its lock also guards the lists of sites.
 static FAILED_SITES: Mutex<FxHashMap<(MethodRef, u32), Root>> =
@@ -162,7 +163,7 @@ fn bootstrap_arguments(
     })?;
     let statics = (statics.length() > 0).then_some(statics);
     let rest = [method.into(), name.into(), site_type.into(), statics.into()];
-    Ok(known::release::bootstrap_arguments(
+    Ok(library::bootstrap_arguments(
         thread.mirror(owner),
         index,
         rest,

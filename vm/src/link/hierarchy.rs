@@ -2,12 +2,13 @@
 
 use jitra_bytecode::{ClassFile, Text, access};
 
-use super::{Definition, access as checks, load, modules};
+use super::{Definition, access as checks, load};
+use crate::known;
 use crate::memory::Condemned;
 use crate::metadata::{ClassRef, LoaderKind};
-use crate::runtime::exceptions::{CLASS_CIRCULARITY, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE};
-use crate::runtime::{Result, exceptions, known};
+use crate::runtime::exceptions;
 use crate::thread::Thread;
+use crate::throw::{CLASS_CIRCULARITY, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, Result};
 
 /// Every loaded class and interface. Arrays and primitive types are left out.
 pub fn all_classes() -> impl Iterator<Item = ClassRef> {
@@ -134,7 +135,7 @@ fn is_permitted(class: ClassRef, supertype: ClassRef) -> bool {
         .rows(&supertype.pool, "PermittedSubclasses");
     permitted.is_empty()
         || supertype.major_version < 61
-        || modules::are_together(class, supertype)
+        || class.is_in_same_module(supertype)
             && (class.has(access::PUBLIC) || class.is_in_same_package(&supertype))
             && permitted
                 .iter()

@@ -7,12 +7,14 @@ use parking_lot::{Condvar, Mutex};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::{constraints, dynamic, verify, vtable};
-use crate::heap::{Handle, Object, Root, strings};
+use crate::heap::strings;
+use crate::known;
 use crate::memory::Condemned;
-use crate::metadata::{ClassRef, State, Traits};
-use crate::runtime::exceptions::{self, ERROR, INITIALIZER_ERROR, NO_CLASS_DEF_FOUND};
-use crate::runtime::{Result, Throw, call, known};
+use crate::metadata::{ClassRef, Root, State, Traits};
+use crate::object::{Handle, Object};
+use crate::runtime::{call, exceptions};
 use crate::thread::Thread;
+use crate::throw::{ERROR, INITIALIZER_ERROR, NO_CLASS_DEF_FOUND, Result, Throw};
 
 /// Guards every change of state, and holds why classes failed. Taken only by safe threads.
 static STATES: Mutex<FxHashMap<ClassRef, Root>> = Mutex::new(FxHashMap::with_hasher(FxBuildHasher));

@@ -2,7 +2,7 @@
 
 use jitra_bytecode::{BasicType, Member};
 
-use crate::heap::object::size_of_type;
+use crate::object::size_of_type;
 
 /// The offsets of a class's static fields, or of its instance fields.
 pub(super) struct Layout {

@@ -2,15 +2,14 @@
 
 use jitra_bytecode::{BasicType, Text};
 
-use super::{
-    Definition, array_of, constraints, define, hierarchy, module_image, modules, primitive,
-};
-use crate::heap::object::CLASS_OFFSET;
-use crate::heap::{FieldOffset, Handle, Object, Root, strings};
-use crate::metadata::{ClassRef, Loader, LoaderKind, LoaderRef};
-use crate::runtime::exceptions::{CLASS_NOT_FOUND, NO_CLASS_DEF_FOUND};
-use crate::runtime::{Phase, Result, Throw, known};
+use super::{Definition, constraints, define, hierarchy, module_image};
+use crate::heap::strings;
+use crate::known;
+use crate::metadata::{ClassRef, Loader, LoaderKind, LoaderRef, Root};
+use crate::object::{CLASS_OFFSET, Handle, Object, array_of, mirror, primitive};
+use crate::phase::Phase;
 use crate::thread::Thread;
+use crate::throw::{CLASS_NOT_FOUND, NO_CLASS_DEF_FOUND, Result, Throw};
 
 const MAX_DIMENSIONS: usize = 255;
 
@@ -20,7 +19,7 @@ pub fn load_core_classes(thread: &Thread) -> Result<()> {
     // `Class` and its supertypes got their mirrors before there was a class for those.
     for class in hierarchy::all_classes() {
         Object::mirror(class).set(CLASS_OFFSET, class_class.address());
-        known::release::describe_in_mirror(class);
+        mirror::describe(class);
     }
     for class in [
         &known::CLONEABLE,
@@ -43,7 +42,7 @@ pub fn loader_of(object: Option<Handle>) -> LoaderRef {
         return Loader::boot();
     };
     let _creating = CREATING.lock();
-    if let Some(loader) = Loader::behind(object.object()) {
+    if let Some(loader) = object.object().injected(&known::LOADER_DATA) {
         return loader;
     }
     let class = object.class();
@@ -59,9 +58,7 @@ pub fn loader_of(object: Option<Handle>) -> LoaderRef {
         .flatten();
     let realm = fresh.as_ref().map(|fresh| fresh.0);
     let loader = Loader::create(Some(Root::within(realm, object)), kind, realm);
-    object
-        .object()
-        .set(known::LOADER_DATA.offset(), loader.address());
+    object.object().inject(&known::LOADER_DATA, loader);
     loader
 }
 
@@ -149,7 +146,7 @@ fn find_class(thread: &Thread, loader: LoaderRef, name: Text) -> Result<Option<C
 
 fn define_from_image(thread: &Thread, name: Text) -> Result<Option<ClassRef>> {
     let _phase = Phase::Loading.enter();
-    let module = modules::boot_module_of(name.package());
+    let module = Loader::boot_module_of(name.package());
     let Some(bytes) = module.and_then(|module| module_image().class(module, name)) else {
         return Ok(None);
     };

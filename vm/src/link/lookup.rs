@@ -4,8 +4,8 @@ use jitra_bytecode::{Text, access};
 
 use crate::memory::Meta;
 use crate::metadata::{ClassRef, Dispatch, FieldRef, MethodRef, Wanted};
-use crate::runtime::exceptions::{ABSTRACT_METHOD, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE};
-use crate::runtime::{Result, Throw, faults};
+use crate::runtime::faults;
+use crate::throw::{ABSTRACT_METHOD, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, Result, Throw};
 
 /// Looks in each class, and then in the interfaces that it adds, from `class` upward.
 pub fn find_field(class: ClassRef, name: Text, descriptor: Text) -> Option<FieldRef> {
@@ -72,11 +72,7 @@ pub fn select(receiver: ClassRef, method: MethodRef) -> Result<MethodRef> {
             .vtable()
             .get(method.index as usize)
             .and_then(|entry| entry.get()),
-        Dispatch::Selector => {
-            let target = receiver.cache.get(method.index, method.address());
-            // SAFETY: a method's key is only ever stored with a method.
-            target.and_then(|target| unsafe { MethodRef::from_address(target) })
-        }
+        Dispatch::Selector => receiver.cached_target(method),
     };
     known.map_or_else(|| select_for_interface(receiver, method), Ok)
 }
@@ -100,12 +96,7 @@ fn select_for_interface(receiver: ClassRef, method: MethodRef) -> Result<MethodR
         method.name(),
         method.descriptor(),
     )?;
-    receiver.cache.put(
-        receiver.realm,
-        method.index,
-        method.address(),
-        target.address(),
-    );
+    receiver.cache_target(method, target);
     Ok(target)
 }
 

@@ -2,7 +2,7 @@
 
 pub mod access;
 mod constraints;
-mod decompressor;
+
 mod define;
 mod direct;
 pub mod dynamic;
@@ -15,8 +15,9 @@ mod module_image;
 pub mod modules;
 pub mod polymorphic;
 pub mod resolve;
-mod synthetic;
+
 pub mod unload;
+pub(crate) mod upcalls;
 mod verify;
 mod vtable;
 
@@ -26,4 +27,3 @@ pub use initialize::{initialize, link};
 pub use load::{class_of_descriptor, find, load, load_core_classes, loader_of};
 pub use lookup::{abstract_method, find_field, find_method, select, select_special};
 pub use module_image::{ModuleImage, module_image, open_module_image};
-pub use synthetic::{array_of, primitive};

@@ -7,10 +7,10 @@ use std::sync::OnceLock;
 
 use jitra_bytecode::{ClassFile, Text};
 
-use super::decompressor::Decompressor;
 use crate::error::Error;
+use crate::known;
 use crate::memory::{layout, map_file};
-use crate::runtime::known;
+use crate::os::Decompressor;
 
 const MAGIC: u32 = 0xcafe_dada;
 const HEADER_WORDS: usize = 7;

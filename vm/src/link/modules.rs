@@ -1,72 +1,15 @@
-//! Which module each class belongs to. Who reads and exports what stays in the library's tables.
+//! Defining modules, and access between them. Who reads and exports what stays in the library's tables.
 
 use jitra_bytecode::Text;
 
-use super::{hierarchy, loader_of, synthetic};
-use crate::heap::{FieldOffset, Handle, Object, Root, RootCell, strings};
-use crate::memory::{METADATA, saved};
-use crate::metadata::{ClassRef, Loader, Package, Traits};
-use crate::runtime::{Result, Value, known};
-use crate::thread::Thread;
-
-const BASE: &str = "java.base";
-
-saved! {
-    static BOOT_UNNAMED: RootCell;
-}
-
-fn is_base_defined() -> bool {
-    Loader::boot().packages.get("java/lang".into()).is_some()
-}
-
-/// The boot loader's module that holds a package. Until modules exist, all are in the base one.
-pub(super) fn boot_module_of(package: Text) -> Option<Text<'static>> {
-    match Loader::boot().packages.get(package) {
-        Some(package) => Some(package.module_name),
-        None => (!is_base_defined()).then_some(BASE.into()),
-    }
-}
-
-/// The class's package, if it is in a named module.
-pub fn package_of(class: ClassRef) -> Option<&'static Package> {
-    let class = class.innermost();
-    let name = if class.is(Traits::PRIMITIVE) {
-        "java/lang".into()
-    } else {
-        class.name.package()
-    };
-    class.loader.packages.get(name)
-}
-
-pub fn name_of(class: ClassRef) -> Option<Text<'static>> {
-    let early = || (!is_base_defined()).then_some(BASE.into());
-    package_of(class)
-        .map(|package| package.module_name)
-        .or_else(early)
-}
-
-pub(super) fn are_together(first: ClassRef, second: ClassRef) -> bool {
-    let module = |class| package_of(class).map(|package| package.module);
-    first.loader == second.loader && module(first) == module(second)
-}
-
-/// Tells a class's mirror its loader, its module and its modifiers.
-pub(super) fn place(class: ClassRef) {
-    let loader = class.loader.object.and_then(|root| root.slot().load());
-    let module = match (package_of(class), loader) {
-        (Some(package), _) => package.module.slot().load(),
-        (None, Some(loader)) => loader.slot(known::LOADER_UNNAMED_MODULE.offset()).load(),
-        (None, None) => BOOT_UNNAMED.object(),
-    };
-    let mirror = Object::mirror(class);
-    mirror.slot(known::CLASS_LOADER.offset()).store(loader);
-    mirror.slot(known::CLASS_MODULE.offset()).store(module);
-    known::release::describe_in_mirror(class);
-}
-
-pub fn set_boot_unnamed(module: Handle) {
-    BOOT_UNNAMED.set(module);
-}
+use super::{hierarchy, loader_of};
+use crate::heap::strings;
+use crate::known;
+use crate::memory::METADATA;
+use crate::metadata::{BASE_MODULE, ClassRef, Package, Root};
+use crate::object::{Handle, mirror, synthetic};
+use crate::thread::{Thread, Value};
+use crate::throw::Result;
 
 /// Registers a named module's packages with its loader.
 pub fn define(thread: &Thread, module: Handle, packages: Handle, has_location: bool) -> Result<()> {
@@ -83,9 +26,9 @@ pub fn define(thread: &Thread, module: Handle, packages: Handle, has_location: b
             Package::new(root, name, has_location),
         );
     }
-    if name == BASE {
+    if name == BASE_MODULE {
         for class in hierarchy::all_classes().chain(synthetic::primitives()) {
-            std::iter::successors(Some(class), |class| class.array.get()).for_each(place);
+            std::iter::successors(Some(class), |class| class.array.get()).for_each(mirror::place);
         }
     }
     Ok(())
@@ -93,10 +36,10 @@ pub fn define(thread: &Thread, module: Handle, packages: Handle, has_location: b
 
 /// Whether the module of `accessor` may use the public classes in the package of `target`.
 pub(super) fn can_use(thread: &Thread, accessor: ClassRef, target: ClassRef) -> Result<bool> {
-    let is_open_to_all = package_of(target).is_none_or(Package::is_exported_to_all);
+    let is_open_to_all = target.package().is_none_or(Package::is_exported_to_all);
     // The unnamed module reads every module, and every module reads the base one.
-    let reads = package_of(accessor).is_none() || name_of(target) == Some(BASE.into());
-    if is_open_to_all && reads || are_together(accessor, target) {
+    let reads = accessor.package().is_none() || target.module_name() == Some(BASE_MODULE.into());
+    if is_open_to_all && reads || accessor.is_in_same_module(target) {
         return Ok(true);
     }
     thread.scope(|| {

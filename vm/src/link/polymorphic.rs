@@ -6,11 +6,13 @@
 use jitra_bytecode::{Member, MethodDescriptor, Text, access};
 
 use super::{dynamic, resolve};
-use crate::heap::{FieldOffset, Object, strings};
+use crate::heap::strings;
+use crate::known;
 use crate::memory::{METADATA, Meta, MetaCell, NameTable, saved};
-use crate::metadata::{Body, CallSite, ClassRef, Method, MethodRef, Resolved};
-use crate::runtime::{Result, known};
+use crate::metadata::{Body, CallSite, ClassRef, FieldOffset, Method, MethodRef, Resolved};
+use crate::object::Object;
 use crate::thread::Thread;
+use crate::throw::Result;
 
 const INVOKE_VIRTUAL: i32 = 5;
 
@@ -101,8 +103,7 @@ pub fn site(thread: &Thread, owner: ClassRef, index: u16) -> Result<Option<Meta<
 /// The method that a resolved `MemberName` stands for.
 #[inline]
 pub fn member_method(member_name: Object) -> Option<MethodRef> {
-    // SAFETY: the VM alone writes this field, and only with methods.
-    unsafe { MethodRef::from_address(member_name.get(known::MEMBER_METHOD.offset())) }
+    member_name.injected(&known::MEMBER_METHOD)
 }
 
 /// The method that runs a method handle's lambda form.

@@ -6,14 +6,13 @@ use jitra_bytecode::{BasicType, InvokeKind, Text, access};
 
 use super::access::{Member, check_class, check_member};
 use super::{constraints, find_field, find_method, load, select_special};
-use crate::heap::Root;
-use crate::metadata::{ClassRef, FieldRef, MethodRef, Resolved, Shape};
-use crate::runtime::exceptions::{
-    ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, INSTANTIATION, LINKAGE, NO_SUCH_FIELD,
-    NO_SUCH_METHOD, VERIFY,
-};
-use crate::runtime::{Result, Throw, faults};
+use crate::metadata::{ClassRef, FieldRef, MethodRef, Resolved, Root, Shape};
+use crate::runtime::faults;
 use crate::thread::Thread;
+use crate::throw::{
+    ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, INSTANTIATION, LINKAGE, NO_SUCH_FIELD,
+    NO_SUCH_METHOD, Result, Throw, VERIFY,
+};
 
 /// Resolves an entry once. A `LinkageError` is remembered, and thrown at every later attempt.
 pub(super) fn once(

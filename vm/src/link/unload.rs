@@ -5,14 +5,15 @@
 //! loader, or through a running method. Where one realm points into another, it holds a mirror of that.
 
 use std::io::Write;
-use std::sync::atomic::{AtomicU64, AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::atomic::{AtomicU64, AtomicUsize};
 
-use super::{all_classes, constraints, dynamic, hierarchy, initialize, synthetic};
-use crate::heap::{self, Collection, Object, Root};
-use crate::interpreter;
+use super::{all_classes, constraints, dynamic, hierarchy, initialize};
+use crate::heap::{self, Collection};
 use crate::memory::{Condemned, Realm};
-use crate::metadata::ClassRef;
-use crate::runtime::boot;
+use crate::metadata::{ClassRef, Root};
+use crate::object::{Object, synthetic};
+use crate::options;
 use crate::thread::Thread;
 
 /// Realms may grow by this much before a collection looks for those that are unused.
@@ -58,21 +59,15 @@ pub(super) fn if_due(thread: &Thread) {
     }
 }
 
-/// The world must be stopped, and no object or code may be of these realms any more.
-pub(crate) fn unload(dead: Condemned) {
-    if !dead.is_empty() {
-        forget(&dead);
-        heap::forget_roots(&dead);
-        // SAFETY: no object, frame, code or table points into these realms now.
-        unsafe { heap::pinned::free(dead.free()) };
+/// The world must be stopped.
+pub fn forget(dead: &Condemned) {
+    SURVIVING.store(Realm::total_bytes() - dead.bytes(), Relaxed);
+    if dead.is_empty() {
+        return;
     }
-    SURVIVING.store(Realm::total_bytes(), Relaxed);
-}
-
-fn forget(dead: &Condemned) {
     for class in all_classes().filter(|&class| dead.holds(class)) {
         UNLOADED.fetch_add(1, Relaxed);
-        if boot::options().verbose_class {
+        if options::current().verbose_class {
             let _ = writeln!(std::io::stdout(), "[info][class,unload] {class}");
         }
     }
@@ -90,5 +85,4 @@ fn forget(dead: &Condemned) {
     constraints::forget(dead);
     dynamic::forget(dead);
     initialize::forget(dead);
-    interpreter::forget(dead);
 }

@@ -3,14 +3,15 @@
 use jitra_bytecode::{ClassFile, Error, Hierarchy, Member, Text, access};
 
 use super::{load, lookup};
+use crate::known::release;
 use crate::memory::{CLASS_FILES, Realm};
 use crate::metadata::ClassRef;
-use crate::runtime::exceptions::{
-    CLASS_FORMAT, NO_CLASS_DEF_FOUND, Throw, UNSUPPORTED_CLASS_VERSION, VERIFY,
-};
-use crate::runtime::known::release;
-use crate::runtime::{Phase, Result, boot};
+use crate::options;
+use crate::phase::Phase;
 use crate::thread::Thread;
+use crate::throw::{
+    CLASS_FORMAT, NO_CLASS_DEF_FOUND, Result, Throw, UNSUPPORTED_CLASS_VERSION, VERIFY,
+};
 
 const OLDEST_VERSION: u16 = 45;
 const FIRST_WITH_MODULES: u16 = 53;
@@ -37,10 +38,10 @@ fn check_version(name: Text, (major, minor): (u16, u16)) -> Result<()> {
         _ if major > newest => format!(
             "has been compiled by a more recent version of the Java Runtime ({version}), this \
              version of the Java Runtime only recognizes class file versions up to {newest}.0{}",
-            boot::advice_on_release(major - release::MAJOR_VERSION_BASE)
+            options::advice_on_release(major - release::MAJOR_VERSION_BASE)
         ),
         (OLDEST_VERSION..FIRST_WITH_PREVIEWS, _) | (FIRST_WITH_PREVIEWS.., 0) => return Ok(()),
-        (_, PREVIEW) if major == newest && boot::options().enable_preview => return Ok(()),
+        (_, PREVIEW) if major == newest && options::current().enable_preview => return Ok(()),
         (_, PREVIEW) if major == newest => {
             format!("({version}) uses preview features; try --enable-preview")
         }

@@ -4,8 +4,7 @@ use jitra_bytecode::{ClassFile, Member, access};
 
 use crate::memory::Meta;
 use crate::metadata::{ClassRef, Dispatch, LoaderRef, MethodRef, Wanted, next_selector};
-use crate::runtime::Result;
-use crate::runtime::exceptions::INCOMPATIBLE_CLASS_CHANGE;
+use crate::throw::{INCOMPATIBLE_CLASS_CHANGE, Result};
 
 /// How a new class's methods are dispatched.
 pub(super) struct Plan {
@@ -87,22 +86,10 @@ impl Plan {
     }
 
     pub fn fill(&self, class: ClassRef) {
-        inherit(class);
+        class.inherit_vtable();
         for &(entry, index) in &self.own_entries {
             class.vtable()[entry as usize].set(Meta::of(&class.get().methods[index]));
         }
-    }
-}
-
-/// Copies the superclass's vtable.
-pub(super) fn inherit(class: ClassRef) {
-    let inherited = class.superclass.map(ClassRef::vtable).unwrap_or_default();
-    for (entry, method) in class
-        .vtable()
-        .iter()
-        .zip(inherited.iter().filter_map(|entry| entry.get()))
-    {
-        entry.set(method);
     }
 }
 

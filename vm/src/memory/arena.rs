@@ -9,7 +9,7 @@ use std::{fmt, hash};
 use parking_lot::Mutex;
 
 use super::{FreeList, Realm, layout, map_fixed};
-use crate::error::fatal;
+use crate::os::fatal;
 
 pub static METADATA: Arena = Arena::new(&SPACES[0]);
 pub static CLASS_FILES: Arena = Arena::new(&SPACES[1]);

@@ -79,3 +79,8 @@ pub fn free_part(range: Range<usize>) -> Range<usize> {
     gaps.max_by_key(Range::len)
         .expect("there is one more gap than mappings")
 }
+
+/// The entry of a method that has no code: the first stub, which calls the interpreter.
+pub fn initial_entry() -> u32 {
+    free_part(CODE).start as u32
+}

@@ -7,7 +7,8 @@ use std::os::fd::AsRawFd;
 
 use libc::{MAP_ANONYMOUS, MAP_FIXED_NOREPLACE, MAP_NORESERVE, MAP_PRIVATE, PROT_READ, PROT_WRITE};
 
-pub const PAGE: usize = 4096;
+use crate::os::PAGE;
+
 const ZEROED: i32 = MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE;
 
 fn map(address: usize, size: usize, protection: i32, flags: i32, file: i32) -> io::Result<usize> {
@@ -23,6 +24,14 @@ fn map(address: usize, size: usize, protection: i32, flags: i32, file: i32) -> i
 pub fn map_fixed(range: Range<usize>) -> io::Result<()> {
     let flags = ZEROED | MAP_FIXED_NOREPLACE;
     map(range.start, range.len(), PROT_READ | PROT_WRITE, flags, -1).map(drop)
+}
+
+/// Maps a copy of `words` at exactly this address, for the rest of the process.
+pub fn map_words(address: usize, words: &[usize]) -> io::Result<()> {
+    map_fixed(address..address + size_of_val(words))?;
+    // SAFETY: the memory was just mapped, and has room.
+    unsafe { (address as *mut usize).copy_from(words.as_ptr(), words.len()) };
+    Ok(())
 }
 
 /// Whether nothing is mapped in this range.
@@ -104,14 +113,33 @@ pub fn check_executable(file: &File) -> io::Result<()> {
     Ok(())
 }
 
+/// What the kernel may do for memory without changing its contents.
+#[derive(Clone, Copy)]
+pub enum Advice {
+    HugePages = libc::MADV_HUGEPAGE as isize,
+    /// Supply the pages now.
+    Populate = libc::MADV_POPULATE_WRITE as isize,
+}
+
 /// Gives the kernel advice on the whole pages within `range`. Advice may go unheeded.
+pub fn advise(range: Range<usize>, advice: Advice) {
+    let pages = whole_pages(range);
+    // SAFETY: this advice changes no contents.
+    unsafe { libc::madvise(pages.start as _, pages.len(), advice as i32) };
+}
+
+/// Gives the whole pages within `range` back to the kernel.
 ///
 /// # Safety
-/// With `MADV_DONTNEED`, nothing may still need the range's contents.
-pub unsafe fn advise(range: Range<usize>, advice: i32) {
-    let pages = range.start.next_multiple_of(PAGE)..range.end & !(PAGE - 1);
+/// Unless the mapping is shared, nothing may still need the range's contents.
+pub unsafe fn discard(range: Range<usize>) {
+    let pages = whole_pages(range);
     // SAFETY: the caller's promise.
-    unsafe { libc::madvise(pages.start as _, pages.len(), advice) };
+    unsafe { libc::madvise(pages.start as _, pages.len(), libc::MADV_DONTNEED) };
+}
+
+fn whole_pages(range: Range<usize>) -> Range<usize> {
+    range.start.next_multiple_of(PAGE)..range.end & !(PAGE - 1)
 }
 
 /// Zeroed words at any address, which cost nothing until touched and go back when dropped.

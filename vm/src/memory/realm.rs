@@ -6,9 +6,10 @@
 
 use std::num::NonZeroU32;
 use std::ops::Range;
-use std::sync::atomic::{AtomicUsize, Ordering::Relaxed};
+use std::sync::atomic::AtomicUsize;
+use std::sync::atomic::Ordering::Relaxed;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, RwLock, RwLockReadGuard, RwLockWriteGuard};
 use rustc_hash::{FxBuildHasher, FxHashMap, FxHashSet};
 
 use super::{Arena, Meta, layout};
@@ -99,6 +100,31 @@ impl Realm {
     }
 }
 
+static UNSEEN_USERS: RwLock<()> = RwLock::new(());
+
+/// Keeps every realm while the guard lasts. A compilation holds classes that no root shows.
+pub fn keep_realms() -> RwLockReadGuard<'static, ()> {
+    UNSEEN_USERS.read()
+}
+
+/// While this lasts, nobody [keeps](keep_realms) realms.
+pub struct UnloadingPermit {
+    _lock: RwLockWriteGuard<'static, ()>,
+}
+
+impl UnloadingPermit {
+    /// The thread must be safe.
+    pub fn wait() -> Self {
+        Self {
+            _lock: UNSEEN_USERS.write(),
+        }
+    }
+
+    pub fn if_free() -> Option<Self> {
+        UNSEEN_USERS.try_write().map(|_lock| Self { _lock })
+    }
+}
+
 /// Realms that nothing reaches. Their memory is still intact.
 pub struct Condemned {
     realms: FxHashSet<Realm>,
@@ -119,6 +145,10 @@ impl Condemned {
 
     pub fn is_empty(&self) -> bool {
         self.realms.is_empty()
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.blocks.iter().map(|block| block.len()).sum()
     }
 
     pub fn includes(&self, realm: Realm) -> bool {

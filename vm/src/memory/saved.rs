@@ -9,6 +9,7 @@ use std::sync::atomic::AtomicU8;
 macro_rules! saved {
     ($($(#[$attribute:meta])* static $name:ident: $type:ty;)*) => {$(
         $(#[$attribute])*
+        #[allow(unsafe_code)]
         #[unsafe(link_section = "jitra_saved")]
         static $name: $type = $crate::memory::zeroed();
     )*};

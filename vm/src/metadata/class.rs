@@ -242,6 +242,28 @@ impl ClassRef {
         unsafe { std::slice::from_raw_parts(start, self.vtable_length as usize) }
     }
 
+    /// Copies the superclass's vtable.
+    pub fn inherit_vtable(self) {
+        let inherited = self.superclass.map(Self::vtable).unwrap_or_default();
+        let methods = inherited.iter().filter_map(MetaCell::get);
+        for (entry, method) in self.vtable().iter().zip(methods) {
+            entry.set(method);
+        }
+    }
+
+    /// The method that its instances run for an interface's, if that has been asked before.
+    #[inline]
+    pub fn cached_target(self, method: MethodRef) -> Option<MethodRef> {
+        let target = self.cache.get(method.index, method.address())?;
+        // SAFETY: a method's key is only ever stored with a method.
+        unsafe { MethodRef::from_address(target) }
+    }
+
+    pub fn cache_target(self, method: MethodRef, target: MethodRef) {
+        self.cache
+            .put(self.realm, method.index, method.address(), target.address());
+    }
+
     /// This class, then each of its superclasses.
     pub fn ancestry(self) -> impl Iterator<Item = ClassRef> + Clone {
         std::iter::successors(Some(self), |class| class.superclass)

@@ -60,3 +60,14 @@ impl Field {
             && (self.is_static() || self.class.is(Traits::HIDDEN | Traits::RECORD))
     }
 }
+
+/// Something that names a field.
+pub trait FieldOffset: Copy {
+    fn offset(self) -> usize;
+}
+
+impl FieldOffset for FieldRef {
+    fn offset(self) -> usize {
+        self.offset as usize
+    }
+}

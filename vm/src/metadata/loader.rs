@@ -4,10 +4,8 @@ use std::sync::atomic::{AtomicBool, Ordering};
 
 use jitra_bytecode::Text;
 
-use super::ClassRef;
-use crate::heap::{FieldOffset, Object, Root};
+use super::{ClassRef, Root};
 use crate::memory::{METADATA, Meta, MetaCell, NameTable, Realm, saved};
-use crate::runtime::known;
 
 pub type LoaderRef = Meta<Loader>;
 
@@ -65,13 +63,6 @@ impl Loader {
 
     pub fn boot() -> LoaderRef {
         BOOT.get_or_fill(|| Self::create(None, LoaderKind::Boot, None))
-    }
-
-    /// The VM's side of a `ClassLoader`, if it has been made.
-    pub fn behind(object: Object) -> Option<LoaderRef> {
-        assert!(object.class().is(super::Traits::LOADER));
-        // SAFETY: only `link::loader_of` writes the field, which Java code cannot see.
-        unsafe { LoaderRef::from_address(object.get(known::LOADER_DATA.offset())) }
     }
 
     pub fn is_boot(&self) -> bool {

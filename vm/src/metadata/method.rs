@@ -7,7 +7,7 @@ use jitra_bytecode::{Attributes, BasicType, Code, Kind, Member, MethodDescriptor
 
 use super::profile::Counters;
 use super::{ClassRef, Hint, Hints, Identity, PoolCache, Traits};
-use crate::memory::{COUNTERS, Counted, METADATA, Meta, Movable, Realm};
+use crate::memory::{COUNTERS, Counted, METADATA, Meta, Movable, Realm, layout};
 
 pub type MethodRef = Meta<Method>;
 
@@ -104,7 +104,7 @@ impl Method {
         let result = descriptor.result_type();
         let (metadata, counters) = (METADATA.of(realm), COUNTERS.of(realm));
         Ok(Self {
-            entry: AtomicU32::new(crate::jit::initial_entry()),
+            entry: AtomicU32::new(layout::initial_entry()),
             class,
             counters: Movable::new(counters.put(Counters::default())),
             index: 0,

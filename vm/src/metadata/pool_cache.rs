@@ -2,8 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use super::{ClassRef, FieldRef, MethodRef};
-use crate::heap::Root;
+use super::{ClassRef, FieldRef, MethodRef, Root};
 use crate::memory::{METADATA, Meta, MetaCell, Realm, Span, layout};
 
 bitflags::bitflags! {

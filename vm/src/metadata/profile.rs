@@ -36,7 +36,7 @@ pub struct Counters {
 
 impl Default for Counters {
     fn default() -> Self {
-        let (invocation_limit, back_edge_limit) = crate::jit::initial_limits();
+        let (invocation_limit, back_edge_limit) = crate::options::current().jit.initial_limits();
         Self {
             invocations: AtomicU32::new(0),
             back_edges: AtomicU32::new(0),

@@ -48,13 +48,13 @@ impl SelectorCache {
     }
 
     #[inline]
-    pub fn get(&self, selector: u32, key: u32) -> Option<u32> {
+    pub(super) fn get(&self, selector: u32, key: u32) -> Option<u32> {
         let entry = slot(self.entries(), selector).load(Ordering::Acquire);
         (entry as u32 == key).then_some((entry >> 32) as u32)
     }
 
     /// The cache is `realm`'s.
-    pub fn put(&self, realm: Option<Realm>, selector: u32, key: u32, value: u32) {
+    pub(super) fn put(&self, realm: Option<Realm>, selector: u32, key: u32, value: u32) {
         let _writer = WRITER.lock();
         let old = self.entries();
         let occupant = slot(old, selector).load(Ordering::Relaxed) as u32;

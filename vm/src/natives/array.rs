@@ -3,13 +3,12 @@
 use jitra_bytecode::BasicType;
 
 use super::reflection::convert;
-use crate::heap::object::ELEMENTS_OFFSET;
-use crate::heap::{self, Handle};
-use crate::link;
+use crate::heap;
 use crate::metadata::ClassRef;
-use crate::runtime::exceptions::{ARRAY_INDEX, ILLEGAL_ARGUMENT};
-use crate::runtime::{Result, Value, arrays, boxes};
-use crate::thread::Thread;
+use crate::object::{ELEMENTS_OFFSET, Handle, array_of, primitive};
+use crate::runtime::{arrays, boxes};
+use crate::thread::{Thread, Value};
+use crate::throw::{ARRAY_INDEX, ILLEGAL_ARGUMENT, Result};
 
 const MAX_DIMENSIONS: usize = 255;
 
@@ -97,11 +96,10 @@ fn array_class(element: ClassRef, dimensions: usize) -> Result<ClassRef> {
         .iter()
         .take_while(|&&byte| byte == b'[')
         .count();
-    if element == link::primitive(None) || dimensions == 0 || existing + dimensions > MAX_DIMENSIONS
-    {
+    if element == primitive(None) || dimensions == 0 || existing + dimensions > MAX_DIMENSIONS {
         return Err(ILLEGAL_ARGUMENT.bare());
     }
-    Ok((0..dimensions).fold(element, |class, _| link::array_of(class)))
+    Ok((0..dimensions).fold(element, |class, _| array_of(class)))
 }
 
 fn new_array(thread: &Thread, element: ClassRef, length: i32) -> Result<Handle> {

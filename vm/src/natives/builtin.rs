@@ -1,11 +1,10 @@
 //! Adapts typed Rust functions to frames and slots.
 
-use crate::heap::{Handle, Object};
-use crate::interpreter::Frame;
 use crate::metadata::ClassRef;
-use crate::runtime::exceptions::{INTERNAL_ERROR, UNSUPPORTED_OPERATION};
-use crate::runtime::{Result, Value, faults};
-use crate::thread::Thread;
+use crate::object::{Handle, Object};
+use crate::runtime::faults;
+use crate::thread::{Frame, Thread, Value};
+use crate::throw::{INTERNAL_ERROR, Result, UNSUPPORTED_OPERATION};
 
 pub type Builtin = fn(&Thread, Frame) -> Result<u64>;
 /// Classes, each with its methods' names and built-ins.

@@ -1,15 +1,18 @@
 //! What `java.lang.Class` tells of a class as a whole.
 
-use jitra_bytecode::{BasicType, Reader, Text};
+use jitra_bytecode::{BasicType, Reader};
 
 use super::builtin::{Unused, nothing};
-use crate::heap::{self, Handle, strings};
+use crate::heap::{self, strings};
+use crate::known;
 use crate::link::access::{nest_host, unless_linkage_error};
 use crate::link::{self, resolve};
 use crate::metadata::{ClassRef, Traits};
-use crate::runtime::exceptions::{CLASS_NOT_FOUND, ILLEGAL_ARGUMENT, INCOMPATIBLE_CLASS_CHANGE};
-use crate::runtime::{Result, Value, arrays, backtrace, known};
-use crate::thread::Thread;
+use crate::object::{Handle, primitive};
+use crate::reflect::{optional_bytes, optional_text};
+use crate::runtime::{arrays, backtrace};
+use crate::thread::{Thread, Value};
+use crate::throw::{CLASS_NOT_FOUND, ILLEGAL_ARGUMENT, INCOMPATIBLE_CLASS_CHANGE, Result};
 
 natives! {
     "java/lang/Class" {
@@ -80,17 +83,6 @@ natives! {
     }
 }
 
-pub(super) fn optional_text(thread: &Thread, text: Option<Text>) -> Result<Option<Handle>> {
-    text.map(|text| strings::intern_text(thread, text))
-        .transpose()
-}
-
-pub(super) fn optional_bytes(thread: &Thread, bytes: Option<&[u8]>) -> Result<Option<Handle>> {
-    bytes
-        .map(|bytes| arrays::from_slice(thread, bytes))
-        .transpose()
-}
-
 /// The minor version, above the major one.
 fn class_file_version(_: &Thread, this: ClassRef) -> i32 {
     const PREVIEW: u32 = 0xffff << 16;
@@ -114,7 +106,7 @@ fn primitive_class(_: &Thread, name: Handle) -> Result<ClassRef> {
         .find(|primitive| primitive.name() == name)
     {
         None if name != "void" => Err(CLASS_NOT_FOUND.with(name)),
-        primitive => Ok(link::primitive(primitive)),
+        found => Ok(primitive(found)),
     }
 }
 

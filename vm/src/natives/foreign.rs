@@ -2,9 +2,8 @@
 
 use super::builtin::{Unused, last_argument, nothing};
 use crate::jni::foreign::{downcall, upcall};
-use crate::runtime::Result;
-use crate::runtime::exceptions::UNSUPPORTED_OPERATION;
 use crate::thread::Thread;
+use crate::throw::{Result, UNSUPPORTED_OPERATION};
 
 natives! {
     "jdk/internal/vm/ForeignLinkerSupport" {

@@ -5,14 +5,15 @@ use std::sync::atomic::{Ordering, fence};
 use jitra_bytecode::{BasicType, Text};
 
 use super::builtin::{nothing, unsupported};
-use super::members::{FIELD_MODIFIERS, METHOD_MODIFIERS};
-use super::{field_of, method_of};
-use crate::heap::{Handle, strings};
+use crate::heap::strings;
+use crate::known;
 use crate::link::{self, polymorphic, resolve};
 use crate::metadata::{ClassRef, Dispatch, FieldRef, Hint, MethodRef};
-use crate::runtime::exceptions::{INTERNAL_ERROR, NO_SUCH_METHOD};
-use crate::runtime::{Result, Value, arrays, boxes, known};
-use crate::thread::Thread;
+use crate::object::Handle;
+use crate::reflect::{FIELD_MODIFIERS, METHOD_MODIFIERS, field_of, method_of};
+use crate::runtime::{arrays, boxes};
+use crate::thread::{Thread, Value};
+use crate::throw::{INTERNAL_ERROR, NO_SUCH_METHOD, Result};
 
 // The flags of a `MemberName`, above its modifiers.
 const IS_METHOD: i32 = 1 << 16;
@@ -90,7 +91,7 @@ pub(super) fn bind_method(
             | sensitivity(method)
             | kind << KIND_SHIFT,
     );
-    member.set(&known::MEMBER_METHOD, method.address());
+    member.object().inject(&known::MEMBER_METHOD, method);
     member.set(
         &known::MEMBER_OFFSET,
         if matches!(kind, INVOKE_VIRTUAL | INVOKE_INTERFACE) {

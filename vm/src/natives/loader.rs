@@ -5,14 +5,14 @@ use jitra_bytecode::{BasicType, Text};
 use super::builtin::{Argument, Unused, nothing};
 use super::raw_memory::Location;
 use super::system::string_array;
-use crate::heap::{self, Handle, strings};
-use crate::interpreter::Frame;
+use crate::heap::{self, strings};
 use crate::link::{self, Definition, Hidden, loader_of, modules};
 use crate::metadata::{ClassRef, Loader};
-use crate::runtime::boot::options;
-use crate::runtime::exceptions::{ARRAY_INDEX, CLASS_NOT_FOUND, ILLEGAL_ARGUMENT};
-use crate::runtime::{Result, arrays, known};
-use crate::thread::Thread;
+use crate::object::{Handle, mirror, primitive_array};
+use crate::runtime::library;
+use crate::thread::{Frame, Thread};
+use crate::throw::{ARRAY_INDEX, CLASS_NOT_FOUND, ILLEGAL_ARGUMENT, Result};
+use crate::{known, options};
 
 // The flags of `Lookup.defineClass`.
 const STRONG: i32 = 4;
@@ -44,7 +44,7 @@ natives! {
         "addReads0" | "addExports0" | "addExportsToAllUnnamed0" => nothing,
     }
     "jdk/internal/loader/BootLoader" {
-        "setBootLoaderUnnamedModule0" => |_: &Thread, module| modules::set_boot_unnamed(module),
+        "setBootLoaderUnnamedModule0" => |_: &Thread, module| mirror::set_boot_unnamed(module),
         "getSystemPackageNames" => boot_package_names,
         "getSystemPackageLocation" => boot_package_location,
     }
@@ -250,11 +250,13 @@ fn boot_package_location(thread: &Thread, name: Handle) -> Result<Option<Handle>
 
 /// Shares the VM's mapping of the module image with the library.
 fn image_buffer(thread: &Thread, path: Handle) -> Result<Option<Handle>> {
-    if options().java_home.join("lib/modules") != std::path::Path::new(&strings::to_rust(path)) {
+    if options::current().java_home.join("lib/modules")
+        != std::path::Path::new(&strings::to_rust(path))
+    {
         return Ok(None);
     }
     let image = link::module_image().bytes;
-    known::release::new_direct_buffer(thread, image.as_ptr() as i64, image.len() as i32).map(Some)
+    library::new_direct_buffer(thread, image.as_ptr() as i64, image.len() as i32).map(Some)
 }
 
 /// The package that a rule such as `com.acme...` names.
@@ -263,7 +265,7 @@ fn package_rule(rule: &str) -> Option<&str> {
 }
 
 fn last_rule(matches: impl Fn(&str) -> bool) -> Option<bool> {
-    options()
+    options::current()
         .assertions
         .iter()
         .rfind(|(rule, _)| matches(rule))
@@ -287,7 +289,7 @@ fn wants_assertions(_: &Thread, class: ClassRef) -> bool {
         })
         .unwrap_or_else(|| {
             if class.loader.is_boot() {
-                options().system_assertions
+                options::current().system_assertions
             } else {
                 user_default()
             }
@@ -296,7 +298,7 @@ fn wants_assertions(_: &Thread, class: ClassRef) -> bool {
 
 fn assertion_directives(thread: &Thread) -> Result<Handle> {
     let directives = heap::new_instance(thread, known::ASSERTIONS.initialized(thread)?)?;
-    let rules = options()
+    let rules = options::current()
         .assertions
         .iter()
         .filter(|(rule, _)| !rule.is_empty());
@@ -319,11 +321,7 @@ fn assertion_directives(thread: &Thread) -> Result<Handle> {
             .iter()
             .map(|(rule, _)| package_rule(rule).unwrap_or(rule));
         directives.set_reference(names_field, string_array(thread, names)?);
-        let flags = heap::new_array(
-            thread,
-            arrays::primitive_class(BasicType::Boolean),
-            rules.len(),
-        )?;
+        let flags = heap::new_array(thread, primitive_array(BasicType::Boolean), rules.len())?;
         flags.with_elements(|flags: &mut [u8]| {
             flags
                 .iter_mut()

@@ -5,13 +5,15 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::builtin::{Unused, nothing};
 use super::system::string_array;
 use super::thread::all_threads;
-use crate::heap::{self, Handle, Pauses, Usage, strings};
-use crate::link;
-use crate::runtime::boot::{self, options};
-use crate::runtime::known::{self, KnownClass};
-use crate::runtime::{Result, Value, arrays, backtrace, machine};
-use crate::thread::snapshot::{self, Snapshot};
-use crate::thread::{Thread, lifecycle};
+use super::upcalls;
+use crate::heap::{self, Pauses, Usage, strings};
+use crate::known::{self, KnownClass};
+use crate::object::Handle;
+use crate::runtime::snapshot::{self, Snapshot};
+use crate::runtime::{arrays, backtrace, lifecycle};
+use crate::thread::{Thread, Value};
+use crate::throw::Result;
+use crate::{link, options, os};
 
 /// The names of the two memory pools, and of the two collectors.
 const GENERATIONS: [&str; 2] = ["Young", "Old"];
@@ -25,13 +27,13 @@ natives! {
         "isThreadContentionMonitoringEnabled" | "isThreadAllocatedMemoryEnabled" => nothing,
         "getVerboseGC" => nothing,
         "getUnloadedClassCount" => |_: &Thread| link::unload::unloaded_count() as i64,
-        "getVerboseClass" => |_: &Thread| options().verbose_class,
+        "getVerboseClass" => |_: &Thread| options::current().verbose_class,
         "getTotalClassCount" => |_: &Thread| link::all_classes().count() as i64 + link::unload::unloaded_count() as i64,
         "getProcessId" => |_: &Thread| std::process::id() as i32,
-        "getVmArguments0" => |thread: &Thread| string_array(thread, &options().arguments),
-        "getStartupTime" => |_: &Thread| (machine::wall_clock() - boot::uptime()).as_millis() as i64,
-        "getUptime0" => |_: &Thread| boot::uptime().as_millis() as i64,
-        "getAvailableProcessors" => |_: &Thread| boot::processors() as i32,
+        "getVmArguments0" => |thread: &Thread| string_array(thread, &options::current().arguments),
+        "getStartupTime" => |_: &Thread| (os::wall_clock() - os::uptime()).as_millis() as i64,
+        "getUptime0" => |_: &Thread| os::uptime().as_millis() as i64,
+        "getAvailableProcessors" => |_: &Thread| options::processors() as i32,
         "getTotalThreadCount" => |_: &Thread| i64::from(lifecycle::census().started),
         "getLiveThreadCount" => |_: &Thread| lifecycle::census().live as i32,
         "getPeakThreadCount" => |_: &Thread| lifecycle::census().peak as i32,
@@ -141,7 +143,7 @@ fn metadata_usage() -> Usage {
     let used = METADATA.used().len()
         + crate::memory::CLASS_FILES.used().len()
         + COUNTERS.used().len()
-        + crate::jit::code_range().len();
+        + upcalls::code_range().len();
     Usage {
         used,
         committed: used,
@@ -237,7 +239,7 @@ fn cpu_time<const IS_USER: bool>(thread: &Thread, id: i64) -> i64 {
     };
     // The low bits of a thread's clock choose what it counts, and 1 means user time.
     clock.map_or(UNDEFINED, |clock| {
-        machine::clock(if IS_USER { clock & !3 | 1 } else { clock })
+        os::clock(if IS_USER { clock & !3 | 1 } else { clock })
     })
 }
 

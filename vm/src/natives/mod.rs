@@ -13,6 +13,7 @@ mod handles;
 mod loader;
 mod management;
 mod members;
+#[expect(unsafe_code)]
 mod raw_memory;
 mod reflection;
 mod stack;
@@ -20,19 +21,19 @@ mod stack_walker;
 mod system;
 mod thread;
 mod unsafe_access;
+pub(crate) mod upcalls;
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use builtin::{Builtin, Table};
-pub use members::{field_of, method_of, reflect_field, reflect_method};
-pub use reflection::allocate_instance;
-pub use stack::is_call_machinery;
-
-use crate::interpreter::Frame;
 use crate::jni;
 use crate::metadata::Method;
-use crate::runtime::{Phase, Result, Throw};
-use crate::thread::Thread;
+use crate::phase::Phase;
+use crate::thread::{Frame, Thread};
+use crate::throw::{Result, Throw};
+use builtin::{Builtin, Table};
+
+pub use stack::is_call_machinery;
+pub use system::askers_of_machine;
 
 const TABLES: &[Table] = &[
     array::NATIVES,

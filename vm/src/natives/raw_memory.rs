@@ -4,10 +4,9 @@ use std::sync::atomic::Ordering::SeqCst;
 use std::sync::atomic::{AtomicI32, AtomicI64};
 
 use super::builtin::Argument;
-use crate::heap::{Handle, Primitive, Slot};
-use crate::interpreter::Frame;
-use crate::runtime::Result;
-use crate::runtime::exceptions::ILLEGAL_ARGUMENT;
+use crate::object::{Handle, Primitive, Slot};
+use crate::thread::Frame;
+use crate::throw::{ILLEGAL_ARGUMENT, Result};
 
 /// Two arguments: an object and an offset in it, or null and an address.
 #[derive(Clone, Copy)]

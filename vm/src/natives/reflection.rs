@@ -1,18 +1,14 @@
 //! Reflective calls, until the library generates an accessor for them.
 
-use jitra_bytecode::access;
-
 use super::builtin::Unused;
-use super::method_of;
-use crate::heap::{self, Handle};
+use crate::known::{self, KnownField};
 use crate::link;
-use crate::metadata::{ClassRef, Shape, Traits};
-use crate::runtime::exceptions::{
-    ILLEGAL_ACCESS_EXCEPTION, ILLEGAL_ARGUMENT, INSTANTIATION_EXCEPTION, INVOCATION_TARGET,
-};
-use crate::runtime::known::{self, KnownField};
-use crate::runtime::{Result, Throw, Value, boxes, call, call_selected};
-use crate::thread::Thread;
+use crate::metadata::{ClassRef, Traits};
+use crate::object::Handle;
+use crate::reflect::{allocate_instance, method_of};
+use crate::runtime::{boxes, call, call_selected};
+use crate::thread::{Thread, Value};
+use crate::throw::{ILLEGAL_ARGUMENT, INVOCATION_TARGET, Result, Throw};
 
 natives! {
     "jdk/internal/reflect/NativeMethodAccessorImpl" {
@@ -30,18 +26,6 @@ natives! {
     "jdk/internal/misc/Unsafe" {
         "allocateInstance" => |thread: &Thread, _: Unused, class| allocate_instance(thread, class),
     }
-}
-
-/// An instance on which no constructor has run.
-pub fn allocate_instance(thread: &Thread, class: ClassRef) -> Result<Handle> {
-    if class.has(access::ABSTRACT | access::INTERFACE) {
-        return Err(INSTANTIATION_EXCEPTION.with(class));
-    }
-    if class.shape == Shape::Mirror {
-        return Err(ILLEGAL_ACCESS_EXCEPTION.with(class));
-    }
-    link::initialize(thread, class)?;
-    heap::new_instance(thread, class)
 }
 
 /// Unboxes and widens a value for a parameter or an element of this type.

@@ -3,13 +3,14 @@
 use std::ops::ControlFlow;
 
 use super::builtin::nothing;
-use crate::heap::{self, Handle, strings};
-use crate::link;
+use crate::heap::{self, strings};
 use crate::metadata::{Body, ClassRef, Hint, Loader, MethodRef};
-use crate::runtime::exceptions::INTERNAL_ERROR;
-use crate::runtime::{Result, Value, arrays, backtrace, call_selected, known, null_message};
-use crate::thread::Thread;
+use crate::object::Handle;
+use crate::runtime::{arrays, backtrace, call_selected, null_message};
 use crate::thread::stack::{self, Activation, Segment};
+use crate::thread::{Thread, Value};
+use crate::throw::{INTERNAL_ERROR, Result};
+use crate::{known, link};
 
 natives! {
     "java/lang/Throwable" {

@@ -5,14 +5,15 @@ use std::collections::VecDeque;
 
 use super::builtin::{Unused, argument, last_argument, nothing};
 use super::handles;
-use super::members::METHOD_MODIFIERS;
-use crate::heap::{self, Handle, strings};
-use crate::metadata::{ClassRef, Hint, MethodRef, Shape};
-use crate::runtime::exceptions::{INTERNAL_ERROR, UNSUPPORTED_OPERATION};
-use crate::runtime::known::{self, release};
-use crate::runtime::{Result, Value, backtrace};
-use crate::thread::Thread;
+use crate::heap::{self, strings};
+use crate::known::{self, release};
+use crate::metadata::{ClassRef, Hint, Shape};
+use crate::object::Handle;
+use crate::reflect::METHOD_MODIFIERS;
+use crate::runtime::backtrace;
 use crate::thread::stack::{self, Activation};
+use crate::thread::{Thread, Value};
+use crate::throw::{INTERNAL_ERROR, Result, UNSUPPORTED_OPERATION};
 
 // The modes of a walk.
 const CLASSES_ONLY: i32 = 0x2;
@@ -142,7 +143,7 @@ fn fill_frame(thread: &Thread, frame: Handle, activation: Activation, mode: i32)
     let Activation { method, bci } = activation;
     if mode & CLASSES_ONLY == 0 {
         frame.set(&known::FRAME_BCI, bci);
-        frame.set(&known::FRAME_METHOD, method.address());
+        frame.object().inject(&known::FRAME_METHOD, method);
     }
     if !release::has_lean_stack_walks() {
         let member = Value::from(frame.reference(thread, &known::FRAME_MEMBER)).handle()?;
@@ -165,8 +166,7 @@ fn fill_frame(thread: &Thread, frame: Handle, activation: Activation, mode: i32)
 }
 
 fn activation_of(frame: Handle) -> Result<Activation> {
-    // SAFETY: only `fill_frame` writes the field, which Java code cannot see.
-    let method = unsafe { MethodRef::from_address(frame.get(&known::FRAME_METHOD)) };
+    let method = frame.object().injected(&known::FRAME_METHOD);
     Ok(Activation {
         method: method.ok_or_else(|| INTERNAL_ERROR.bare())?,
         bci: frame.get(&known::FRAME_BCI),

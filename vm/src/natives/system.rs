@@ -1,15 +1,21 @@
 //! Objects, strings, references, time, properties and the process.
 
+use parking_lot::Mutex;
+
 use super::builtin::{Bits, nothing};
-use crate::heap::{self, Collection, FieldOffset, Handle, pending_references as pending, strings};
-use crate::image;
-use crate::runtime::boot::{self, options};
-use crate::runtime::exceptions::CLONE_NOT_SUPPORTED;
-use crate::runtime::known::KnownField;
-use crate::runtime::{Result, arrays, exit, known, machine, math, signals};
-use crate::thread::Thread;
+use crate::heap::{self, Collection, pending_references as pending, strings};
+use crate::known::{self, KnownField};
+use crate::metadata::{ClassRef, FieldOffset};
+use crate::object::Handle;
+use crate::options;
+use crate::os::{self, signals};
+use crate::runtime::{arrays, dispatcher, exit, library, math};
+use crate::thread::{Thread, stack};
+use crate::throw::{CLONE_NOT_SUPPORTED, Result};
 
 const NANOSECONDS_IN_SECOND: i64 = 1_000_000_000;
+
+static ASKERS: Mutex<Vec<ClassRef>> = Mutex::new(Vec::new());
 
 natives! {
     "java/lang/Object" {
@@ -46,20 +52,20 @@ natives! {
         "setIn0" => |thread: &Thread, stream| set_stream(thread, &known::SYSTEM_IN, stream),
         "setOut0" => |thread: &Thread, stream| set_stream(thread, &known::SYSTEM_OUT, stream),
         "setErr0" => |thread: &Thread, stream| set_stream(thread, &known::SYSTEM_ERR, stream),
-        "currentTimeMillis" => |_: &Thread| machine::wall_clock().as_millis() as i64,
-        "nanoTime" => |_: &Thread| machine::nano_time(),
+        "currentTimeMillis" => |_: &Thread| os::wall_clock().as_millis() as i64,
+        "nanoTime" => |_: &Thread| os::nano_time(),
         "identityHashCode" => identity_hash,
         "arraycopy" => copy_array,
     }
     "java/lang/Runtime" {
         "availableProcessors" => |thread: &Thread| {
-            image::note_question(thread);
-            boot::processors() as i32
+            note_question(thread);
+            options::processors() as i32
         },
         "freeMemory" => free_memory,
         "totalMemory" => |_: &Thread| heap::usage().committed as i64,
         "maxMemory" => |thread: &Thread| {
-            image::note_question(thread);
+            note_question(thread);
             heap::usage().max as i64
         },
         "gc" => |thread: &Thread| heap::collect(thread, Collection::Full),
@@ -88,7 +94,7 @@ natives! {
         "reportComplete" => nothing,
     }
     "jdk/internal/misc/PreviewFeatures" {
-        "isPreviewEnabled" => |_: &Thread| options().enable_preview,
+        "isPreviewEnabled" => |_: &Thread| options::current().enable_preview,
     }
     "java/util/concurrent/atomic/AtomicLong" {
         "VMSupportsCS8" => |_: &Thread| true,
@@ -99,13 +105,13 @@ natives! {
     "jdk/internal/misc/VM" {
         "initialize" => nothing,
         "getNanoTimeAdjustment" => nano_time_adjustment,
-        "getRuntimeArguments" => |thread: &Thread| string_array(thread, &options().arguments),
+        "getRuntimeArguments" => |thread: &Thread| string_array(thread, &options::current().arguments),
     }
     "jdk/internal/misc/CDS" {
         "isDumpingClassList0" | "isDumpingArchive0" | "isSharingEnabled0" => nothing,
         "initializeFromArchive" | "getCDSConfigStatus" | "needsClassInitBarrier0" => nothing,
         // Unless it is zero, this seeds the order of `Set.of` and `Map.of`.
-        "getRandomSeedForDumping" => |_: &Thread| i64::from(options().is_repeatable()),
+        "getRandomSeedForDumping" => |_: &Thread| i64::from(options::current().is_repeatable()),
     }
     "jdk/internal/misc/Signal" {
         "findSignal0" => |_: &Thread, name| signals::number(&strings::to_rust(name)).unwrap_or(-1),
@@ -121,7 +127,7 @@ natives! {
     "jdk/internal/perf/Perf" {
         "registerNatives" => nothing,
         "createLong" => new_counter,
-        "highResCounter" => |_: &Thread| machine::nano_time(),
+        "highResCounter" => |_: &Thread| os::nano_time(),
         "highResFrequency" => |_: &Thread| NANOSECONDS_IN_SECOND,
     }
 }
@@ -133,6 +139,19 @@ pub(super) fn string_array(
     arrays::build(thread, known::STRING.loaded(), texts, |text| {
         strings::new(thread, text.as_ref())
     })
+}
+
+/// A native is about to tell of this run's machine, which an image must not keep.
+fn note_question(thread: &Thread) {
+    if options::current().builds_image {
+        let initializer = stack::find(thread, |method| method.name() == "<clinit>");
+        ASKERS.lock().extend(initializer.map(|method| method.class));
+    }
+}
+
+/// The classes whose initializers have asked about the machine while an image was being built.
+pub fn askers_of_machine() -> Vec<ClassRef> {
+    ASKERS.lock().clone()
 }
 
 fn same_bits(_: &Thread, Bits(bits): Bits) -> i64 {
@@ -185,7 +204,7 @@ fn refers_to(_: &Thread, this: Handle, object: Option<Handle>) -> bool {
 
 /// The nanoseconds since `seconds` after the epoch, or -1 if that is too far off.
 fn nano_time_adjustment(_: &Thread, seconds: i64) -> i64 {
-    let now = machine::wall_clock();
+    let now = os::wall_clock();
     match (now.as_secs() as i64).saturating_sub(seconds) {
         difference if difference.unsigned_abs() >= 1 << 32 => -1,
         difference => difference * NANOSECONDS_IN_SECOND + i64::from(now.subsec_nanos()),
@@ -193,20 +212,21 @@ fn nano_time_adjustment(_: &Thread, seconds: i64) -> i64 {
 }
 
 fn handle_signal(_: &Thread, signal: i32, handler: i64) -> i64 {
+    dispatcher::start();
     signals::handle(signal, handler as usize).map_or(-1, |old| old as i64)
 }
 
 /// No tool can attach to read the library's performance counters, so they lie with our own.
 fn new_counter(thread: &Thread) -> Result<Handle> {
     let address = crate::memory::COUNTERS.allocate(size_of::<i64>()) as i64;
-    known::release::new_direct_buffer(thread, address, size_of::<i64>() as i32)
+    library::new_direct_buffer(thread, address, size_of::<i64>() as i32)
 }
 
 /// Keys and values in turn.
 fn properties(thread: &Thread) -> Result<Handle> {
     const SYSTEM_LIBRARIES: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:\
         /lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib";
-    let home = options().java_home.to_string_lossy();
+    let home = options::current().java_home.to_string_lossy();
     let user_libraries = std::env::var("LD_LIBRARY_PATH")
         .map(|path| path + ":")
         .unwrap_or_default();
@@ -233,7 +253,7 @@ fn properties(thread: &Thread) -> Result<Handle> {
         ("sun.management.compiler", "Jitra"),
         ("jdk.debug", "release"),
     ];
-    let given = options()
+    let given = options::current()
         .properties
         .iter()
         .map(|(key, value)| (key.as_str(), value.as_str()));

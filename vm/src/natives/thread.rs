@@ -4,11 +4,12 @@ use std::sync::atomic::AtomicI64;
 use std::time::{Duration, Instant};
 
 use super::builtin::{Unused, nothing, unsupported};
-use crate::heap::Handle;
 use crate::memory::METADATA;
-use crate::runtime::exceptions::ILLEGAL_ARGUMENT;
-use crate::runtime::{Result, arrays, backtrace, known, machine};
-use crate::thread::{Thread, lifecycle, monitor, stop_the_world, waiting};
+use crate::object::{Handle, array_of};
+use crate::runtime::{arrays, backtrace, lifecycle, reference_threads};
+use crate::thread::{Thread, monitor, stop_the_world, waiting};
+use crate::throw::{ILLEGAL_ARGUMENT, Result};
+use crate::{known, os};
 
 natives! {
     "java/lang/Object" {
@@ -19,7 +20,7 @@ natives! {
     "java/lang/Thread" {
         "registerNatives" | "setPriority0" | "clearInterruptEvent" | "setNativeName" => nothing,
         "currentThread" | "currentCarrierThread" => Thread::java_thread,
-        "start0" => crate::image::start_or_defer,
+        "start0" => reference_threads::start_or_defer,
         "yield" | "yield0" => |thread: &Thread| thread.blocking(std::thread::yield_now),
         "sleep" => |thread: &Thread, millis| waiting::sleep(thread, after_millis(millis)?),
         "sleep0" | "sleepNanos0" => |thread: &Thread, nanos: i64| {
@@ -44,7 +45,7 @@ natives! {
         "stop0" | "suspend0" | "resume0" | "setCurrentThread" => unsupported,
     }
     "java/lang/ref/Reference$1" {
-        "startThreads" => crate::image::start_reference_threads,
+        "startThreads" => reference_threads::start_at_boot,
     }
     // Told this, the library gives each virtual thread an OS thread.
     "jdk/internal/vm/ContinuationSupport" {
@@ -69,9 +70,7 @@ fn wait(thread: &Thread, this: Handle, millis: i64) -> Result<()> {
 
 fn park(thread: &Thread, _: Unused, is_absolute: bool, time: i64) {
     let delay = match time.max(0) as u64 {
-        millis if is_absolute => {
-            Duration::from_millis(millis).saturating_sub(machine::wall_clock())
-        }
+        millis if is_absolute => Duration::from_millis(millis).saturating_sub(os::wall_clock()),
         nanos => Duration::from_nanos(nanos),
     };
     waiting::park(
@@ -108,7 +107,7 @@ fn stack_traces(thread: &Thread, wanted: Handle) -> Result<Handle> {
         };
         wanted.elements(thread).map(trace).collect()
     });
-    let class = crate::link::array_of(known::TRACE_ELEMENT.load(thread)?);
+    let class = array_of(known::TRACE_ELEMENT.load(thread)?);
     arrays::build(thread, class, traces, |trace| {
         trace
             .map(|trace| backtrace::elements(thread, trace))

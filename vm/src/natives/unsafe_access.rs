@@ -3,15 +3,14 @@
 use std::sync::atomic::{Ordering, fence};
 
 use super::builtin::{Bits, Unused, nothing, unsupported};
-use super::field_of;
 use super::raw_memory::Location;
-use crate::heap::object::ELEMENTS_OFFSET;
-use crate::heap::{Handle, Primitive, strings};
-use crate::link;
+use crate::heap::strings;
 use crate::metadata::{ClassRef, FieldRef, MethodRef};
-use crate::runtime::exceptions::{ILLEGAL_ARGUMENT, INTERNAL_ERROR};
-use crate::runtime::{Result, Throw, machine};
+use crate::object::{ELEMENTS_OFFSET, Handle, Primitive};
+use crate::reflect::field_of;
 use crate::thread::{Thread, stack, stop_the_world};
+use crate::throw::{ILLEGAL_ARGUMENT, INTERNAL_ERROR, Result, Throw};
+use crate::{link, os};
 
 // Every load on x86-64 is already ordered as a volatile one must be.
 natives! {
@@ -175,7 +174,7 @@ fn element_size(class: ClassRef) -> Result<i32> {
 fn load_average(_: &Thread, _: Unused, averages: Handle, count: i32) -> i32 {
     averages.with_elements(|averages: &mut [f64]| {
         let count = averages.len().min(count as usize);
-        machine::load_averages(&mut averages[..count])
+        os::load_averages(&mut averages[..count])
     })
 }
 

@@ -2,28 +2,14 @@
 
 use jitra_bytecode::BasicType;
 
-use super::exceptions::{ARRAY_INDEX, ARRAY_STORE, NEGATIVE_ARRAY_SIZE};
-use super::{Result, Throw};
-use crate::heap::object::ELEMENTS_OFFSET;
-use crate::heap::{self, Handle, Object, Primitive};
-use crate::link;
 use crate::metadata::{ClassRef, Shape};
+use crate::object::{ELEMENTS_OFFSET, Handle, Object, array_of};
 use crate::thread::Thread;
-
-/// The class of arrays of a primitive type.
-#[inline]
-pub fn primitive_class(element: BasicType) -> ClassRef {
-    link::array_of(link::primitive(Some(element)))
-}
-
-pub fn from_slice<T: Primitive + Sync>(thread: &Thread, values: &[T]) -> Result<Handle> {
-    let array = heap::new_array(thread, primitive_class(T::TYPE), values.len())?;
-    array.with_elements(|elements| elements.copy_from_slice(values));
-    Ok(array)
-}
+use crate::throw::{ARRAY_INDEX, ARRAY_STORE, NEGATIVE_ARRAY_SIZE, Result, Throw};
+use crate::{heap, known};
 
 pub fn of_class(thread: &Thread, element: ClassRef, length: usize) -> Result<Handle> {
-    heap::new_array(thread, link::array_of(element), length)
+    heap::new_array(thread, array_of(element), length)
 }
 
 /// An array with what `make` gives for each item.
@@ -43,7 +29,7 @@ pub fn build<I, H: Into<Option<Handle>>>(
 
 /// A `Class[]`.
 pub fn of_mirrors(thread: &Thread, classes: impl IntoIterator<Item = ClassRef>) -> Result<Handle> {
-    build(thread, super::known::CLASS.loaded(), classes, |class| {
+    build(thread, known::CLASS.loaded(), classes, |class| {
         Ok(thread.mirror(class))
     })
 }

@@ -2,11 +2,14 @@
 //!
 //! If a class in it may be unloaded, an `Object[]` holds that array and then the mirrors.
 
-use super::{Result, arrays, known};
-use crate::heap::{self, Handle, strings};
-use crate::metadata::{Body, MethodRef, Shape};
+use super::arrays;
+use crate::heap::{self, strings};
+use crate::known;
+use crate::metadata::{Body, Shape};
+use crate::object::Handle;
 use crate::thread::Thread;
 use crate::thread::stack::{self, Activation};
+use crate::throw::Result;
 
 const MAX_DEPTH: usize = 1024;
 /// Set in the first entry if the frame that threw is hidden.
@@ -25,13 +28,13 @@ pub fn fill(thread: &Thread, exception: Handle) -> Result<()> {
         kept += usize::from(keep);
         keep
     });
-    let pack = |frame: &Activation| u64::from(frame.method.address()) << 32 | u64::from(frame.bci);
-    let mut words: Vec<u64> = activations.iter().map(pack).collect();
+
+    let mut words: Vec<u64> = activations.iter().map(Activation::to_word).collect();
     if let (Some(top), true) = (words.first_mut(), top_is_hidden) {
         *top |= HIDDEN_TOP;
     }
     let mut parts = mirrors(thread, &activations);
-    parts.insert(0, arrays::from_slice(thread, &words)?);
+    parts.insert(0, heap::new_primitives(thread, &words)?);
     let backtrace = match parts[..] {
         [words] => words,
         _ => arrays::build(thread, known::OBJECT.loaded(), parts, Ok)?,
@@ -69,19 +72,10 @@ fn words(thread: &Thread, exception: Handle) -> Vec<u64> {
         .unwrap_or_default()
 }
 
-fn unpack(word: u64) -> Option<Activation> {
-    // SAFETY: only `fill` writes a backtrace.
-    let method = unsafe { MethodRef::from_address((word >> 32) as u32) }?;
-    Some(Activation {
-        method,
-        bci: u32::from(word as u16),
-    })
-}
-
 pub fn activations(thread: &Thread, exception: Handle) -> Vec<Activation> {
     words(thread, exception)
         .into_iter()
-        .filter_map(unpack)
+        .filter_map(Activation::from_word)
         .collect()
 }
 
@@ -89,7 +83,7 @@ pub fn activations(thread: &Thread, exception: Handle) -> Vec<Activation> {
 pub fn unpack_all(thread: &Thread, backtrace: Handle) -> Vec<Activation> {
     words_in(thread, backtrace)
         .into_iter()
-        .filter_map(unpack)
+        .filter_map(Activation::from_word)
         .collect()
 }
 
@@ -99,7 +93,7 @@ pub fn origin(thread: &Thread, exception: Handle) -> Option<Activation> {
         .into_iter()
         .next()
         .filter(|top| top & HIDDEN_TOP == 0)
-        .and_then(unpack)
+        .and_then(Activation::from_word)
 }
 
 /// The frames of a stack that a trace would show. `other` must be the current thread, or stopped.

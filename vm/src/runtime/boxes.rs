@@ -3,11 +3,12 @@
 use jitra_bytecode::{BasicType, Kind};
 use jitra_opt::ir::LEAST_CACHED;
 
-use super::known::{KnownClass, KnownField};
-use super::{Result, Value};
-use crate::heap::{self, FieldOffset, Handle, Object};
-use crate::metadata::ClassRef;
-use crate::thread::Thread;
+use crate::heap;
+use crate::known::{KnownClass, KnownField};
+use crate::metadata::{ClassRef, FieldOffset};
+use crate::object::{ELEMENTS_OFFSET, Handle, Object};
+use crate::thread::{Thread, Value};
+use crate::throw::Result;
 
 /// By [`BasicType`].
 static CLASSES: [KnownClass; 8] = [
@@ -70,7 +71,7 @@ pub fn shared(class: ClassRef, bits: u64) -> Option<Object> {
     };
     let index = usize::try_from(value.checked_sub(LEAST_CACHED.into())?).ok();
     let index = index.filter(|&index| index < cache.length())?;
-    cache.slot(heap::object::ELEMENTS_OFFSET + 4 * index).load()
+    cache.slot(ELEMENTS_OFFSET + 4 * index).load()
 }
 
 /// A new box for a primitive; a reference as it is; null for `void`.

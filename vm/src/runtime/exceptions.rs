@@ -1,86 +1,24 @@
-//! Java exceptions as Rust errors.
+//! Making, throwing and catching exceptions.
 
-use std::fmt::Display;
 use std::io::{self, Write};
 
 use jitra_bytecode::Text;
 
-use super::{Value, backtrace, construct, known};
-use crate::error::fatal;
-use crate::heap::{self, Handle, RootCell, strings};
-use crate::link;
+use super::{backtrace, construct, groups, upcalls};
+use crate::heap::{self, strings};
 use crate::memory::saved;
 use crate::metadata::{ClassRef, Loader};
-use crate::thread::Thread;
-
-pub type Result<T> = std::result::Result<T, Throw>;
-
-/// A Java exception on its way out of Rust code. It is either pending in the thread, or still only
-/// described, so that code with no thread at hand can throw and a discarded one costs little.
-#[derive(Debug)]
-pub struct Throw(Option<Box<(ExceptionClass, Option<String>)>>);
-
-/// A `Throwable` class of the boot loader.
-#[derive(Clone, Copy, Debug)]
-pub struct ExceptionClass(&'static str);
-
-macro_rules! exception_classes {
-    ($($constant:ident = $name:literal,)*) => {
-        $(pub const $constant: ExceptionClass = ExceptionClass(concat!("java/lang/", $name));)*
-    };
-}
-
-exception_classes! {
-    ABSTRACT_METHOD = "AbstractMethodError",
-    ARITHMETIC = "ArithmeticException",
-    ARRAY_INDEX = "ArrayIndexOutOfBoundsException",
-    ARRAY_STORE = "ArrayStoreException",
-    CLASS_CAST = "ClassCastException",
-    CLASS_CIRCULARITY = "ClassCircularityError",
-    CLASS_FORMAT = "ClassFormatError",
-    CLASS_NOT_FOUND = "ClassNotFoundException",
-    CLONE_NOT_SUPPORTED = "CloneNotSupportedException",
-    ERROR = "Error",
-    ILLEGAL_ACCESS = "IllegalAccessError",
-    ILLEGAL_ACCESS_EXCEPTION = "IllegalAccessException",
-    ILLEGAL_ARGUMENT = "IllegalArgumentException",
-    ILLEGAL_MONITOR_STATE = "IllegalMonitorStateException",
-    INCOMPATIBLE_CLASS_CHANGE = "IncompatibleClassChangeError",
-    INITIALIZER_ERROR = "ExceptionInInitializerError",
-    INSTANTIATION = "InstantiationError",
-    INSTANTIATION_EXCEPTION = "InstantiationException",
-    INTERNAL_ERROR = "InternalError",
-    INTERRUPTED = "InterruptedException",
-    INVOCATION_TARGET = "reflect/InvocationTargetException",
-    LINKAGE = "LinkageError",
-    NEGATIVE_ARRAY_SIZE = "NegativeArraySizeException",
-    NO_CLASS_DEF_FOUND = "NoClassDefFoundError",
-    NO_SUCH_FIELD = "NoSuchFieldError",
-    NO_SUCH_METHOD = "NoSuchMethodError",
-    NULL_POINTER = "NullPointerException",
-    OUT_OF_MEMORY = "OutOfMemoryError",
-    SECURITY = "SecurityException",
-    STACK_OVERFLOW = "StackOverflowError",
-    STRING_INDEX = "StringIndexOutOfBoundsException",
-    UNSATISFIED_LINK = "UnsatisfiedLinkError",
-    UNSUPPORTED_CLASS_VERSION = "UnsupportedClassVersionError",
-    UNSUPPORTED_OPERATION = "UnsupportedOperationException",
-    VERIFY = "VerifyError",
-}
+use crate::object::{Handle, RootCell};
+use crate::os::fatal;
+use crate::thread::{Thread, Value};
+use crate::throw::{
+    ExceptionClass, INTERNAL_ERROR, NO_SUCH_METHOD, OUT_OF_MEMORY, Result, STACK_OVERFLOW, Throw,
+};
+use crate::{known, options};
 
 impl ExceptionClass {
-    #[cold]
-    pub fn with(self, message: impl Display) -> Throw {
-        Throw(Some(Box::new((self, Some(message.to_string())))))
-    }
-
-    #[cold]
-    pub fn bare(self) -> Throw {
-        Throw(Some(Box::new((self, None))))
-    }
-
     pub fn class(self, thread: &Thread) -> Result<ClassRef> {
-        link::load(thread, Loader::boot(), Text::from(self.0))
+        upcalls::load(thread, Loader::boot(), Text::from(self.0))
     }
 
     pub fn matches(self, exception: Handle) -> bool {
@@ -114,9 +52,6 @@ fn make(thread: &Thread, class: ClassRef, descriptor: &str, arguments: &[Value])
 }
 
 impl Throw {
-    /// The thread already holds the exception.
-    pub const PENDING: Throw = Throw(None);
-
     /// Throws an existing exception.
     pub fn object(thread: &Thread, exception: Handle) -> Self {
         thread.exception.set(Some(exception.object()));
@@ -135,7 +70,7 @@ impl Throw {
         if thread.is_quiet() {
             return;
         }
-        if !super::boot::can_throw() {
+        if !groups::exist() {
             fatal(format_args!(
                 "the JDK failed to boot: {}: {}",
                 class.0,
@@ -194,9 +129,9 @@ saved! {
 }
 
 /// Readies the errors that are thrown when no Java code can run.
-pub(super) fn prepare(thread: &Thread) -> Result<()> {
+pub fn prepare(thread: &Thread) -> Result<()> {
     for class in [STACK_OVERFLOW, OUT_OF_MEMORY] {
-        link::initialize(thread, class.class(thread)?)?;
+        upcalls::initialize(thread, class.class(thread)?)?;
     }
     let error = without_constructor(thread, OUT_OF_MEMORY, Some("Java heap space"))?;
     LAST_OUT_OF_MEMORY.set(error);
@@ -229,7 +164,7 @@ pub fn out_of_memory(thread: &Thread) -> Throw {
             "the heap is too small for the JDK to boot; raise -Xmx"
         ));
     };
-    if super::boot::options().exit_on_out_of_memory {
+    if options::current().exit_on_out_of_memory {
         let _ = writeln!(
             io::stdout(),
             "Terminating due to java.lang.OutOfMemoryError: Java heap space"
@@ -248,10 +183,4 @@ pub fn out_of_memory(thread: &Thread) -> Throw {
     });
     thread.is_out_of_memory.set(false);
     throw
-}
-
-impl From<jitra_bytecode::Error> for Throw {
-    fn from(error: jitra_bytecode::Error) -> Self {
-        CLASS_FORMAT.with(error)
-    }
 }

@@ -1,11 +1,10 @@
 //! The exceptions of failed checks, worded alike for interpreted and compiled code.
 
-use super::exceptions::{ARITHMETIC, ARRAY_INDEX, ARRAY_STORE, CLASS_CAST, NULL_POINTER};
-use super::{Throw, known};
 use crate::heap::strings;
-use crate::link::modules;
+use crate::known;
 use crate::metadata::{ClassRef, LoaderRef};
 use crate::thread::Thread;
+use crate::throw::{ARITHMETIC, ARRAY_INDEX, ARRAY_STORE, CLASS_CAST, NULL_POINTER, Throw};
 
 /// Its message is worked out from the stack trace, if anyone asks.
 #[cold]
@@ -50,7 +49,7 @@ pub fn places(thread: &Thread, first: ClassRef, second: ClassRef) -> String {
 
 fn place(thread: &Thread, class: ClassRef) -> String {
     let loader = loader_name(thread, class.loader);
-    match modules::name_of(class) {
+    match class.module_name() {
         Some(module) => format!("module {module} of loader {loader}"),
         None => format!("unnamed module of loader {loader}"),
     }

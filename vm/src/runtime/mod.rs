@@ -1,21 +1,20 @@
-//! Services that the interpreter, compiled code and natives share, and the VM's start and end.
+//! What every way of running Java shares: calls, exceptions, arrays, threads and exit.
 
 pub mod arrays;
 pub mod backtrace;
-pub mod boot;
 pub mod boxes;
 mod call;
-mod crash;
+pub mod dispatcher;
 pub mod exceptions;
 pub mod exit;
 pub mod faults;
-pub mod known;
-pub mod machine;
+pub mod groups;
+pub mod library;
+pub mod lifecycle;
 pub mod math;
 pub mod null_message;
-mod phase;
-pub mod signals;
+pub mod reference_threads;
+pub mod snapshot;
+pub(crate) mod upcalls;
 
-pub use call::{Value, call, call_selected, construct};
-pub use exceptions::{Result, Throw};
-pub use phase::Phase;
+pub use call::{call, call_selected, construct};

@@ -1,24 +1,39 @@
-//! Java threads: their state, safepoints, stacks and locks.
+//! Threads that use the heap: their state, handles, stacks, safepoints and locks.
 
 mod event;
-pub mod lifecycle;
+#[expect(unsafe_code)]
+mod frame;
+mod handles;
 pub mod monitor;
+pub mod registry;
+mod root_maps;
 mod safepoint;
-pub mod snapshot;
+#[expect(unsafe_code)]
+mod shared;
+#[expect(unsafe_code)]
 pub mod stack;
+pub(crate) mod upcalls;
+#[expect(unsafe_code)]
+mod value;
 pub mod waiting;
 
 use std::cell::{Cell, RefCell};
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicI32, AtomicU32, AtomicUsize};
 
-pub use event::Event;
-pub use safepoint::stop_the_world;
-
-use crate::heap::{Handle, LocalHandles, Object, Visitor};
-use crate::interpreter::Frame;
+use crate::known::{self, release};
 use crate::memory::Mapping;
-use crate::metadata::{ClassRef, LoaderRef};
+use crate::metadata::{ClassRef, FieldOffset, LoaderRef};
+use crate::object::{Handle, LocalHandles, Object, Visitor};
+use crate::throw::Result;
+
+pub use event::Event;
+pub(crate) use frame::Arguments;
+pub use frame::Frame;
+pub use root_maps::forget as forget_root_maps;
+pub use safepoint::stop_the_world;
+pub(crate) use shared::Shared;
+pub use value::Value;
 
 const LOCK_STACK_SIZE: usize = 16;
 
@@ -71,28 +86,19 @@ pub struct Thread {
     /// The kernel's clock of the processor time that it has used.
     pub cpu_clock: AtomicI32,
     /// The object whose monitor it is blocked or waiting on.
-    awaited: Cell<Option<Object>>,
+    pub(crate) awaited: Cell<Option<Object>>,
     /// How often it has blocked, and how often waited.
-    block_counts: Cell<[u32; 2]>,
+    pub(crate) block_counts: Cell<[u32; 2]>,
     is_quiet: Cell<bool>,
     lock_stack: [Cell<Option<Object>>; LOCK_STACK_SIZE],
     last_monitor: RefCell<Option<(Object, Arc<monitor::Monitor>)>>,
     frames: RefCell<Option<Mapping>>,
-    hash_state: Cell<u32>,
+    pub(crate) hash_state: Cell<u32>,
     /// Ends `LockSupport.park`.
     permit: Event,
     /// Ends `Object.wait` and `Thread.sleep`.
     wake: Event,
 }
-
-/// A thread as others hold it: they may use its atomics and events, and the rest only while it is
-/// stopped.
-#[derive(Clone, Copy)]
-struct Shared(&'static Thread);
-// SAFETY: see above.
-unsafe impl Send for Shared {}
-// SAFETY: see above.
-unsafe impl Sync for Shared {}
 
 impl Thread {
     #[inline]
@@ -153,7 +159,7 @@ impl Thread {
 
     /// Runs `work` with Java code and class loading forbidden, so that resolving for the compiler
     /// has no effect that the program could see. Whatever needs either fails, and is not recorded.
-    pub fn quietly<T>(&self, work: impl FnOnce() -> crate::runtime::Result<T>) -> Option<T> {
+    pub fn quietly<T>(&self, work: impl FnOnce() -> Result<T>) -> Option<T> {
         let (was_quiet, exception) = (self.is_quiet.replace(true), self.take_exception());
         let result = work().ok();
         self.is_quiet.set(was_quiet);
@@ -177,11 +183,6 @@ impl Thread {
         self.is_quiet.get()
     }
 
-    fn shared(&self) -> Shared {
-        // SAFETY: threads are never freed.
-        Shared(unsafe { &*std::ptr::from_ref(self) })
-    }
-
     /// The lock stack's entries, oldest first.
     fn fast_locks(&self) -> &[Cell<Option<Object>>] {
         let count = (self.lock_top.get() - self.lock_stack.as_ptr() as usize) / size_of::<Object>();
@@ -191,4 +192,14 @@ impl Thread {
     fn set_fast_lock_count(&self, count: usize) {
         self.lock_top.set(self.lock_stack[count].as_ptr() as usize);
     }
+}
+
+/// The object that holds a `java.lang.Thread`'s priority, status, group, stack size and daemon flag.
+#[inline]
+pub fn thread_fields(java_thread: Object) -> Object {
+    if !release::threads_have_holders() {
+        return java_thread;
+    }
+    let holder = java_thread.slot(known::THREAD_HOLDER.offset()).load();
+    holder.expect("a thread that an OS thread runs has its fields")
 }

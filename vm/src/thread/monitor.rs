@@ -16,10 +16,9 @@ use rustc_hash::{FxBuildHasher, FxHashMap};
 
 use super::waiting::{self, Status};
 use super::{LOCK_STACK_SIZE, Shared, Thread};
-use crate::heap::object::mark::{INFLATED, LOCK_MASK, LOCKED, UNLOCKED};
-use crate::heap::{Handle, Object, Visitor};
-use crate::runtime::Result;
-use crate::runtime::exceptions::ILLEGAL_MONITOR_STATE;
+use crate::object::mark::{INFLATED, LOCK_MASK, LOCKED, UNLOCKED};
+use crate::object::{Handle, Object, Visitor};
+use crate::throw::{ILLEGAL_MONITOR_STATE, Result};
 
 const NOBODY: u32 = 0;
 const ANONYMOUS: u32 = u32::MAX;
@@ -128,7 +127,7 @@ pub fn is_held(thread: &Thread, object: Object) -> bool {
 }
 
 /// The thread that holds the object's lock. The world must be stopped.
-pub(super) fn owner<'a>(object: Object, threads: &[&'a Thread]) -> Option<&'a Thread> {
+pub fn owner<'a>(object: Object, threads: &[&'a Thread]) -> Option<&'a Thread> {
     let id = TABLE
         .lock()
         .get(&object)

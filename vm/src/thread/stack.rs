@@ -7,11 +7,9 @@
 use std::fmt;
 use std::ops::ControlFlow;
 
-use super::Thread;
-use crate::heap::Visitor;
-use crate::interpreter::Frame;
-use crate::jit;
+use super::{Frame, Thread, upcalls};
 use crate::metadata::{Body, MethodRef};
+use crate::object::Visitor;
 
 /// A run of compiled frames, which has called out of compiled code. It lies on the native stack.
 #[repr(C)]
@@ -21,6 +19,9 @@ pub struct Anchor {
     /// The latest interpreter frame when it was pushed. That is older than the run.
     pub interpreter_frame: Option<Frame>,
 }
+
+/// Is given each activation in turn, until it breaks.
+pub type Walker<'a> = dyn FnMut(Activation) -> ControlFlow<()> + 'a;
 
 /// A part of a stack.
 pub enum Segment<'a> {
@@ -33,6 +34,23 @@ pub enum Segment<'a> {
 pub struct Activation {
     pub method: MethodRef,
     pub bci: u32,
+}
+
+impl Activation {
+    /// As an exception's backtrace holds it. Bits 16 to 31 are free.
+    pub fn to_word(&self) -> u64 {
+        u64::from(self.method.address()) << 32 | u64::from(self.bci)
+    }
+
+    /// Only for a word of a backtrace.
+    pub(crate) fn from_word(word: u64) -> Option<Self> {
+        // SAFETY: Java code cannot see a backtrace, and it keeps its classes loaded.
+        let method = unsafe { MethodRef::from_address((word >> 32) as u32) }?;
+        Some(Self {
+            method,
+            bci: u32::from(word as u16),
+        })
+    }
 }
 
 /// As a line of a stack trace has it.
@@ -76,7 +94,7 @@ pub fn walk(thread: &Thread, mut visit: impl FnMut(Activation) -> ControlFlow<()
             method: frame.method(),
             bci: frame.bci(),
         }),
-        Segment::Compiled(anchor) => jit::walk_activations(anchor, &mut visit),
+        Segment::Compiled(anchor) => upcalls::walk_compiled(anchor, &mut visit),
     });
 }
 
@@ -110,7 +128,7 @@ pub(super) fn visit_roots(thread: &Thread, visit: &mut Visitor) {
     for segment in segments(thread) {
         match segment {
             Segment::Interpreted(frame) => frame.visit_roots(visit),
-            Segment::Compiled(anchor) => jit::visit_roots(anchor, visit),
+            Segment::Compiled(anchor) => upcalls::visit_compiled_roots(anchor, visit),
         }
     }
 }

@@ -2,10 +2,11 @@
 
 use std::time::Instant;
 
-use super::Thread;
-use crate::heap::{FieldOffset, Handle};
-use crate::runtime::exceptions::INTERRUPTED;
-use crate::runtime::{Result, known};
+use super::{Thread, thread_fields};
+use crate::known;
+use crate::metadata::FieldOffset;
+use crate::object::Handle;
+use crate::throw::{INTERRUPTED, Result};
 
 /// The values of `Thread.threadStatus`: JVMTI's state bits.
 #[derive(Clone, Copy)]
@@ -20,9 +21,9 @@ pub enum Status {
     Blocked = 0x401,
 }
 
-pub(super) fn set_status(thread: &Thread, status: Status) {
+pub fn set_status(thread: &Thread, status: Status) {
     if let Some(object) = thread.object.get() {
-        known::release::thread_fields(object).set(known::THREAD_STATUS.offset(), status as i32);
+        thread_fields(object).set(known::THREAD_STATUS.offset(), status as i32);
     }
 }
 
@@ -85,14 +86,14 @@ pub fn park(thread: &Thread, deadline: Option<Instant>) {
 }
 
 pub fn unpark(java_thread: Handle) {
-    if let Some(target) = super::lifecycle::of(java_thread) {
+    if let Some(target) = super::registry::of(java_thread) {
         target.0.permit.signal();
     }
 }
 
 /// Wakes a thread whose `interrupted` field the library has set.
 pub fn interrupt(java_thread: Handle) {
-    if let Some(target) = super::lifecycle::of(java_thread) {
+    if let Some(target) = super::registry::of(java_thread) {
         target.0.permit.signal();
         target.0.wake.signal();
     }

@@ -3,11 +3,13 @@
 //! Every collection starts on one thread. Only one that outlasts [`SOLO_BYTES`] calls for more, so
 //! the short ones, which are most, pay nothing for threads or atomic instructions.
 
-use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
+use std::sync::atomic::AtomicBool;
+use std::sync::atomic::Ordering::Relaxed;
 
 use parking_lot::{Condvar, Mutex};
 
-use crate::runtime::{Phase, boot, machine};
+use crate::phase::Phase;
+use crate::{options, os};
 
 /// Tracing this much takes a few milliseconds, which repays starting threads and waiting for them.
 pub(super) const SOLO_BYTES: usize = 2 << 20;
@@ -16,9 +18,9 @@ const STACK_SIZE: usize = 256 << 10;
 
 pub(super) fn size() -> usize {
     // A run that must repeat has its objects in the same places each time.
-    match boot::options().is_repeatable() {
+    match options::current().is_repeatable() {
         true => 1,
-        false => machine::processors().min(MAX_THREADS),
+        false => os::processors().min(MAX_THREADS),
     }
 }
 

@@ -9,9 +9,10 @@ use super::live_map::{CHUNK, LiveMap};
 use super::marker::Marker;
 use super::{Tracer, crew, references, visit_roots};
 use crate::heap::spaces::Spaces;
-use crate::heap::{Object, WEAK_GLOBALS, cards, strings};
-use crate::jit;
-use crate::memory::{Condemned, PINNED, Realm};
+use crate::heap::strings;
+use crate::heap::upcalls::{self, ResumeCode};
+use crate::memory::{Condemned, PINNED};
+use crate::object::{Object, WEAK_GLOBALS, cards, pinned};
 use crate::thread::{Thread, stack};
 
 /// Returns the realms to unload, if it was to look for them.
@@ -23,13 +24,13 @@ pub(super) fn collect(
 ) -> Option<Condemned> {
     let mut spaces = [heap.old.used(), heap.survivors.used(), heap.eden.used()];
     spaces.sort_by_key(|space| space.start);
-    let realms = unloads.then(Realm::census).unwrap_or_default();
+    let realms = unloads.then(pinned::census).unwrap_or_default();
     let mut marker = Marker::new(LiveMap::new(spaces[2].end), realms, clears_soft);
     let suspended = unloads.then(|| suspend_code(threads, &mut marker));
     mark(threads, &mut marker);
-    let dead = suspended.map(|suspended| {
+    let dead = suspended.map(|resume| {
         let dead = Condemned::new(marker.unreached.keys().copied().collect());
-        suspended.resume(&dead, |object| marker.survivor(object).is_some());
+        resume(&dead, &|object| marker.survivor(object).is_some());
         dead
     });
 
@@ -47,14 +48,14 @@ pub(super) fn collect(
 }
 
 /// Reaches the realms of all running methods, and has other code keep nothing alive.
-fn suspend_code(threads: &[&Thread], marker: &mut Marker) -> jit::Suspended {
+fn suspend_code(threads: &[&Thread], marker: &mut Marker) -> ResumeCode {
     for thread in threads {
         stack::walk(thread, |activation| {
             marker.add_realm(activation.method.class.realm);
             ControlFlow::Continue(())
         });
     }
-    jit::suspend(threads, |realm| marker.add_realm(Some(realm)))
+    upcalls::suspend_code(threads, &mut |realm| marker.add_realm(Some(realm)))
 }
 
 fn mark(threads: &[&Thread], marker: &mut Marker) {
@@ -65,9 +66,8 @@ fn mark(threads: &[&Thread], marker: &mut Marker) {
             .live
             .mark::<false>(table.address()..table.address() + table.size());
     }
-    let in_realms: FxHashSet<usize> = marker.unreached.values().flatten().copied().collect();
-    let lasting =
-        cards::objects_in(PINNED.used()).filter(|object| !in_realms.contains(&object.address()));
+    let in_realms: FxHashSet<Object> = marker.unreached.values().flatten().copied().collect();
+    let lasting = cards::objects_in(PINNED.used()).filter(|object| !in_realms.contains(object));
     lasting.for_each(|object| marker.add_pinned(object));
     visit_roots(threads, &mut |object| {
         marker.add_root(object);

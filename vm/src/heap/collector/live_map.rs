@@ -1,10 +1,11 @@
 //! Which words of the heap are live, and so where each will lie after compaction.
 
 use std::ops::Range;
-use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
 
-use crate::heap::Object;
 use crate::memory::layout::HEAP;
+use crate::object::Object;
 
 const WORD: usize = 8;
 /// The bytes of heap that one element of the bitmap covers.

@@ -7,17 +7,18 @@ use rustc_hash::{FxHashMap, FxHashSet};
 use super::crew::{self, Pool};
 use super::live_map::{LiveMap, is_movable};
 use super::{Tracer, references};
-use crate::heap::Object;
+use crate::known;
 use crate::memory::Realm;
-use crate::metadata::{Loader, Traits};
+use crate::metadata::Traits;
+use crate::object::Object;
 
 /// So many objects are on their way into the cache while one is scanned.
 const LOOKAHEAD: usize = 8;
 
 pub(super) struct Marker {
     pub live: LiveMap,
-    /// The realms that have not been reached, with the addresses of their pinned objects.
-    pub unreached: FxHashMap<Realm, Vec<usize>>,
+    /// The realms that have not been reached, with their pinned objects.
+    pub unreached: FxHashMap<Realm, Vec<Object>>,
     clears_soft: bool,
     found: Findings,
 }
@@ -32,7 +33,7 @@ struct Findings {
 }
 
 impl Marker {
-    pub fn new(live: LiveMap, unreached: FxHashMap<Realm, Vec<usize>>, clears_soft: bool) -> Self {
+    pub fn new(live: LiveMap, unreached: FxHashMap<Realm, Vec<Object>>, clears_soft: bool) -> Self {
         Self {
             live,
             unreached,
@@ -58,9 +59,8 @@ impl Marker {
     pub fn drain(&mut self) {
         loop {
             for realm in std::mem::take(&mut self.found.realms) {
-                for address in self.unreached.remove(&realm).unwrap_or_default() {
-                    // SAFETY: the census gives the addresses of pinned objects.
-                    self.add_pinned(unsafe { Object::at(address) });
+                for object in self.unreached.remove(&realm).unwrap_or_default() {
+                    self.add_pinned(object);
                 }
             }
             if self.found.pending.is_empty() {
@@ -155,8 +155,11 @@ impl Findings {
     fn note_realms(&mut self, object: Object) {
         self.realms.extend(object.class().realm);
         if object.class().is(Traits::LOADER) {
-            self.realms
-                .extend(Loader::behind(object).and_then(|loader| loader.realm));
+            self.realms.extend(
+                object
+                    .injected(&known::LOADER_DATA)
+                    .and_then(|loader| loader.realm),
+            );
         }
     }
 }

@@ -10,13 +10,13 @@ mod young;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::{Duration, Instant};
 
-pub use references::pending_references;
-
-use super::{GLOBALS, Object, Visitor, WEAK_GLOBALS, spaces};
-use crate::memory::Realm;
-use crate::runtime::Phase;
+use super::{spaces, upcalls};
+use crate::memory::{Condemned, Realm, UnloadingPermit};
+use crate::object::{self, GLOBALS, Object, Visitor, WEAK_GLOBALS, pinned};
+use crate::phase::Phase;
 use crate::thread::{self, Thread, monitor};
-use crate::{jit, link};
+
+pub use references::pending_references;
 
 /// How thorough a collection is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -92,8 +92,8 @@ pub fn statistics() -> &'static Statistics {
 pub fn collect(thread: &Thread, kind: Collection) {
     // A compilation holds classes that no root shows, so unloading waits for it, unless this is one.
     let waits = kind != Collection::Young && Realm::total_bytes() > 0 && !thread.is_quiet();
-    let pause = waits.then(|| thread.blocking(jit::Pause::wait));
-    thread::stop_the_world(thread, |threads| collect_stopped(threads, kind, pause));
+    let permit = waits.then(|| thread.blocking(UnloadingPermit::wait));
+    thread::stop_the_world(thread, |threads| collect_stopped(threads, kind, permit));
 }
 
 /// Collects unless another thread has since there had been `collections`, and says whether it did.
@@ -107,7 +107,7 @@ pub(super) fn collect_unless_done(thread: &Thread, kind: Collection, collections
     })
 }
 
-fn collect_stopped(threads: &[&Thread], kind: Collection, compilers: Option<jit::Pause>) {
+fn collect_stopped(threads: &[&Thread], kind: Collection, permit: Option<UnloadingPermit>) {
     let _phase = Phase::Collecting.enter();
     for thread in threads {
         thread.tlab_top.set(0);
@@ -124,17 +124,26 @@ fn collect_stopped(threads: &[&Thread], kind: Collection, compilers: Option<jit:
     }
     let before = heap.old.used().len();
     if kind != Collection::Young || heap.sizing.is_full_due(before) {
-        let compilers = compilers.or_else(jit::Pause::if_idle);
-        let unloads = compilers.is_some() && Realm::total_bytes() > 0;
+        let permit = permit.or_else(UnloadingPermit::if_free);
+        let unloads = permit.is_some() && Realm::total_bytes() > 0;
         let clears_soft = kind == Collection::ClearingSoftReferences;
         let (pause, ()) = statistics().full.measure(|| {
             if let Some(dead) = full::collect(&mut heap, threads, clears_soft, unloads) {
-                link::unload::unload(dead);
+                unload(dead);
             }
         });
         heap.after_full_collection(pause, before);
     }
     pending_references().announce();
+}
+
+/// No object, frame or code may be of these realms any more.
+fn unload(dead: Condemned) {
+    upcalls::forget_classes(&dead);
+    object::forget_roots(&dead);
+    thread::forget_root_maps(&dead);
+    // SAFETY: no table points into them either, now.
+    unsafe { pinned::free(dead.free()) };
 }
 
 /// Visits every strong root outside the pinned space.

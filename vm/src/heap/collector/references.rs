@@ -3,11 +3,12 @@
 use std::sync::LazyLock;
 
 use super::Tracer;
-use crate::heap::{FieldOffset, Handle, Object, Root, RootCell, Slot};
+use crate::heap::upcalls;
+use crate::known;
 use crate::memory::saved;
-use crate::metadata::Shape;
-use crate::runtime::known;
-use crate::thread::{Event, Thread, lifecycle};
+use crate::metadata::{FieldOffset, Root, Shape};
+use crate::object::{Handle, Object, RootCell, Slot};
+use crate::thread::{Event, Thread};
 
 /// The references that wait for the JDK's handler thread, linked through `discovered`.
 pub struct PendingReferences {
@@ -47,7 +48,7 @@ impl PendingReferences {
     pub fn announce(&self) {
         if !self.is_empty() {
             self.arrived.signal();
-            lifecycle::wake_dormant();
+            upcalls::wake_reference_threads();
         }
     }
 

@@ -7,11 +7,11 @@ use parking_lot::Mutex;
 
 use super::crew::{self, Pool};
 use super::{Tracer, references, visit_roots};
-use crate::heap::object::mark;
 use crate::heap::spaces::{HUGE_PAGE, Space, Spaces};
-use crate::heap::{Object, Slot, allocate, cards};
 use crate::memory::layout::REFERENCE_SHIFT;
-use crate::memory::{PAGE, PINNED, advise};
+use crate::memory::{Advice, PINNED, advise};
+use crate::object::{Object, Slot, cards, mark, pinned};
+use crate::os::PAGE;
 use crate::thread::Thread;
 
 /// Threads that copy together each take this much of a space at a time.
@@ -150,7 +150,7 @@ impl Copier<'_, false> {
 fn fill_old(gap: Range<usize>) {
     if !gap.is_empty() {
         // SAFETY: the callers took this memory, and have no use for it.
-        unsafe { allocate::fill_gap(gap.clone()) };
+        unsafe { pinned::fill_gap(gap.clone()) };
         cards::record_object(gap);
     }
 }
@@ -218,8 +218,7 @@ impl<const SHARED: bool> Copier<'_, SHARED> {
         // Threads that met a fresh page together would each wait for the kernel to clear it.
         let ahead = start.next_multiple_of(HUGE_PAGE) + HUGE_PAGE;
         if ahead - HUGE_PAGE < start + BUFFER_SIZE && ahead < end {
-            // SAFETY: this advice changes no contents.
-            unsafe { advise(ahead..ahead + PAGE, libc::MADV_POPULATE_WRITE) };
+            advise(ahead..ahead + PAGE, Advice::Populate);
         }
         let spent = std::mem::replace(self.targets.of(is_old), Space::new(start, BUFFER_SIZE));
         if is_old {

@@ -5,9 +5,8 @@
 use memchr::{memchr, memmem};
 
 use super::int;
-use crate::heap::object::ELEMENTS_OFFSET;
-use crate::heap::{Object, cards};
-use crate::runtime::known::release;
+use crate::known::release;
+use crate::object::{ELEMENTS_OFFSET, Object, cards};
 
 /// # Safety
 /// Both ranges must lie within the elements of reference arrays.

@@ -2,13 +2,14 @@
 //!
 //! An attempt that cannot finish changes nothing, and its stub passes the call on to the runtime.
 
-use crate::heap::{self, Object};
-use crate::metadata::{Shape, Traits};
-use crate::runtime::{arrays, known};
-use crate::thread::Thread;
 use jitra_bytecode::access;
 
 use super::current_thread;
+use crate::metadata::{Shape, Traits};
+use crate::object::Object;
+use crate::runtime::arrays;
+use crate::thread::Thread;
+use crate::{heap, known};
 
 /// Comes back in two registers.
 #[repr(C)]

@@ -4,7 +4,7 @@ use base64_simd::{Base64, Out, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 
 use super::arrays::{elements, part};
 use super::int;
-use crate::heap::Object;
+use crate::object::Object;
 
 /// Small enough that a line break or padding wastes little.
 const DECODED_AT_ONCE: [usize; 3] = [1024, 64, 4];

@@ -6,7 +6,8 @@ use smallvec::{SmallVec, smallvec};
 
 use super::arrays::elements;
 use super::attempts::{Attempt, making};
-use crate::heap::{self, Object};
+use crate::heap;
+use crate::object::Object;
 
 type Limbs = SmallVec<[u64; 96]>;
 

@@ -3,7 +3,7 @@
 use std::arch::x86_64::{_mm_crc32_u8, _mm_crc32_u64};
 
 use super::arrays::{elements, part};
-use crate::heap::Object;
+use crate::object::Object;
 
 /// The `state` array of a digest, which is the only such field that its class declares.
 fn state<'a, T, const WORDS: usize>(digest: Object) -> &'a mut [T; WORDS] {

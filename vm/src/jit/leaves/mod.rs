@@ -14,10 +14,11 @@ pub(super) use self::arrays::copy_references;
 pub(super) use self::numbers::{double_remainder, float_remainder};
 use jitra_bytecode::access;
 
-use crate::heap::{FieldOffset, Object};
-use crate::metadata::{Body, MethodRef, Traits};
-use crate::runtime::{known, machine, math};
-use crate::thread::{Thread, lifecycle};
+use crate::metadata::{Body, FieldOffset, MethodRef, Traits};
+use crate::object::Object;
+use crate::runtime::math;
+use crate::thread::{Thread, registry};
+use crate::{known, os};
 
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub(super) enum Effect {
@@ -186,7 +187,7 @@ fn int(value: i32) -> u64 {
 }
 
 fn current_thread() -> &'static Thread {
-    lifecycle::current().expect("compiled code runs on attached threads")
+    registry::current().expect("compiled code runs on attached threads")
 }
 
 extern "C" fn identity_hash(object: Option<Object>) -> u64 {
@@ -194,11 +195,11 @@ extern "C" fn identity_hash(object: Option<Object>) -> u64 {
 }
 
 extern "C" fn nano_time() -> i64 {
-    machine::nano_time()
+    os::nano_time()
 }
 
 extern "C" fn current_time_millis() -> i64 {
-    machine::wall_clock().as_millis() as i64
+    os::wall_clock().as_millis() as i64
 }
 
 extern "C" fn is_instance(mirror: Object, object: Option<Object>) -> u64 {

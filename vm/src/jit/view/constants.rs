@@ -1,16 +1,16 @@
 //! Objects and values that a compilation may treat as constants.
 
-use jitra_bytecode::{Kind, access};
+use jitra_bytecode::{BasicType, Kind, access};
 use jitra_codegen::machine::ObjectPlace;
 use jitra_opt::ir::Type;
 use jitra_opt::vm::{Constant, ObjectId};
 
 use super::View;
-use crate::heap::Object;
-use crate::heap::object::ELEMENTS_OFFSET;
 use crate::jit::sweep;
 use crate::memory::layout;
 use crate::metadata::{FieldRef, Hint, Traits};
+use crate::object::{ELEMENTS_OFFSET, Object};
+use crate::thread::Value;
 
 /// The JDK never changes the final fields of the classes whose names start so.
 const IMMUTABLE: [&str; 13] = [
@@ -82,19 +82,22 @@ impl View<'_> {
         })
     }
 
-    /// The constant for what a slot holds. The thread must be running.
-    pub(super) fn constant(&self, kind: Kind, bits: u64) -> Constant {
-        match kind {
-            Kind::Int => Constant::Bits(Type::Int, (bits as i32).into()),
-            Kind::Long => Constant::Bits(Type::Long, bits as i64),
-            Kind::Float => Constant::Bits(Type::Float, (bits as u32).into()),
-            Kind::Double => Constant::Bits(Type::Double, bits as i64),
-            // SAFETY: the callers have just read the reference, and have not stopped since.
-            Kind::Reference => match unsafe { Object::from_address(bits as usize) } {
-                Some(object) => Constant::Object(self.object_id(object)),
-                None => Constant::Bits(Type::Ref, 0),
-            },
+    /// The thread must be running.
+    pub(super) fn constant(&self, value: Value) -> Constant {
+        match value {
+            Value::Bits(Kind::Int, bits) => Constant::Bits(Type::Int, (bits as i32).into()),
+            Value::Bits(Kind::Float, bits) => Constant::Bits(Type::Float, (bits as u32).into()),
+            Value::Bits(Kind::Double, bits) => Constant::Bits(Type::Double, bits as i64),
+            Value::Bits(_, bits) => Constant::Bits(Type::Long, bits as i64),
+            Value::Reference(Some(object)) => Constant::Object(self.object_id(object.object())),
+            Value::Reference(None) | Value::Void => Constant::Bits(Type::Ref, 0),
         }
+    }
+
+    /// What a field or an element holds now. The thread must be running.
+    fn read(&self, holder: Object, offset: usize, basic_type: BasicType) -> Constant {
+        let holder = self.thread.handle(holder);
+        self.constant(Value::load(self.thread, holder, offset, basic_type))
     }
 
     /// The value of a field, if it can never change.
@@ -108,12 +111,7 @@ impl View<'_> {
         if !is_final && !field.has_hint(Hint::Stable) || field.is_static() != object.is_none() {
             return None;
         }
-        let read = |holder: Object| {
-            self.constant(
-                field.basic_type.kind(),
-                holder.load(field.offset as usize, field.basic_type),
-            )
-        };
+        let read = |holder: Object| self.read(holder, field.offset as usize, field.basic_type);
         let value = match object {
             Some(object) => self.inspect(object, |holder| {
                 holder
@@ -136,8 +134,11 @@ impl View<'_> {
         self.inspect(array, |array| {
             let (class, index) = (array.class(), usize::try_from(index).ok()?);
             let element = class.element.filter(|_| index < array.length())?.basic_type;
-            let bits = array.load(ELEMENTS_OFFSET + (index << class.element_shift), element);
-            Some(self.constant(element.kind(), bits))
+            Some(self.read(
+                array,
+                ELEMENTS_OFFSET + (index << class.element_shift),
+                element,
+            ))
         })
     }
 }

@@ -5,10 +5,11 @@ use jitra_opt::ir;
 use jitra_opt::vm::{CallTarget, ClassId, Constant, ObjectId};
 
 use super::{View, class_id, has_no_subtypes, method_id};
+use crate::known;
 use crate::link::resolve::{self, FieldUse};
 use crate::link::{self, dynamic, polymorphic};
 use crate::metadata::{Body, CallSite, ClassRef, Dispatch, FieldRef, MethodRef, Resolved, Use};
-use crate::runtime::{Value, arrays, known};
+use crate::object::{array_of, primitive_array};
 
 fn instruction(method: MethodRef, bci: u32) -> Option<Instruction<'static>> {
     jitra_bytecode::decode(method.bytecode(), bci)
@@ -65,10 +66,10 @@ impl View<'_> {
             | CheckCast(index)
             | InstanceOf(index)
             | NewMultiArray { class: index, .. } => self.pool_class(user, index),
-            NewPrimitiveArray(element) => Some(self.running(|| arrays::primitive_class(element))),
+            NewPrimitiveArray(element) => Some(self.running(|| primitive_array(element))),
             NewReferenceArray(index) => {
                 let element = self.pool_class(user, index)?;
-                Some(self.running(|| link::array_of(element)))
+                Some(self.running(|| array_of(element)))
             }
             _ => None,
         }
@@ -144,12 +145,7 @@ impl View<'_> {
         let Instruction::Ldc(index) = instruction(user, bci)? else {
             return None;
         };
-        self.quietly(|thread| {
-            Ok(match dynamic::constant(thread, user.class, index)? {
-                Value::Bits(kind, bits) => self.constant(kind, bits),
-                reference => self.constant(jitra_bytecode::Kind::Reference, reference.bits()),
-            })
-        })
+        self.quietly(|thread| Ok(self.constant(dynamic::constant(thread, user.class, index)?)))
     }
 
     pub(super) fn link_handle(&self, linker: MethodRef, object: ObjectId) -> Option<CallTarget> {

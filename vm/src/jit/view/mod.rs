@@ -15,24 +15,26 @@ use jitra_opt::vm::{
     CallTarget, ClassId, ClassInfo, Constant, FieldId, FieldInfo, InlineHint, Layout,
     MethodCounters, MethodId, MethodInfo, ObjectId, Vm,
 };
+use rustc_hash::FxHashSet;
 
-pub(super) use self::linking::named_class;
 use super::assumptions::Assumption;
-use super::leaves::Effect;
+use super::leaves::{self, Effect};
 use super::machine::MACHINE;
 use super::sweep::Holdings;
-use super::{Tier, commands, entries, failures, leaves};
-use crate::heap::object::ELEMENTS_OFFSET;
-use crate::heap::{Handle, Object, Root};
+use super::{commands, entries, failures};
 use crate::link::{self, resolve};
-use crate::memory::Realm;
-use crate::memory::{Meta, layout};
+use crate::memory::{Meta, Realm, layout};
 use crate::metadata::profile::Profile;
-use crate::metadata::{Body, ClassRef, DISPLAY_SIZE, FieldRef, Hint, MethodRef, Shape, Traits};
+use crate::metadata::{
+    Body, ClassRef, DISPLAY_SIZE, FieldRef, Hint, MethodRef, Root, Shape, Traits,
+};
 use crate::natives;
-use crate::runtime::Result;
+use crate::object::{ELEMENTS_OFFSET, Handle, Object};
+use crate::options::Tier;
 use crate::thread::Thread;
-use rustc_hash::FxHashSet;
+use crate::throw::Result;
+
+pub(super) use self::linking::named_class;
 
 /// The metadata for an id that a view gave out, and that may since have been in compiled code.
 fn metadata<T>(id: u32) -> Meta<T> {
@@ -65,12 +67,7 @@ fn method_id(method: MethodRef) -> MethodId {
 }
 
 fn text(text: Text<'static>) -> Cow<'static, str> {
-    if text.0.is_ascii() {
-        // SAFETY: ASCII is UTF-8.
-        Cow::from(unsafe { str::from_utf8_unchecked(text.0) })
-    } else {
-        text.to_string().into()
-    }
+    str::from_utf8(text.0).map_or_else(|_| text.to_string().into(), Cow::from)
 }
 
 fn width(basic_type: BasicType) -> Width {
@@ -175,7 +172,7 @@ impl Vm for View<'_> {
             bit_counts: MACHINE.features.bmi,
             fuses: MACHINE.features.fma,
             vectors: Some(MACHINE.features.vectors()),
-            hash_shift: crate::heap::object::mark::HASH_SHIFT,
+            hash_shift: crate::object::mark::HASH_SHIFT,
         }
     }
 

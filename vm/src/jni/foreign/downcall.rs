@@ -4,11 +4,13 @@ use jitra_bytecode::BasicType;
 use smallvec::{SmallVec, smallvec};
 
 use super::{ARGUMENT_REGISTERS, Place, RESULT_REGISTERS, buffer_words, types_of};
-use crate::heap::Handle;
 use crate::jni::c_call::{self, Registers};
 use crate::jni::types::value_of_word;
-use crate::runtime::{Result, Value, faults, known};
-use crate::thread::Thread;
+use crate::known;
+use crate::object::Handle;
+use crate::runtime::faults;
+use crate::thread::{Thread, Value};
+use crate::throw::Result;
 
 /// How to call the functions of one signature. A `NativeEntryPoint` holds its address.
 struct Plan {

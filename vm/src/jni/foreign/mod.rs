@@ -9,10 +9,10 @@ pub mod upcall;
 use jitra_bytecode::BasicType;
 
 use super::c_call::Registers;
-use crate::heap::Handle;
-use crate::runtime::exceptions::UNSUPPORTED_OPERATION;
-use crate::runtime::{Result, Value, known};
-use crate::thread::Thread;
+use crate::known;
+use crate::object::Handle;
+use crate::thread::{Thread, Value};
+use crate::throw::{Result, UNSUPPORTED_OPERATION};
 
 // The sorts of storage.
 const INTEGER: u8 = 0;

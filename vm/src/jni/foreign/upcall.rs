@@ -6,16 +6,17 @@ use jitra_bytecode::BasicType;
 use parking_lot::Mutex;
 
 use super::{ARGUMENT_REGISTERS, Place, RESULT_REGISTERS, buffer_words, types_of};
-use crate::error::fatal;
-use crate::heap::{GLOBALS, Handle};
 use crate::jni::c_call::{self, Registers};
 use crate::jni::invocation;
 use crate::jni::types::{Reference, running, value_of_word};
+use crate::known;
 use crate::link::polymorphic;
 use crate::memory::Mapping;
-use crate::runtime::exceptions::OUT_OF_MEMORY;
-use crate::runtime::{Result, Value, call_selected, faults, known};
-use crate::thread::{Thread, lifecycle};
+use crate::object::{GLOBALS, Handle};
+use crate::os::fatal;
+use crate::runtime::{call_selected, faults};
+use crate::thread::{Thread, Value, registry};
+use crate::throw::{OUT_OF_MEMORY, Result};
 
 /// The functions that C may call, by address.
 static STUBS: Mutex<BTreeMap<usize, (Mapping, Box<Plan>)>> = Mutex::new(BTreeMap::new());
@@ -67,7 +68,7 @@ extern "C" fn receive(plan: &Plan, registers: &mut Registers, stack: *const u64)
     thread_local! {
         static ATTACHMENT: Attachment = const { Attachment };
     }
-    let thread = lifecycle::current().unwrap_or_else(|| {
+    let thread = registry::current().unwrap_or_else(|| {
         let Some(thread) = invocation::attach_thread(None, None, true) else {
             fatal(format_args!("cannot attach the thread of an upcall"));
         };

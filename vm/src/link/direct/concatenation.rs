@@ -5,7 +5,8 @@ use jitra_bytecode::{BasicType, Kind, Literal, Text};
 
 use super::forge::{Body, Forge, letter, with_slots};
 use super::{Site, Target};
-use crate::runtime::{Result, known};
+use crate::known;
+use crate::throw::Result;
 
 const HELPER: &str = "java/lang/StringConcatHelper";
 const STRING: &str = "Ljava/lang/String;";

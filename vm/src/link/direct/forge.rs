@@ -9,11 +9,11 @@ use jitra_bytecode::write::{Assembler, ClassWriter};
 use jitra_bytecode::{BasicType, Kind, Text};
 
 use super::Site;
+use crate::known;
 use crate::link::{self, Definition, Hidden, Lifetime};
 use crate::metadata::{ClassRef, FieldRef, Loader, MethodRef, Resolved};
-use crate::runtime::exceptions::NO_SUCH_METHOD;
-use crate::runtime::{Result, known};
 use crate::thread::Thread;
+use crate::throw::{NO_SUCH_METHOD, Result};
 
 /// The method that a site calls. Reflection lists no method whose name starts so.
 const ENTRY: &str = "<site>";

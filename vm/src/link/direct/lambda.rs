@@ -7,12 +7,16 @@ use jitra_bytecode::opcode::*;
 use jitra_bytecode::{BasicType, Constant, InvokeKind, Kind, Text};
 
 use super::forge::{Body, Forge, letter, with_slots};
-use super::{INVOKE_INTERFACE, INVOKE_SPECIAL, INVOKE_STATIC, INVOKE_VIRTUAL, NEW_INSTANCE};
-use super::{Site, Target, Types};
-use crate::heap;
-use crate::link::{self, resolve};
+use super::{
+    INVOKE_INTERFACE, INVOKE_SPECIAL, INVOKE_STATIC, INVOKE_VIRTUAL, NEW_INSTANCE, Site, Target,
+    Types,
+};
+use crate::link::{polymorphic, resolve};
 use crate::metadata::{ClassRef, Hint, MethodRef, Traits};
-use crate::runtime::{Result, boxes, known};
+use crate::object::primitive;
+use crate::runtime::boxes;
+use crate::throw::Result;
+use crate::{heap, known};
 
 static COUNT: AtomicU32 = AtomicU32::new(0);
 
@@ -171,7 +175,7 @@ fn implementation(site: &Site, handle: u16) -> Result<Option<Implementation>> {
     let mut types = site.types(member.descriptor)?;
     let method = resolve::method(thread, owner, index, call)?;
     let needs_handle = named.is_array()
-        || link::polymorphic::is_polymorphic(named, member.name)
+        || polymorphic::is_polymorphic(named, member.name)
         || method.has_hint(Hint::CallerSensitive)
         || method.has(PROTECTED) && !method.class.is_in_same_package(&owner)
         || kind == INVOKE_SPECIAL && !(method.has(PRIVATE) && method.class == owner);
@@ -189,7 +193,7 @@ fn implementation(site: &Site, handle: u16) -> Result<Option<Implementation>> {
 }
 
 fn kind_of(class: ClassRef) -> Option<Kind> {
-    (class != link::primitive(None)).then(|| class.basic_type.kind())
+    (class != primitive(None)).then(|| class.basic_type.kind())
 }
 
 fn is_assignable(from: ClassRef, to: ClassRef) -> bool {

@@ -14,10 +14,10 @@ use jitra_bytecode::{Constant, MethodDescriptor, Text};
 
 use super::access::{check_class, unless_linkage_error};
 use super::class_of_descriptor;
-use crate::heap::Handle;
 use crate::metadata::{ClassRef, MethodRef};
-use crate::runtime::Result;
+use crate::object::Handle;
 use crate::thread::Thread;
+use crate::throw::Result;
 
 /// The kinds of method handle.
 const GET_FIELD: u8 = 1;

@@ -8,7 +8,8 @@ use super::forge::{Body, Forge, letter};
 use super::{GET_FIELD, Site, Target};
 use crate::link::resolve;
 use crate::metadata::{ClassRef, FieldRef};
-use crate::runtime::{Result, boxes};
+use crate::runtime::boxes;
+use crate::throw::Result;
 
 const OBJECTS: &str = "java/util/Objects";
 

@@ -7,7 +7,7 @@ use super::forge::Forge;
 use super::{Site, Target};
 use crate::link::resolve;
 use crate::metadata::Traits;
-use crate::runtime::Result;
+use crate::throw::Result;
 
 /// So many cases fit in a method.
 const MAX_CASES: usize = 2000;
