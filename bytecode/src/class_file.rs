@@ -1,5 +1,6 @@
 //! The top level of a class file.
 
+use crate::version::JAVA_7;
 use crate::{Attributes, Code, Error, Pool, Reader, Result, Text, access};
 
 const MAGIC: u32 = 0xcafe_babe;
@@ -102,7 +103,6 @@ fn read_methods<'a>(
     pool: &Pool<'a>,
     version: u16,
 ) -> Result<Vec<Member<'a>>> {
-    const JAVA_7: u16 = 51;
     let mut methods = read_members(reader, pool)?;
     for method in methods
         .iter_mut()

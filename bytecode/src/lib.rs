@@ -13,6 +13,7 @@ mod descriptor;
 mod error;
 mod flow;
 mod format;
+pub mod handle;
 mod instruction;
 pub mod opcode;
 mod pool;
@@ -20,6 +21,7 @@ mod reader;
 mod subroutines;
 mod text;
 mod verify;
+pub mod version;
 pub mod write;
 
 pub use attribute::{Attribute, Attributes};

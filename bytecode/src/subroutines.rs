@@ -6,7 +6,10 @@
 
 use std::collections::{BTreeMap, BTreeSet, HashMap};
 
+use fixedbitset::FixedBitSet;
+
 use crate::opcode::{ACONST_NULL, GOTO, JSR, JSR_W, LOOKUPSWITCH, RET};
+use crate::write::words;
 use crate::{Code, Effect, Error, Instruction, Kind, Pool, Result};
 
 /// So that every jump fits 16 bits.
@@ -18,6 +21,16 @@ const ANY_RET: u32 = 1 << 16;
 
 /// The contents of a `Code` attribute without subroutines, or `None` if the code has none.
 pub fn inline_subroutines(code: &Code, pool: &Pool) -> Result<Option<Vec<u8>>> {
+    Ok(inline(code, pool)?.map(|inlined| inlined.attribute))
+}
+
+pub(crate) struct Inlined {
+    pub attribute: Vec<u8>,
+    /// The new offsets of what were `jsr` instructions.
+    pub calls: FixedBitSet,
+}
+
+pub(crate) fn inline(code: &Code, pool: &Pool) -> Result<Option<Inlined>> {
     let is_subroutine =
         |(_, instruction)| matches!(instruction, Instruction::Jsr(_) | Instruction::Ret { .. });
     let may_have = code
@@ -34,6 +47,7 @@ pub fn inline_subroutines(code: &Code, pool: &Pool) -> Result<Option<Vec<u8>>> {
         pool,
         instructions,
         bytes: Vec::new(),
+        calls: FixedBitSet::new(),
         copies: Vec::new(),
         offsets: HashMap::new(),
         shapes: HashMap::new(),
@@ -89,7 +103,11 @@ fn needed_addresses(
         if !needed.insert((bci, local)) {
             continue;
         }
-        let keeps = |source: &u32| !matches!(instructions.get(source), Some(&Instruction::Store { local: own, .. }) if own == local);
+        let keeps = |source: &u32| {
+            !instructions
+                .get(source)
+                .is_some_and(|&own| overwrites(own, local))
+        };
         let before = sources
             .get(&bci)
             .into_iter()
@@ -111,6 +129,15 @@ fn needed_addresses(
     Ok(needed)
 }
 
+fn overwrites(instruction: Instruction, slot: u16) -> bool {
+    match instruction {
+        Instruction::Store { kind, local } => slot
+            .checked_sub(local)
+            .is_some_and(|past| usize::from(past) < kind.slots()),
+        _ => false,
+    }
+}
+
 fn too_large() -> Error {
     Error::code(
         0,
@@ -124,6 +151,7 @@ struct Inliner<'i> {
     instructions: BTreeMap<u32, Instruction<'i>>,
     needed: BTreeSet<(u32, u16)>,
     bytes: Vec<u8>,
+    calls: FixedBitSet,
     /// What was copied, in order, each with its new offset.
     copies: Vec<(usize, Place)>,
     offsets: HashMap<Place, usize>,
@@ -213,9 +241,10 @@ impl Inliner<'_> {
 
     /// Follows the addresses through one instruction.
     fn track(&self, place: &mut Place, instruction: Instruction, next: u32) -> Result<()> {
-        let Place { bci, locals, stack } = place;
+        let Place { locals, stack, .. } = place;
         // No instruction but a call reaches deeper, and no call takes an address.
         stack.splice(..0, [None; 4]);
+        locals.retain(|&local, _| !overwrites(instruction, local));
         match (instruction, instruction.effect(self.pool)?) {
             (Instruction::Jsr(_), _) => stack.push(Some(next)),
             (
@@ -224,18 +253,11 @@ impl Inliner<'_> {
                     local,
                 },
                 _,
-            ) => match stack.pop().flatten() {
-                Some(address) => _ = locals.insert(local, address),
-                None => _ = locals.remove(&local),
-            },
+            ) => locals.extend(stack.pop().flatten().map(|address| (local, address))),
             (_, Effect::Shuffle(op)) => _ = op.apply(stack),
             (_, Effect::Replace(popped, pushed)) => {
-                if stack
-                    .drain(stack.len().saturating_sub(popped)..)
-                    .any(|slot| slot.is_some())
-                {
-                    return Err(Error::code(*bci, "A return address is used as a value"));
-                }
+                // The verifier refuses code that uses an address here.
+                stack.truncate(stack.len().saturating_sub(popped));
                 stack.resize(stack.len() + pushed.map_or(0, Kind::slots), None);
             }
         }
@@ -248,6 +270,7 @@ impl Inliner<'_> {
         let original = &self.code.bytes[place.bci as usize..next as usize];
         match instruction {
             Instruction::Jsr(target) => {
+                self.calls.grow_and_insert(self.bytes.len());
                 self.bytes.push(ACONST_NULL);
                 self.jump(GOTO, self.moved(place, target));
             }
@@ -320,7 +343,7 @@ impl Inliner<'_> {
         table
     }
 
-    fn finish(mut self) -> Result<Vec<u8>> {
+    fn finish(mut self) -> Result<Inlined> {
         let (handlers, lines) = (self.exception_table(), self.line_table());
         if self.bytes.len().max(handlers.len()) > MAX_BYTES {
             return Err(too_large());
@@ -329,21 +352,15 @@ impl Inliner<'_> {
             let distance = (self.offsets[target] as i32 - *from as i32).to_be_bytes();
             self.bytes[at.clone()].copy_from_slice(&distance[4 - at.len()..]);
         }
-        let words = |words: &[u16]| {
-            words
-                .iter()
-                .flat_map(|word| word.to_be_bytes())
-                .collect::<Vec<u8>>()
-        };
-        let mut attribute = words(&[
+        let mut attribute = words([
             self.code.max_stack,
             self.code.max_locals,
             0,
             self.bytes.len() as u16,
         ]);
         attribute.extend(&self.bytes);
-        attribute.extend(words(&[handlers.len() as u16]));
-        attribute.extend(words(handlers.as_flattened()));
+        attribute.extend(words([handlers.len() as u16]));
+        attribute.extend(words(handlers.concat()));
         let mut names = self
             .code
             .attributes
@@ -354,13 +371,16 @@ impl Inliner<'_> {
                 .utf8(name)
                 .is_ok_and(|text| text == "LineNumberTable")
         });
-        attribute.extend(words(&[name.is_some().into()]));
+        attribute.extend(words([name.is_some().into()]));
         if let Some(name) = name {
-            attribute.extend(words(&[name]));
+            attribute.extend(words([name]));
             attribute.extend((2 + 4 * lines.len() as u32).to_be_bytes());
-            attribute.extend(words(&[lines.len() as u16]));
-            attribute.extend(words(lines.as_flattened()));
+            attribute.extend(words([lines.len() as u16]));
+            attribute.extend(words(lines.concat()));
         }
-        Ok(attribute)
+        Ok(Inlined {
+            attribute,
+            calls: self.calls,
+        })
     }
 }

@@ -2,6 +2,7 @@
 
 use super::{Screened, ensure, flags};
 use crate::descriptor::is_field_descriptor;
+use crate::version::{JAVA_1, JAVA_5, JAVA_6, JAVA_7, JAVA_11, JAVA_16, JAVA_17};
 use crate::{
     Attributes, BasicType, ClassFile, Code, Constant, Kind, Member, Reader, Result, access,
 };
@@ -22,39 +23,39 @@ type Known = (&'static str, u16, Rule);
 use Rule::{Once, Opaque, Repeatable};
 
 const ON_DECLARATIONS: &[Known] = &[
-    ("Synthetic", 45, Repeatable),
-    ("Deprecated", 45, Repeatable),
-    ("Signature", 49, Once),
-    ("RuntimeVisibleAnnotations", 49, Opaque),
-    ("RuntimeInvisibleAnnotations", 49, Opaque),
-    ("RuntimeVisibleTypeAnnotations", 49, Opaque),
-    ("RuntimeInvisibleTypeAnnotations", 49, Opaque),
+    ("Synthetic", JAVA_1, Repeatable),
+    ("Deprecated", JAVA_1, Repeatable),
+    ("Signature", JAVA_5, Once),
+    ("RuntimeVisibleAnnotations", JAVA_5, Opaque),
+    ("RuntimeInvisibleAnnotations", JAVA_5, Opaque),
+    ("RuntimeVisibleTypeAnnotations", JAVA_5, Opaque),
+    ("RuntimeInvisibleTypeAnnotations", JAVA_5, Opaque),
 ];
 const ON_CLASSES: &[Known] = &[
-    ("SourceFile", 45, Once),
-    ("SourceDebugExtension", 45, Opaque),
-    ("InnerClasses", 45, Once),
-    ("EnclosingMethod", 49, Once),
-    ("BootstrapMethods", 51, Once),
-    ("NestHost", 55, Once),
-    ("NestMembers", 55, Once),
-    ("Record", 60, Once),
-    ("PermittedSubclasses", 61, Once),
+    ("SourceFile", JAVA_1, Once),
+    ("SourceDebugExtension", JAVA_1, Opaque),
+    ("InnerClasses", JAVA_1, Once),
+    ("EnclosingMethod", JAVA_5, Once),
+    ("BootstrapMethods", JAVA_7, Once),
+    ("NestHost", JAVA_11, Once),
+    ("NestMembers", JAVA_11, Once),
+    ("Record", JAVA_16, Once),
+    ("PermittedSubclasses", JAVA_17, Once),
 ];
-const ON_STATIC_FIELDS: &[Known] = &[("ConstantValue", 45, Once)];
+const ON_STATIC_FIELDS: &[Known] = &[("ConstantValue", JAVA_1, Once)];
 const ON_METHODS: &[Known] = &[
-    ("Code", 45, Once),
-    ("Exceptions", 45, Repeatable),
-    ("MethodParameters", 45, Opaque),
-    ("AnnotationDefault", 49, Opaque),
-    ("RuntimeVisibleParameterAnnotations", 49, Opaque),
-    ("RuntimeInvisibleParameterAnnotations", 49, Opaque),
+    ("Code", JAVA_1, Once),
+    ("Exceptions", JAVA_1, Repeatable),
+    ("MethodParameters", JAVA_1, Opaque),
+    ("AnnotationDefault", JAVA_5, Opaque),
+    ("RuntimeVisibleParameterAnnotations", JAVA_5, Opaque),
+    ("RuntimeInvisibleParameterAnnotations", JAVA_5, Opaque),
 ];
 const ON_CODE: &[Known] = &[
-    ("LineNumberTable", 45, Repeatable),
-    ("LocalVariableTable", 45, Repeatable),
-    ("LocalVariableTypeTable", 49, Repeatable),
-    ("StackMapTable", 50, Opaque),
+    ("LineNumberTable", JAVA_1, Repeatable),
+    ("LocalVariableTable", JAVA_1, Repeatable),
+    ("LocalVariableTypeTable", JAVA_5, Repeatable),
+    ("StackMapTable", JAVA_6, Opaque),
 ];
 
 /// Refuses duplicates, and hides from `cafebabe` what it must not judge.
@@ -184,7 +185,7 @@ fn variables_fit(class: &ClassFile, code: &Code) -> bool {
         keys.is_sorted_by(|a, b| a < b)
             && rows("LocalVariableTypeTable").into_iter().all(is_declared)
     };
-    variables.iter().all(fits) && (class.major_version < 49 || is_consistent())
+    variables.iter().all(fits) && (class.major_version < JAVA_5 || is_consistent())
 }
 
 pub(super) fn check_class(class: &ClassFile, copy: &mut Screened) -> Result<()> {
@@ -226,7 +227,7 @@ fn check_inner_classes(class: &ClassFile) -> Result<()> {
     }
     rows.sort_unstable();
     ensure(
-        class.major_version < 49 || rows.is_sorted_by(|a, b| a < b),
+        class.major_version < JAVA_5 || rows.is_sorted_by(|a, b| a < b),
         || "Duplicate entry in InnerClasses".into(),
     )
 }

@@ -2,10 +2,8 @@
 
 use super::{Screened, ensure};
 use crate::descriptor::is_field_descriptor;
-use crate::{ClassFile, Constant, MethodDescriptor, Result, Text};
-
-/// The reference kind of a method handle that constructs an object.
-const NEW_INVOKE_SPECIAL: u8 = 8;
+use crate::version::{JAVA_7, JAVA_11};
+use crate::{ClassFile, Constant, MethodDescriptor, Result, Text, handle};
 
 pub(super) fn check(class: &ClassFile, copy: &mut Screened) -> Result<()> {
     let pool = &class.pool;
@@ -27,13 +25,15 @@ pub(super) fn check(class: &ClassFile, copy: &mut Screened) -> Result<()> {
             Constant::MethodHandle { kind, member } => {
                 let (name, descriptor) = pool.signature(member)?;
                 let constructs = name == "<init>" && descriptor.0.starts_with(b"(");
-                class.major_version >= 51 && constructs == (kind == NEW_INVOKE_SPECIAL)
+                class.major_version >= JAVA_7 && constructs == (kind == handle::NEW_INSTANCE)
             }
-            Constant::MethodType(text) => class.major_version >= 51 && pool.utf8(text).is_ok(),
+            Constant::MethodType(text) => class.major_version >= JAVA_7 && pool.utf8(text).is_ok(),
             Constant::InvokeDynamic { .. } => {
-                class.major_version >= 51 && pool.signature(index).is_ok()
+                class.major_version >= JAVA_7 && pool.signature(index).is_ok()
             }
-            Constant::Dynamic { .. } => class.major_version >= 55 && pool.signature(index).is_ok(),
+            Constant::Dynamic { .. } => {
+                class.major_version >= JAVA_11 && pool.signature(index).is_ok()
+            }
             Constant::Module(_) | Constant::Package(_) => false,
             Constant::Int(_) | Constant::Float(_) | Constant::Long(_) | Constant::Double(_) => true,
         };
@@ -59,9 +59,26 @@ fn screen_text(text: Text, may_name_class: bool, copy: &mut Screened) {
 }
 
 fn is_legal_signature((name, descriptor): (Text, Text)) -> bool {
-    match MethodDescriptor::parse(descriptor) {
-        Ok(method) if name == "<init>" || name == "<clinit>" => method.result == "V",
-        Ok(_) => !name.0.iter().any(|byte| b"<>".contains(byte)),
-        Err(_) => is_field_descriptor(descriptor),
-    }
+    let Ok(method) = MethodDescriptor::parse(descriptor) else {
+        return is_field_descriptor(descriptor) && has_legal_class_name(descriptor);
+    };
+    let is_well_named = match name.0 {
+        b"<init>" | b"<clinit>" => method.result == "V",
+        name => !name.iter().any(|byte| b"<>".contains(byte)),
+    };
+    is_well_named
+        && method
+            .parameters()
+            .chain([method.result])
+            .all(has_legal_class_name)
+}
+
+/// `cafebabe` looks into a descriptor only if a member reference uses it.
+fn has_legal_class_name(field_type: Text) -> bool {
+    let Some(start) = field_type.0.iter().position(|&byte| byte == b'L') else {
+        return true;
+    };
+    let name = &field_type.0[start + 1..field_type.0.len() - 1];
+    let is_legal = |part: &[u8]| !part.is_empty() && !part.iter().any(|byte| b".[".contains(byte));
+    name.split(|&byte| byte == b'/').all(is_legal)
 }

@@ -2,13 +2,8 @@
 
 use super::ensure;
 use crate::access::*;
+use crate::version::{JAVA_5, JAVA_6, JAVA_8, JAVA_9, JAVA_17};
 use crate::{ClassFile, Member, Result};
-
-const JAVA_5: u16 = 49;
-const JAVA_6: u16 = 50;
-const JAVA_8: u16 = 52;
-const JAVA_9: u16 = 53;
-const JAVA_17: u16 = 61;
 
 fn has_one_visibility(flags: u16) -> bool {
     (flags & (PUBLIC | PROTECTED | PRIVATE)).count_ones() <= 1

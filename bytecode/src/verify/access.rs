@@ -2,6 +2,7 @@
 
 use super::Verifier;
 use super::types::{OBJECT, Type};
+use crate::version::JAVA_8;
 use crate::{Constant, Instruction, InvokeKind, Kind, MemberRef, MethodDescriptor, Result};
 
 impl<'a> Verifier<'_, 'a> {
@@ -108,7 +109,9 @@ impl<'a> Verifier<'_, 'a> {
         use InvokeKind::*;
         let is_right = match (kind, self.class.pool.get(index)?) {
             (Virtual | Special | Static, Constant::Method { .. }) => true,
-            (Special | Static, Constant::InterfaceMethod { .. }) => self.class.major_version >= 52,
+            (Special | Static, Constant::InterfaceMethod { .. }) => {
+                self.class.major_version >= JAVA_8
+            }
             (Interface, Constant::InterfaceMethod { .. }) => {
                 usize::from(self.byte(3)) == slots + 1 && self.byte(4) == 0
             }

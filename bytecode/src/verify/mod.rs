@@ -13,12 +13,13 @@ mod types;
 
 use fixedbitset::FixedBitSet;
 
-use crate::{ClassFile, Code, Error, Member, MethodDescriptor, Result, Text, inline_subroutines};
+use crate::version::JAVA_6;
+use crate::{ClassFile, Code, Error, Member, MethodDescriptor, Result, Text, subroutines};
 use frame::Frame;
 use types::{OBJECT, THROWABLE, Type};
 
 /// The first version with stack maps. Only it may fall back on inference.
-const STACK_MAP_VERSION: u16 = 50;
+const STACK_MAP_VERSION: u16 = JAVA_6;
 /// The most slots that all of a method's frames may have together.
 const MAX_FRAME_SLOTS: usize = 1 << 23;
 
@@ -56,11 +57,13 @@ pub fn verify<'a>(
         }
     }
     let mut original = Verifier::new(class, method, code, classes)?;
-    let Some(inlined) = inline_subroutines(&code, &class.pool)? else {
+    let Some(inlined) = subroutines::inline(&code, &class.pool)? else {
         return original.infer();
     };
     original.check_operands()?;
-    Verifier::new(class, method, Code::parse(&inlined)?, classes)?.infer()
+    let mut verifier = Verifier::new(class, method, Code::parse(&inlined.attribute)?, classes)?;
+    verifier.calls = inlined.calls;
+    verifier.infer()
 }
 
 struct Verifier<'v, 'a> {
@@ -70,6 +73,8 @@ struct Verifier<'v, 'a> {
     classes: &'v mut dyn Hierarchy<'a>,
     /// The offsets at which instructions start.
     starts: FixedBitSet,
+    /// The offsets of the nulls that stand for return addresses.
+    calls: FixedBitSet,
     /// The instruction being checked, and the frame before it.
     bci: u32,
     frame: Frame<'a>,
@@ -113,6 +118,7 @@ impl<'v, 'a> Verifier<'v, 'a> {
             code,
             classes,
             starts,
+            calls: FixedBitSet::new(),
             bci: 0,
             frame,
             has_new_locals: true,

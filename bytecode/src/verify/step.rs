@@ -2,6 +2,7 @@
 
 use super::Verifier;
 use super::types::{Element, OBJECT, THROWABLE, Type};
+use crate::version::{JAVA_5, JAVA_7};
 use crate::{
     BasicType, BinaryOp, Constant, Instruction, Kind, MethodDescriptor, Result, Switch, opcode,
 };
@@ -15,10 +16,17 @@ impl<'a> Verifier<'_, 'a> {
         match instruction {
             Nop | Goto(_) => Ok(()),
             Jsr(_) | Ret { .. } => self.fail("Subroutines are not allowed in this version"),
+            Push(_) if self.calls.contains(self.bci as usize) => self.push(Type::ReturnAddress),
             Push(literal) if literal.kind() == Kind::Reference => self.push(Type::Null),
             Push(literal) => self.push(Type::Number(literal.kind())),
             Ldc(index) => self.constant(index),
             Load { kind, local } => self.push(self.load(local, kind)?),
+            Store {
+                kind: Kind::Reference,
+                local,
+            } if self.frame.stack.last() == Some(&Type::ReturnAddress) => self
+                .pop(Type::ReturnAddress)
+                .and_then(|address| self.store(local, address)),
             Store { kind, local } => self
                 .pop_kind(kind)
                 .and_then(|value| self.store(local, value)),
@@ -115,7 +123,7 @@ impl<'a> Verifier<'_, 'a> {
         let class = |name: &'static str| Type::class(name.into());
         let value = match pool.get(index)? {
             Constant::String(_) => class("java/lang/String"),
-            Constant::Class(_) if self.class.major_version >= 49 => class("java/lang/Class"),
+            Constant::Class(_) if self.class.major_version >= JAVA_5 => class("java/lang/Class"),
             Constant::Class(_) => return self.fail("A class is no constant in this version"),
             Constant::MethodHandle { .. } => class("java/lang/invoke/MethodHandle"),
             Constant::MethodType(_) => class("java/lang/invoke/MethodType"),
@@ -134,7 +142,7 @@ impl<'a> Verifier<'_, 'a> {
         self.ensure(is_sorted, "The keys of a switch are out of order")?;
         let is_padded = (1..=3 - self.bci as usize % 4).all(|offset| self.byte(offset) == 0);
         self.ensure(
-            is_padded || self.class.major_version >= 51,
+            is_padded || self.class.major_version >= JAVA_7,
             "The padding of a switch is not zero",
         )
     }

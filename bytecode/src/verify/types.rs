@@ -18,6 +18,8 @@ pub(super) enum Type<'a> {
     /// The second slot of a long or a double.
     Half,
     Null,
+    /// What a `jsr` pushed, which can only be moved and stored.
+    ReturnAddress,
     /// The receiver of a constructor that has not called another yet.
     UninitializedThis,
     /// What the `new` at this offset made, before its constructor runs.
@@ -74,7 +76,10 @@ impl<'a> Type<'a> {
 
     /// Whether it is null or an object, initialized or not.
     pub fn is_reference(self) -> bool {
-        !matches!(self, Type::Top | Type::Number(_) | Type::Half)
+        !matches!(
+            self,
+            Type::Top | Type::Number(_) | Type::Half | Type::ReturnAddress
+        )
     }
 
     /// `None` if a class that the answer needs cannot be loaded.
@@ -145,6 +150,7 @@ impl fmt::Display for Type<'_> {
             Type::Number(kind) => out.write_str(&format!("{kind:?}").to_lowercase()),
             Type::Half => out.write_str("half of a long or a double"),
             Type::Null => out.write_str("null"),
+            Type::ReturnAddress => out.write_str("a return address"),
             Type::UninitializedThis | Type::Uninitialized(_) => {
                 out.write_str("an uninitialized object")
             }

@@ -1,10 +1,11 @@
 //! Writes the bytes of a class file.
 
+use crate::version::JAVA_5;
 use crate::{Literal, opcode};
 use std::collections::HashMap;
 
-/// Java 5, the last version that needs no stack maps.
-const MAJOR_VERSION: u16 = 49;
+/// The last version that needs no stack maps.
+const MAJOR_VERSION: u16 = JAVA_5;
 
 /// A constant pool that holds each entry once.
 #[derive(Default)]
@@ -51,6 +52,11 @@ impl Pool {
         })
     }
 
+    pub fn name_and_type(&mut self, name: impl AsRef<[u8]>, descriptor: impl AsRef<[u8]>) -> u16 {
+        let parts = words([self.utf8(name), self.utf8(descriptor)]);
+        self.entry(12, &parts)
+    }
+
     /// The kind of reference that `opcode` needs.
     pub fn member(
         &mut self,
@@ -64,8 +70,8 @@ impl Pool {
             opcode::INVOKEINTERFACE => 11,
             _ => 10,
         };
-        let signature = words([self.utf8(name), self.utf8(descriptor)]);
-        let reference = words([self.class(class), self.entry(12, &signature)]);
+        let signature = self.name_and_type(name, descriptor);
+        let reference = words([self.class(class), signature]);
         self.entry(tag, &reference)
     }
 }
@@ -123,6 +129,6 @@ impl ClassWriter {
 }
 
 /// Big-endian 16-bit words.
-pub(super) fn words(words: impl IntoIterator<Item = u16>) -> Vec<u8> {
+pub(crate) fn words(words: impl IntoIterator<Item = u16>) -> Vec<u8> {
     words.into_iter().flat_map(u16::to_be_bytes).collect()
 }

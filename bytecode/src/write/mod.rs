@@ -4,4 +4,5 @@ mod assembler;
 mod class_writer;
 
 pub use assembler::{Assembler, Label};
+pub(crate) use class_writer::words;
 pub use class_writer::{ClassWriter, Pool};
