@@ -7,6 +7,7 @@ mod loops;
 mod paths;
 mod programs;
 mod small;
+mod table;
 
 use anyhow::{Result, ensure};
 use std::path::{Path, PathBuf};
@@ -63,6 +64,23 @@ impl Bench {
     fn compile(&self, sources: &[PathBuf]) -> Result<()> {
         let mut javac = Command::new(self.jdk.join("bin/javac"));
         output_of(javac.arg("-d").arg(self.folder.path()).args(sources)).map(drop)
+    }
+
+    /// Compiles the sources in a folder of `benches`, and returns the wanted ones' names.
+    fn programs_in(&self, folder: &str) -> Result<Vec<String>> {
+        let paths = in_benches(folder)
+            .read_dir()?
+            .map(|entry| Ok(entry?.path()));
+        let mut sources = paths.collect::<Result<Vec<_>>>()?;
+        sources.sort();
+        self.compile(&sources)?;
+        let names = sources
+            .iter()
+            .filter_map(|source| source.file_stem()?.to_str());
+        Ok(names
+            .filter(|name| self.is_wanted(name))
+            .map(String::from)
+            .collect())
     }
 
     /// A command that only lacks a main class.

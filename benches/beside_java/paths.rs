@@ -1,6 +1,7 @@
 //! The VM's services, such as reflection and exceptions, which `Paths.java` times itself.
 
-use crate::{Bench, against_fastest, geometric_mean, in_benches, output_of};
+use crate::table::Table;
+use crate::{Bench, against_fastest, in_benches, output_of};
 use anyhow::{Context, Result};
 use std::path::PathBuf;
 
@@ -14,22 +15,12 @@ pub fn report(bench: &Bench) -> Result<()> {
         };
         String::from_utf8(output.stdout)?.lines().map(row).collect()
     };
-    let tables = bench.jvms.iter().map(measure).collect::<Result<Vec<_>>>()?;
-    println!(
-        "{:<24}{:>10}{:>10}{:>10}",
-        "once warm, ns", "jitra", "java", "speed"
-    );
-    let mut speeds = Vec::new();
-    for (index, (name, _)) in tables[0].iter().enumerate() {
-        let [ours, java] =
-            against_fastest(&Vec::from_iter(tables.iter().map(|table| table[index].1)));
-        println!("{name:<24}{ours:10.1}{java:10.1}{:10.2}", java / ours);
-        speeds.push(java / ours);
+    let runs = bench.jvms.iter().map(measure).collect::<Result<Vec<_>>>()?;
+    let mut table = Table::start(["once warm, ns"]);
+    for (index, (name, _)) in runs[0].iter().enumerate() {
+        let times = Vec::from_iter(runs.iter().map(|run| run[index].1));
+        table.row(name, [against_fastest(&times)]);
     }
-    println!(
-        "{:<24}{:30.2}\n",
-        "geometric mean",
-        geometric_mean(speeds.into_iter())
-    );
+    table.finish();
     Ok(())
 }

@@ -1,7 +1,8 @@
 //! The programs in `benches/programs`. "Whole" is a process that does one round of work. "Warm" is
 //! the median of the last rounds of a long run.
 
-use crate::{Bench, against_fastest, geometric_mean, in_benches, median, output_of};
+use crate::table::Table;
+use crate::{Bench, against_fastest, median, output_of};
 use anyhow::{Result, ensure};
 use std::path::Path;
 use std::time::Instant;
@@ -18,38 +19,13 @@ struct Run {
 }
 
 pub fn report(bench: &Bench) -> Result<()> {
-    let paths = in_benches("programs")
-        .read_dir()?
-        .map(|entry| Ok(entry?.path()));
-    let mut sources = paths.collect::<Result<Vec<_>>>()?;
-    sources.sort();
-    let is_wanted =
-        |name: &&str| bench.names.is_empty() || bench.names.iter().any(|word| name.contains(word));
-    let names = sources
-        .iter()
-        .filter_map(|source| source.file_stem()?.to_str());
-    let names: Vec<_> = names
-        .filter(|&name| name != "Harness")
-        .filter(is_wanted)
-        .collect();
-    if names.is_empty() {
-        return Ok(());
+    let mut table = Table::start(["whole process, ms", "warm round, ms"]);
+    for name in bench.programs_in("programs")? {
+        if name != "Harness" {
+            table.row(&name, measure(bench, &name)?);
+        }
     }
-    bench.compile(&sources)?;
-    println!(
-        "{:<18}{:>30}{:>30}",
-        "", "whole process, ms", "warm round, ms"
-    );
-    println!("{:<18}{}", "", "     jitra      java     speed".repeat(2));
-    let mut speeds = Vec::new();
-    for name in names {
-        let times = measure(bench, name)?;
-        let cells = times.map(|[ours, java]| format!("{ours:10.1}{java:10.1}{:10.2}", java / ours));
-        println!("{name:<18}{}", cells.concat());
-        speeds.push(times.map(|[ours, java]| java / ours));
-    }
-    let [whole, warm] = [0, 1].map(|kind| geometric_mean(speeds.iter().map(|speed| speed[kind])));
-    println!("{:<18}{whole:30.2}{warm:30.2}\n", "geometric mean");
+    table.finish();
     Ok(())
 }
 
