@@ -3,7 +3,7 @@
 use super::{Subcommand, print, progress_bar};
 use crate::cli::Takes::Word;
 use crate::cli::{self, Flag, Request, flag};
-use crate::fuzz::{Campaign, Totals};
+use crate::fuzz::{Campaign, Setup, Totals};
 use crate::launch::Jdk;
 use anyhow::{Result, ensure};
 use jitra_opt::Config;
@@ -71,9 +71,11 @@ fn run(arguments: Vec<OsString>, config: Config) -> Result<ExitCode> {
             .jobs
             .map_or_else(std::thread::available_parallelism, Ok)?
             .get(),
-        options,
-        mode,
-        against: own.against,
+        setup: Setup {
+            options,
+            mode,
+            against: own.against,
+        },
         output: own.output.as_deref().unwrap_or("fuzz-failures").into(),
         max_failures: own.max_failures.map_or(1, NonZeroUsize::get),
     };

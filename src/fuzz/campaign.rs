@@ -2,13 +2,12 @@
 
 use super::failure::{self, Failure};
 use super::generate::generate;
-use super::program::{ClassFile, Program};
-use super::worker::{Answer, Worker};
-use anyhow::{Result, bail};
+use super::program::ClassFile;
+use super::sides::Setup;
+use anyhow::Result;
 use indicatif::ProgressBar;
 use serde_json::Value;
 use std::collections::BTreeMap;
-use std::ffi::OsString;
 use std::ops::Range;
 use std::path::PathBuf;
 use std::sync::atomic::{AtomicUsize, Ordering};
@@ -18,23 +17,10 @@ use std::time::Duration;
 /// Generated programs take milliseconds.
 const TIMEOUT: Duration = Duration::from_secs(10);
 
-/// Compiles only generated code, early enough that it reaches `full` well before the late rounds.
-const COMPILED: [&str; 4] = [
-    "-Xbatch",
-    "--verify-ir",
-    "--thresholds=2,6,400",
-    "--compile=fuzz.*",
-];
-
 pub struct Campaign {
     pub seeds: Range<u64>,
     pub jobs: usize,
-    /// Options for both sides.
-    pub options: Vec<String>,
-    /// Options for the compiled side.
-    pub mode: Vec<String>,
-    /// Another JVM that must agree too.
-    pub against: Option<String>,
+    pub setup: Setup,
     /// Where failures are saved.
     pub output: PathBuf,
     /// The campaign stops after this many.
@@ -54,21 +40,6 @@ pub struct Totals {
     pub failures: Vec<Failure>,
 }
 
-/// The JVMs that one job compares.
-pub struct Sides {
-    interpreted: Worker,
-    compiled: Worker,
-    other: Option<Worker>,
-}
-
-/// How the sides disagree.
-pub struct Disagreement {
-    pub expected: Answer,
-    pub actual: Answer,
-    /// Whether it is between the other JVM and the interpreter.
-    pub with_other: bool,
-}
-
 impl Campaign {
     pub fn run(&self, progress: &ProgressBar) -> Result<Totals> {
         let seeds = Mutex::new(self.seeds.clone());
@@ -82,7 +53,7 @@ impl Campaign {
                 .filter(|_| failures.load(Ordering::Relaxed) < self.max_failures)
         };
         let job = || -> Result<()> {
-            let mut sides = self.sides(&[])?;
+            let mut sides = self.setup.sides(&[])?;
             while let Some(seed) = next_seed() {
                 let program = generate(seed);
                 let classes = program.assemble();
@@ -93,7 +64,8 @@ impl Campaign {
                     found.filter(|_| failures.fetch_add(1, Ordering::Relaxed) < self.max_failures)
                 {
                     progress.set_message(format!("shrinking seed {seed}"));
-                    let failure = failure::investigate(self, seed, program, found)?;
+                    let failure =
+                        failure::investigate(&self.setup, &self.output, seed, program, found)?;
                     tally().failures.push(failure);
                 }
             }
@@ -101,7 +73,7 @@ impl Campaign {
             tally().add(None, sides.compiled.take_records());
             Ok(())
         };
-        self.check_workers()?;
+        self.setup.check_workers(TIMEOUT)?;
         std::thread::scope(|scope| {
             let jobs: Vec<_> = (0..self.jobs).map(|_| scope.spawn(job)).collect();
             jobs.into_iter().try_for_each(|job| {
@@ -110,66 +82,6 @@ impl Campaign {
             })
         })?;
         Ok(std::mem::take(&mut tally()))
-    }
-
-    /// The options of the compiled side.
-    pub fn compiled_mode(&self) -> Vec<String> {
-        let usual = COMPILED.map(String::from);
-        [&usual[..], &self.mode].concat()
-    }
-
-    /// `more` are further options for the compiled side.
-    pub fn sides(&self, more: &[String]) -> Result<Sides> {
-        let jitra = |mode: &[String]| -> Result<Vec<OsString>> {
-            let options = self.options.iter().chain(mode).map(OsString::from);
-            Ok([std::env::current_exe()?.into()]
-                .into_iter()
-                .chain(options)
-                .collect())
-        };
-        let other = |java: &String| Worker::new(vec![java.into(), "-Xint".into()], false);
-        Ok(Sides {
-            interpreted: Worker::new(jitra(&["-Xint".into()])?, false)?,
-            compiled: Worker::new(jitra(&[&self.compiled_mode(), more].concat())?, true)?,
-            other: self.against.as_ref().map(other).transpose()?,
-        })
-    }
-
-    /// A VM that cannot boot is trouble, not a finding.
-    fn check_workers(&self) -> Result<()> {
-        let classes = Program::empty().assemble();
-        match self.sides(&[])?.interpreted.run(&classes, TIMEOUT)? {
-            Answer::Checksum(_) => Ok(()),
-            other => bail!("a worker cannot run even an empty program: {other}"),
-        }
-    }
-}
-
-impl Sides {
-    pub fn check(
-        &mut self,
-        classes: &[ClassFile],
-        timeout: Duration,
-    ) -> Result<Option<Disagreement>> {
-        let interpreted = self.interpreted.run(classes, timeout)?;
-        if let Some(other) = &mut self.other {
-            let expected = other.run(classes, timeout)?;
-            if expected != interpreted {
-                let (actual, with_other) = (interpreted, true);
-                return Ok(Some(Disagreement {
-                    expected,
-                    actual,
-                    with_other,
-                }));
-            }
-        }
-        let actual = self.compiled.run(classes, timeout)?;
-        let agrees = actual == interpreted && matches!(actual, Answer::Checksum(_));
-        Ok((!agrees).then_some(Disagreement {
-            expected: interpreted,
-            actual,
-            with_other: false,
-        }))
     }
 }
 

@@ -1,9 +1,9 @@
 //! What follows a disagreement: the program is shrunk, saved, and traced to a pass.
 
-use super::campaign::{Campaign, Disagreement};
 use super::generate::generate;
 use super::program::{ClassFile, MAIN, Program};
 use super::shrink::shrink;
+use super::sides::{Disagreement, Setup};
 use crate::diff::{Outcome, Strictness, Subject, bisect, compare};
 use crate::text::printable;
 use anyhow::{Context, Result};
@@ -31,21 +31,22 @@ pub struct Failure {
 }
 
 pub fn investigate(
-    campaign: &Campaign,
+    setup: &Setup,
+    output: &Path,
     seed: u64,
     program: Program,
     found: Disagreement,
 ) -> Result<Failure> {
     let without_passes = ["--limit=quick=0".to_owned(), "--limit=full=0".to_owned()];
-    let (seed, program, found, limits) = match witness(campaign, seed, &without_passes)? {
+    let (seed, program, found, limits) = match witness(setup, seed, &without_passes)? {
         Some((seed, found)) => (seed, generate(seed), found, &without_passes[..]),
         None => (seed, program, found, &[][..]),
     };
     let before = ClassFile::count_instructions(&program.assemble());
-    let (program, found) = minimize(campaign, limits, program, found)?;
+    let (program, found) = minimize(setup, limits, program, found)?;
 
     let classes = program.assemble();
-    let folder = campaign.output.join(format!("seed-{seed}"));
+    let folder = output.join(format!("seed-{seed}"));
     save(&classes, &folder).with_context(|| format!("cannot write to {}", folder.display()))?;
     let main = folder.join(format!("{MAIN}.class"));
     let mut report = format!(
@@ -56,7 +57,7 @@ pub fn investigate(
         printable(&found.actual.to_string()),
     );
     let subject = Subject {
-        options: campaign.options.clone(),
+        options: setup.options.clone(),
         operands: vec![main.into()],
         timeout: TIMEOUT_WITH_BOOT,
         reads_input: false,
@@ -69,7 +70,7 @@ pub fn investigate(
         )
     } else {
         let expected = subject.run(&interpreted)?;
-        let mode = failing_mode(&subject, campaign.compiled_mode(), &expected)?;
+        let mode = failing_mode(&subject, setup.compiled_mode(), &expected)?;
         bisect(&subject, &mode, &expected)?.to_string()
     };
     fs::write(folder.join("report.txt"), &report)?;
@@ -78,12 +79,8 @@ pub fn investigate(
 
 /// A nearby seed that fails under these limits. A pass may only expose a fault of the translator
 /// or the back end, and a program that fails with no pass at all shows that it does.
-fn witness(
-    campaign: &Campaign,
-    first: u64,
-    limits: &[String],
-) -> Result<Option<(u64, Disagreement)>> {
-    let mut sides = campaign.sides(limits)?;
+fn witness(setup: &Setup, first: u64, limits: &[String]) -> Result<Option<(u64, Disagreement)>> {
+    let mut sides = setup.sides(limits)?;
     for seed in first..first.saturating_add(WITNESSES) {
         if let Some(found) = sides.check(&generate(seed).assemble(), TIMEOUT)? {
             return Ok(Some((seed, found)));
@@ -93,14 +90,14 @@ fn witness(
 }
 
 fn minimize(
-    campaign: &Campaign,
+    setup: &Setup,
     limits: &[String],
     program: Program,
     mut found: Disagreement,
 ) -> Result<(Program, Disagreement)> {
-    let mut sides = campaign.sides(limits)?;
+    let mut sides = setup.sides(limits)?;
     let start = Instant::now();
-    let tries = if campaign.mode.iter().any(|option| is_stress(option)) {
+    let tries = if setup.mode.iter().any(|option| is_stress(option)) {
         STRESS_TRIES
     } else {
         1

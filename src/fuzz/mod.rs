@@ -5,6 +5,8 @@ mod failure;
 mod generate;
 mod program;
 mod shrink;
+mod sides;
 mod worker;
 
 pub use campaign::{Campaign, Totals};
+pub use sides::Setup;
