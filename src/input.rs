@@ -22,7 +22,7 @@ pub fn read_bytes(path: &Path) -> Result<Vec<u8>> {
     bytes.with_context(|| format!("cannot read {}", path.display()))
 }
 
-/// A text file, without its byte-order mark.
+/// A text file, without its byte-order mark, and with every kind of line end as `\n`.
 pub fn read_text(path: &Path) -> Result<String> {
     text_of(&read_bytes(path)?).with_context(|| format!("cannot read {}", path.display()))
 }
@@ -33,7 +33,7 @@ fn text_of(bytes: &[u8]) -> Result<String> {
         let line = bytes[..error.valid_up_to()].split(|&byte| byte == b'\n');
         anyhow::anyhow!("line {} is not UTF-8; save it as UTF-8", line.count())
     });
-    Ok(text?.to_owned())
+    Ok(text?.replace("\r\n", "\n").replace('\r', "\n"))
 }
 
 /// The bytes of some text, without its byte-order mark.

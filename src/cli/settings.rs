@@ -94,8 +94,14 @@ impl Settings {
 
     /// Sets the next of the properties `prefix.0`, `prefix.1`…, as repeatable module options do.
     pub fn append_property(&mut self, prefix: &str, value: &str) {
-        let keys = self.vm.properties.iter().map(|(key, _)| key);
-        let index = keys.filter(|key| key.starts_with(prefix)).count();
+        let mut latest_first = self.vm.properties.iter().rev();
+        let last = latest_first.find_map(|(key, _)| {
+            key.strip_prefix(prefix)?
+                .strip_prefix('.')?
+                .parse::<u32>()
+                .ok()
+        });
+        let index = last.map_or(0, |last| u64::from(last) + 1);
         self.set_property(&format!("{prefix}.{index}"), value);
     }
 }

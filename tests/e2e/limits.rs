@@ -44,6 +44,54 @@ fn text_in_another_encoding_is_named() {
     }
 }
 
+const IDENTITY: &str = "jitra-ir 1 plain
+method \"Café.f(I)I\" (int) -> int
+b0:
+  t1: int = param[0]
+  return t1
+";
+
+#[test]
+fn text_works_however_it_was_saved() {
+    let folder = tempdir().unwrap();
+    let pipelines = "version = 1\n[pipelines.own]\ndescription = 'Café'\npasses = ['dce']\n";
+    let options = "# Café\n-Dname=Café\n-XshowSettings:properties\n-version\n";
+    for (text, arguments) in [
+        (IDENTITY, ["opt", "saved.ir"]),
+        (pipelines, ["passes", "--config=saved.ir"]),
+        (options, ["-Xint", "@saved.ir"]),
+    ] {
+        let read = |text: &str| {
+            write(&folder.path().join("saved.ir"), text);
+            let outcome = jitra(&arguments).current_dir(&folder).succeeds();
+            outcome.stdout + &outcome.stderr
+        };
+        let clean = read(text);
+        assert_contains(&clean, "Café");
+        for line_end in ["\n", "\r\n", "\r"] {
+            let saved = format!("\u{feff}{}", text.trim_end().replace('\n', line_end));
+            assert_eq!(read(&saved), clean, "{saved:?}");
+        }
+    }
+}
+
+#[test]
+fn a_number_past_the_limit_of_ir_text_is_refused() {
+    let folder = tempdir().unwrap();
+    let renamed = |name: &str, number: u64| {
+        let text = IDENTITY.replace(name, &format!("{}{number}", &name[..1]));
+        write(&folder.path().join("far.ir"), text);
+        let mut command = capped(&["opt", "far.ir"]);
+        command.current_dir(&folder);
+        command
+    };
+    for (name, place) in [("b0", "far.ir:3:"), ("t1", "far.ir:4:")] {
+        renamed(name, 1 << 20).succeeds();
+        renamed(name, (1 << 20) + 1).fails_saying(place);
+        renamed(name, u64::MAX).fails_saying(place);
+    }
+}
+
 #[test]
 fn deep_nesting_in_a_pipeline_file_is_refused() {
     let folder = tempdir().unwrap();
