@@ -8,6 +8,7 @@ use tempfile::{TempDir, tempdir};
 
 const DEBIAN_REPOSITORY: &str = "/usr/share/maven-repo";
 const JUNIT: &str = "/usr/share/java/junit4.jar:/usr/share/java/hamcrest.jar";
+const JUNIT_5: &str = "/usr/share/java/junit-platform-console-standalone.jar";
 
 #[test]
 fn the_package_has_a_manual_page_and_completions() {
@@ -87,7 +88,7 @@ impl Project {
 }
 
 #[test]
-fn junit_runs_on_jitra() {
+fn junit_4_runs_on_jitra() {
     let project = Project::new();
     jdk_tool("javac")
         .args([
@@ -108,6 +109,19 @@ fn junit_runs_on_jitra() {
         &project.tool(JITRA).args(arguments).succeeds().stdout,
         "OK (1 test)",
     );
+}
+
+#[test]
+fn junit_5_runs_on_jitra() {
+    let project = Project::new();
+    let mut javac = jdk_tool("javac");
+    javac
+        .args(["-cp", JUNIT_5, "-d", "classes", "JupiterTest.java"])
+        .current_dir(&project.0)
+        .succeeds();
+    let arguments = ["-jar", JUNIT_5, "-cp", "classes", "--scan-classpath"];
+    let report = project.tool(JITRA).args(arguments).succeeds().stdout;
+    assert_contains(&report, " 3 tests successful");
 }
 
 #[test]

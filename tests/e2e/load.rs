@@ -1,15 +1,13 @@
 //! Many threads for a long time, and the memory model in compiled code.
 //!
-//! `SOAK_SECONDS=N` and `LITMUS_BATCHES=N` give the long forms.
+//! `SOAK_SECONDS=N` and `LITMUS_CELLS=N` give the long forms.
 
 use crate::support::*;
 use std::path::PathBuf;
 use std::sync::LazyLock;
 
-static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
-    let sources = files_in(&project("tests/load"), "java");
-    built(&sources, |classes| javac(&sources, classes))
-});
+static CLASSES: LazyLock<PathBuf> =
+    LazyLock::new(|| compiled(&files_in(&project("tests/load"), "java")));
 
 #[test]
 fn a_soak_gives_right_results_in_flat_memory() {
@@ -41,20 +39,53 @@ fn a_soak_gives_right_results_in_flat_memory() {
     );
 }
 
+/// A busy machine may never run the two threads together, so only the long form insists on it.
 #[test]
 fn compiled_code_keeps_to_the_memory_model() {
-    let batches = setting("LITMUS_BATCHES", 25).to_string();
-    let mut litmus = jitra(&["-Xbatch", "--verify-ir", "-cp"]);
-    let counts = litmus
-        .arg(&*CLASSES)
-        .args(["Litmus", &batches])
+    const SHORT_FORM: usize = 200_000;
+    let cells = setting("LITMUS_CELLS", SHORT_FORM);
+    let mut litmus = command_lasting(cells / 20_000, JITRA);
+    litmus
+        .args(["-Xbatch", "--verify-ir", "-cp"])
+        .arg(&*CLASSES);
+    let table = litmus
+        .args(["Litmus", &cells.to_string()])
         .succeeds()
         .stdout;
-    println!("{counts}");
-    let forbidden = counts.lines().filter(|line| !line.starts_with("allowed"));
-    assert_eq!(
-        forbidden.filter(|line| line.ends_with(": 0")).count(),
-        13,
-        "{counts}"
-    );
+    println!("seen\tin step\n{table}");
+    let column = |index| -> Vec<usize> {
+        let cell = |row: &str| row.split('\t').nth(index)?.parse().ok();
+        table.lines().filter_map(cell).collect()
+    };
+    let (seen, in_step) = (column(0), column(1));
+    assert_eq!(seen[1..], [0; 13]);
+    if cells > SHORT_FORM {
+        let has_raced = seen[0] > 0 && in_step.iter().all(|&count| count >= cells);
+        assert!(
+            has_raced,
+            "the threads hardly raced; use two idle processors"
+        );
+    }
+}
+
+/// On x86-64 a load may pass an earlier store, unless a locked instruction or a fence lies between.
+#[test]
+fn the_memory_model_gets_its_fences() {
+    for pipeline in ["quick", "full"] {
+        let is_fenced = |method: &str| {
+            let mut opt = jitra(&[
+                "opt",
+                "--emit=asm",
+                "--passes",
+                pipeline,
+                "--method",
+                method,
+            ]);
+            let code = opt.arg(CLASSES.join("Litmus.class")).succeeds().stdout;
+            let mut words = code.split_whitespace();
+            words.any(|word| ["lock", "xchg", "mfence"].contains(&word))
+        };
+        assert!(is_fenced("Litmus.storeThenLoad") && is_fenced("Litmus.storeFenceLoad"));
+        assert!(!is_fenced("Litmus.storeThenLoadPlainly"));
+    }
 }

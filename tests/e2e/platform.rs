@@ -6,10 +6,8 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
 
-static CLASSES: LazyLock<PathBuf> = LazyLock::new(|| {
-    let sources = [project("tests/platform/Probe.java")];
-    built(&sources, |classes| javac(&sources, classes))
-});
+static CLASSES: LazyLock<PathBuf> =
+    LazyLock::new(|| compiled(&[project("tests/platform/Probe.java")]));
 
 pub fn probe(options: &[&str], action: &str) -> Command {
     let mut command = jitra(options);

@@ -118,12 +118,17 @@ pub fn javac(sources: &[PathBuf], classes: &Path) {
     javac.args(options).arg(classes).args(sources).succeeds();
 }
 
+/// A folder with the classes of these sources.
+pub fn compiled(sources: &[PathBuf]) -> PathBuf {
+    built(sources, |classes| javac(sources, classes))
+}
+
 /// The folder that `build` makes of `sources`. It is kept until a source changes.
 pub fn built(sources: &[PathBuf], build: impl FnOnce(&Path)) -> PathBuf {
     let mut hasher = DefaultHasher::new();
     JDK.hash(&mut hasher);
     for source in sources {
-        (source, fs::read(source).unwrap()).hash(&mut hasher);
+        (source.file_name(), fs::read(source).unwrap()).hash(&mut hasher);
     }
     let cache = Path::new(env!("CARGO_TARGET_TMPDIR"));
     let folder = cache.join(format!("classes-{:016x}", hasher.finish()));

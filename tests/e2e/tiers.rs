@@ -1,7 +1,7 @@
 //! Moving between the interpreter and compiled code, and the options that steer that.
 
 use crate::support::{
-    Outcome, Run, assert_contains, built, files_in, javac, jdk_tool, jitra, project, statistics_in,
+    Outcome, Run, assert_contains, compiled, files_in, jdk_tool, jitra, project, statistics_in,
     write,
 };
 use serde_json::Value;
@@ -10,8 +10,7 @@ use std::process::Command;
 use tempfile::tempdir;
 
 fn case(name: &str, options: &[&str]) -> Command {
-    let sources = [project("tests/tiers/Tiers.java")];
-    let classes = built(&sources, |classes| javac(&sources, classes));
+    let classes = compiled(&[project("tests/tiers/Tiers.java")]);
     let mut command = jitra(&["-Xbatch", "--verify-ir"]);
     command
         .args(options)

@@ -1,15 +1,16 @@
 import java.lang.invoke.*;
 import java.util.*;
-import java.util.concurrent.CyclicBarrier;
+import java.util.concurrent.*;
 import java.util.concurrent.atomic.AtomicInteger;
 import java.util.function.*;
 
 /**
- * Litmus tests of the memory model. Two threads race through the same cells, for the number of batches given, and
- * the outcomes that the model forbids are counted.
+ * Litmus tests of the memory model. Two threads race through the same cells until they have passed the given number
+ * in step, or give up on a busy machine. Each test prints how often it saw its outcome, and how many cells that took.
  */
 public class Litmus {
-    static final int CELLS = 4096, STRIDE = 64;
+    static final int CELLS = 4096, STRIDE = 64, LEAST_SWEEPS = 25;
+    static final long NANOSECONDS_FOR_CELL = 3000;
     static final VarHandle X = handle("x"), Y = handle("y");
 
     record Box(int value, int[] array) {}
@@ -30,50 +31,70 @@ public class Litmus {
         }
     }
 
-    static int batches;
+    /** What the two threads of one test share. */
+    static class Race {
+        static int wantedCells;
+        static long patience;
 
-    /** Keeps the two threads within a few cells of each other, while both have a processor. */
-    static void sweep(Cell[] cells, Consumer<Cell> actor, AtomicInteger arrivals) {
-        for (int start = 0; start < CELLS; start += STRIDE) {
-            int both = arrivals.incrementAndGet() + 1 & ~1;
-            for (int spin = 0; spin < 2000 && arrivals.get() < both; spin++) Thread.onSpinWait();
-            for (int i = start; i < start + STRIDE; i++) actor.accept(cells[i]);
+        final Cell[] cells = new Cell[CELLS];
+        final AtomicInteger arrivals = new AtomicInteger(), cellsInStep = new AtomicInteger();
+        final long start = System.nanoTime();
+        int seen, sweeps;
+        boolean isOver;
+
+        /** Keeps the two threads within a few cells of each other, while both have a processor. */
+        void sweep(Consumer<Cell> actor) {
+            for (int first = 0; first < CELLS; first += STRIDE) {
+                int ticket = arrivals.incrementAndGet(), both = 2 * (sweeps * CELLS + first) / STRIDE + 2;
+                for (int spin = 0; spin < 2000 && arrivals.get() < both; spin++) Thread.onSpinWait();
+                // The thread that came first saw the other catch up.
+                if (ticket == both - 1 && arrivals.get() == both) cellsInStep.addAndGet(STRIDE);
+                for (int i = first; i < first + STRIDE; i++) actor.accept(cells[i]);
+            }
+        }
+
+        void judge(Predicate<Cell> isForbidden) {
+            if (cells[0] != null) sweeps++;
+            for (int i = 0; i < CELLS; i++) {
+                if (sweeps > 0 && isForbidden.test(cells[i])) seen++;
+                cells[i] = new Cell();
+            }
+            isOver = cellsInStep.get() >= wantedCells || sweeps >= LEAST_SWEEPS && System.nanoTime() - start > patience;
         }
     }
 
     static void race(String name, Consumer<Cell> one, Consumer<Cell> other, Predicate<Cell> isForbidden) throws Exception {
-        Cell[] cells = new Cell[CELLS];
-        AtomicInteger arrivals = new AtomicInteger(), seen = new AtomicInteger();
-        CyclicBarrier barrier = new CyclicBarrier(2, () -> {
-            for (int i = 0; i < CELLS; i++) {
-                if (cells[i] != null && isForbidden.test(cells[i])) seen.incrementAndGet();
-                cells[i] = new Cell();
-            }
-        });
-        List<Thread> threads = new ArrayList<>();
+        Race race = new Race();
+        CyclicBarrier barrier = new CyclicBarrier(2, () -> race.judge(isForbidden));
+        List<FutureTask<Void>> tasks = new ArrayList<>();
         for (Consumer<Cell> actor : List.of(one, other)) {
-            threads.add(new Thread(() -> {
-                try {
-                    for (int batch = 0; barrier.await() >= 0 && batch < batches; batch++) sweep(cells, actor, arrivals);
-                } catch (Exception failure) {
-                    seen.set(-1);
-                }
+            tasks.add(new FutureTask<>(() -> {
+                for (barrier.await(); !race.isOver; barrier.await()) race.sweep(actor);
+                return null;
             }));
         }
-        threads.forEach(Thread::start);
-        for (Thread thread : threads) thread.join();
-        System.out.println(name + ": " + seen);
+        for (Runnable task : tasks) new Thread(task).start();
+        for (Future<Void> task : tasks) task.get();
+        System.out.println(race.seen + "\t" + race.cellsInStep + "\t" + name);
     }
+
+    // The machine code of these is checked too, which needs no luck.
+    static void storeThenLoad(Cell c) { c.v = 1; c.first = c.w; }
+
+    static void storeFenceLoad(Cell c) { c.x = 1; VarHandle.fullFence(); c.first = c.y; }
+
+    static void storeThenLoadPlainly(Cell c) { c.x = 1; c.first = c.y; }
 
     static volatile boolean isStopped;
 
     public static void main(String[] args) throws Exception {
-        batches = Integer.parseInt(args[0]);
+        Race.wantedCells = Integer.parseInt(args[0]);
+        Race.patience = Race.wantedCells * NANOSECONDS_FOR_CELL;
         Predicate<Cell> neitherSaw = c -> c.first == 0 && c.second == 0, stale = c -> c.first == 1 && c.second == 0;
         // The model allows this one, so it shows whether the threads really raced.
-        race("allowed, plain store buffering", c -> { c.x = 1; c.first = c.y; }, c -> { c.y = 1; c.second = c.x; }, neitherSaw);
-        race("volatile store buffering", c -> { c.v = 1; c.first = c.w; }, c -> { c.w = 1; c.second = c.v; }, neitherSaw);
-        race("fenced store buffering", c -> { c.x = 1; VarHandle.fullFence(); c.first = c.y; },
+        race("allowed, plain store buffering", Litmus::storeThenLoadPlainly, c -> { c.y = 1; c.second = c.x; }, neitherSaw);
+        race("volatile store buffering", Litmus::storeThenLoad, c -> { c.w = 1; c.second = c.v; }, neitherSaw);
+        race("fenced store buffering", Litmus::storeFenceLoad,
                 c -> { c.y = 1; VarHandle.fullFence(); c.second = c.x; }, neitherSaw);
         race("store buffering through handles", c -> { X.setVolatile(c, 1); c.first = (int) Y.getVolatile(c); },
                 c -> { Y.setVolatile(c, 1); c.second = (int) X.getVolatile(c); }, neitherSaw);

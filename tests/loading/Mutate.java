@@ -1,4 +1,5 @@
 import java.io.*;
+import java.lang.management.*;
 import java.lang.reflect.*;
 import java.nio.file.*;
 import java.util.*;
@@ -7,91 +8,104 @@ import java.util.concurrent.*;
 /**
  * Damages the class files under a folder, and prints what the JVM makes of each result.
  *
- * <p>Arguments: the folder, a main class, and a time limit in milliseconds. Standard input has the seeds. If the
- * class is "-", mutants are only linked. A mutant that passes the limit ends the process.
+ * <p>Arguments: the folder, and a limit on a mutant's processor time in milliseconds. A mutant that passes the limit
+ * ends the process. Each line of standard input has a class, an offset, the new byte, and the main class, or "-" if
+ * the mutant is only to be linked. With -Dexplain=true, what it throws is shown in full.
  */
 public class Mutate extends ClassLoader {
-    private final Map<String, byte[]> classes;
+    private static final Map<String, byte[]> ORIGINALS = new HashMap<>();
+    private static final ThreadMXBean THREADS = ManagementFactory.getThreadMXBean();
+    /** For a mutant that waits, and so uses no processor time. */
+    private static final int MOST_SECONDS = 120;
 
-    private Mutate(Map<String, byte[]> classes) {
+    private final String damaged, main;
+    private final byte[] mutant;
+
+    private Mutate(String[] words) {
         super(null);
-        this.classes = classes;
+        damaged = words[0];
+        mutant = ORIGINALS.get(damaged).clone();
+        mutant[Integer.parseInt(words[1])] = (byte) Integer.parseInt(words[2]);
+        main = words[3];
     }
 
     @Override
     protected Class<?> findClass(String name) throws ClassNotFoundException {
-        byte[] bytes = classes.get(name);
+        byte[] bytes = name.equals(damaged) ? mutant : ORIGINALS.get(name);
         if (bytes == null) throw new ClassNotFoundException(name);
         return defineClass(name, bytes, 0, bytes.length);
     }
 
-    /** Most of a class file is text, so most changes go to its second half, where the code is. */
-    static String damage(byte[] bytes, SplittableRandom random) {
-        int first = random.nextInt(4) == 0 ? 0 : bytes.length / 2;
-        int at = first + random.nextInt(bytes.length - first);
-        bytes[at] = (byte) switch (random.nextInt(4)) {
-            case 0 -> bytes[at] ^ 1 << random.nextInt(8);
-            case 1 -> bytes[at] + (random.nextBoolean() ? 1 : -1);
-            case 2 -> bytes[bytes.length - 1 - random.nextInt(bytes.length / 2)];
-            default -> random.nextInt(202);
-        };
-        return "byte " + at + " = " + (bytes[at] & 0xff);
-    }
-
-    String verdict(String damaged, String main) {
+    String verdict() {
+        String step = "load";
         try {
+            Class<?> loaded = Class.forName(damaged, false, this);
+            step = "link";
             // Asking for members links the class.
-            Class.forName(damaged, false, this).getFields();
+            loaded.getFields();
         } catch (LinkageError | ClassNotFoundException | SecurityException refusal) {
-            return "rejected";
+            return "refused to " + step + ": " + describe(refusal);
         }
-        return main.equals("-") ? "accepted" : "accepted, " + run(main);
+        return main.equals("-") ? "linked" : run();
     }
 
-    String run(String main) {
+    String run() {
         ByteArrayOutputStream output = new ByteArrayOutputStream();
         System.setOut(new PrintStream(output));
         try {
             Method method = Class.forName(main, false, this).getDeclaredMethod("main", String[].class);
             method.setAccessible(true);
             method.invoke(null, (Object) new String[0]);
-            return "printed " + output.toString().replaceAll("@[0-9a-f]+", "").hashCode();
-        } catch (InvocationTargetException thrown) {
-            return "threw " + thrown.getCause().getClass().getName();
-        } catch (Throwable refusal) {
-            return "threw " + refusal.getClass().getName();
+            // Identity hashes and the names of lambdas' classes are each JVM's own.
+            return "printed " + output.toString().replaceAll("(\\$\\$Lambda[^@]*)?@[0-9a-f]+", "").hashCode();
+        } catch (Throwable thrown) {
+            return "threw " + describe(thrown instanceof InvocationTargetException ? thrown.getCause() : thrown);
         }
+    }
+
+    String describe(Throwable thrown) {
+        if (Boolean.getBoolean("explain")) thrown.printStackTrace();
+        boolean isInStub = thrown instanceof AbstractMethodError && isStubForPrivate(thrown.getStackTrace()[0]);
+        return thrown.getClass().getSimpleName() + (isInStub ? " for a private method" : "");
+    }
+
+    /** Whether the frame is of a method that the JVM made up, beside a private one of that name. */
+    boolean isStubForPrivate(StackTraceElement frame) {
+        Class<?> holder = findLoadedClass(frame.getClassName());
+        return holder != null && frame.getLineNumber() < 0 && Arrays.stream(holder.getDeclaredMethods())
+                .anyMatch(own -> own.getName().equals(frame.getMethodName()) && Modifier.isPrivate(own.getModifiers()));
     }
 
     public static void main(String[] args) throws Exception {
         Path root = Path.of(args[0]);
-        Map<String, byte[]> originals = new TreeMap<>();
         for (Path file : Files.walk(root).filter(path -> path.toString().endsWith(".class")).toList()) {
             String name = root.relativize(file).toString().replace(".class", "").replace('/', '.');
-            originals.put(name, Files.readAllBytes(file));
+            ORIGINALS.put(name, Files.readAllBytes(file));
         }
-        // Large classes have the most code, and get the most mutants.
-        List<String> names = new ArrayList<>();
-        originals.forEach((name, bytes) -> names.addAll(Collections.nCopies(1 + bytes.length / 300, name)));
+        long limit = TimeUnit.MILLISECONDS.toNanos(Long.parseLong(args[1]));
         PrintStream report = System.out;
         ExecutorService runner = Executors.newSingleThreadExecutor();
-        // The first run links the library's lambdas, which no time limit should count.
-        new Mutate(originals).verdict(names.get(0), args[1]);
-        for (String seed : new String(System.in.readAllBytes()).split(" ")) {
-            SplittableRandom random = new SplittableRandom(Long.parseLong(seed));
-            String name = names.get(random.nextInt(names.size()));
-            Map<String, byte[]> classes = new HashMap<>(originals);
-            byte[] mutant = originals.get(name).clone();
-            classes.put(name, mutant);
-            report.print("seed " + seed + ", " + name + ", " + damage(mutant, random) + ": ");
-            try {
-                Future<String> verdict = runner.submit(() -> new Mutate(classes).verdict(name, args[1]));
-                report.println(verdict.get(Long.parseLong(args[2]), TimeUnit.MILLISECONDS));
-            } catch (TimeoutException late) {
-                report.println("timed out");
-                break;
+        long thread = runner.submit(() -> Thread.currentThread().getId()).get();
+        BufferedReader input = new BufferedReader(new InputStreamReader(System.in));
+        for (String line; (line = input.readLine()) != null; ) {
+            long end = THREADS.getThreadCpuTime(thread) + limit;
+            Future<String> verdict = runner.submit(new Mutate(line.split(" "))::verdict);
+            boolean hasEnded = false;
+            for (int i = 0; i < MOST_SECONDS * 10 && !hasEnded && THREADS.getThreadCpuTime(thread) < end; i++) {
+                hasEnded = endsSoon(verdict);
             }
+            report.println(hasEnded ? verdict.get() : "timed out");
+            if (!hasEnded) break;
         }
         Runtime.getRuntime().halt(0);
+    }
+
+    static boolean endsSoon(Future<?> task) throws Exception {
+        try {
+            task.get(100, TimeUnit.MILLISECONDS);
+            return true;
+        } catch (TimeoutException late) {
+            return false;
+        }
     }
 }
