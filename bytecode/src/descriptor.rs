@@ -2,6 +2,9 @@
 
 use crate::{Error, Result, Text};
 
+/// The most dimensions that an array may have.
+pub const MAX_DIMENSIONS: usize = 255;
+
 /// What a local or a stack slot can hold.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, PartialOrd, Ord, Hash)]
 pub enum Kind {
@@ -101,11 +104,7 @@ impl BasicType {
 
     /// A field descriptor as Java source spells it, such as `java.lang.String[]`.
     pub fn source_name(descriptor: Text) -> String {
-        let dimensions = descriptor
-            .0
-            .iter()
-            .take_while(|&&byte| byte == b'[')
-            .count();
+        let dimensions = descriptor.dimensions();
         let element = match &descriptor.0[dimensions..] {
             [b'L', name @ .., b';'] => Text(name).dotted(),
             b"V" => "void".to_owned(),

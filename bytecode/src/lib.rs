@@ -28,7 +28,7 @@ pub use attribute::{Attribute, Attributes};
 pub use class_file::{ClassFile, Member};
 pub use code::{Code, Handler, LocalVariable};
 pub use decode::decode;
-pub use descriptor::{BasicType, Kind, MethodDescriptor};
+pub use descriptor::{BasicType, Kind, MAX_DIMENSIONS, MethodDescriptor};
 pub use error::{Error, Result};
 pub use flow::{Block, Flow, FrameShape};
 pub use format::check_format;

@@ -42,6 +42,11 @@ impl<'a> Text<'a> {
         Text(&self.0[..end.unwrap_or(0)])
     }
 
+    /// How many dimensions the type with this descriptor has.
+    pub fn dimensions(self) -> usize {
+        self.0.iter().take_while(|&&byte| byte == b'[').count()
+    }
+
     /// A class name with dots for slashes.
     pub fn dotted(self) -> String {
         self.to_string().replace('/', ".")

@@ -4,11 +4,9 @@ use super::Verifier;
 use super::types::{Element, OBJECT, THROWABLE, Type};
 use crate::version::{JAVA_5, JAVA_7};
 use crate::{
-    BasicType, BinaryOp, Constant, Instruction, Kind, MethodDescriptor, Result, Switch, opcode,
+    BasicType, BinaryOp, Constant, Instruction, Kind, MAX_DIMENSIONS, MethodDescriptor, Result,
+    Switch, opcode,
 };
-
-/// The most dimensions that an array may have.
-const MAX_DIMENSIONS: u16 = 255;
 
 impl<'a> Verifier<'_, 'a> {
     pub(super) fn step(&mut self, instruction: Instruction) -> Result<()> {
@@ -176,7 +174,7 @@ impl<'a> Verifier<'_, 'a> {
     }
 
     fn new_array(&mut self, array: Type<'a>, lengths: u16) -> Result<()> {
-        let fits = matches!(array, Type::Reference(_, depth @ ..=MAX_DIMENSIONS) if (1..=depth).contains(&lengths));
+        let fits = matches!(array, Type::Reference(_, depth) if usize::from(depth) <= MAX_DIMENSIONS && (1..=depth).contains(&lengths));
         self.ensure(fits, "Illegal number of array dimensions")?;
         (0..lengths).try_for_each(|_| self.pop(Type::INT).map(drop))?;
         self.push(array)

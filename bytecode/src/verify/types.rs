@@ -51,11 +51,7 @@ impl<'a> Type<'a> {
 
     /// The type of a field descriptor's values.
     pub fn of(descriptor: Text<'a>) -> Self {
-        let dimensions = descriptor
-            .0
-            .iter()
-            .take_while(|&&byte| byte == b'[')
-            .count();
+        let dimensions = descriptor.dimensions();
         let element = match &descriptor.0[dimensions..] {
             [b'L', name @ .., b';'] => Element::Class(Text(name)),
             letter => Element::Primitive(BasicType::of(Text(letter))),

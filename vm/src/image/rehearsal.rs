@@ -8,7 +8,7 @@ use std::path::Path;
 use std::sync::atomic::Ordering::Relaxed;
 use std::{fs, io};
 
-use jitra_bytecode::{Instruction, InvokeKind, access};
+use jitra_bytecode::{Instruction, InvokeKind};
 use serde::{Deserialize, Serialize};
 
 use super::{topics, training};
@@ -207,12 +207,7 @@ pub(super) fn settle(thread: &Thread, methods: &[MethodRef]) -> Result<()> {
 }
 
 fn is_harmless(class: ClassRef) -> bool {
-    let has_bodies = |interface: &&ClassRef| {
-        interface
-            .methods
-            .iter()
-            .any(|method| !method.has(access::ABSTRACT | access::STATIC))
-    };
+    let has_bodies = |interface: &&ClassRef| interface.has_default_methods();
     let mut supertypes = class
         .superclass
         .iter()

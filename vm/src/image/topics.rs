@@ -6,7 +6,6 @@ use std::sync::atomic::Ordering::Relaxed;
 use rustc_hash::FxHashSet;
 
 use crate::link;
-use crate::memory::Meta;
 use crate::metadata::MethodRef;
 
 /// Its calls and the iterations of its loops.
@@ -18,12 +17,6 @@ pub(super) fn uses(method: MethodRef) -> u32 {
         .saturating_add(counters.back_edges.load(Relaxed))
 }
 
-pub(super) fn all_methods() -> impl Iterator<Item = MethodRef> {
-    link::all_classes()
-        .flat_map(|class| class.get().methods)
-        .map(Meta::of)
-}
-
 #[derive(Default)]
 pub(super) struct Recorder {
     seen: FxHashSet<MethodRef>,
@@ -32,14 +25,14 @@ pub(super) struct Recorder {
 impl Recorder {
     /// Forgets what has run so far: what only boot runs is not worth compiling.
     pub fn start() -> Self {
-        all_methods().for_each(|method| method.counters.reset((u32::MAX, u32::MAX)));
+        link::all_methods().for_each(|method| method.counters.reset((u32::MAX, u32::MAX)));
         Self::default()
     }
 
     /// The methods that have run for the first time since the last call.
     pub fn take(&mut self) -> Vec<MethodRef> {
         let is_new = |&method: &MethodRef| uses(method) > 0 && self.seen.insert(method);
-        let mut methods: Vec<_> = all_methods().filter(is_new).collect();
+        let mut methods: Vec<_> = link::all_methods().filter(is_new).collect();
         methods.sort_by_key(|method| method.address());
         methods
     }

@@ -2,8 +2,7 @@
 
 use jitra_bytecode::{Instruction, InvokeKind, access};
 
-use crate::link::resolve::{self, FieldUse};
-use crate::link::{self, dynamic, polymorphic};
+use crate::link::{self, dynamic, polymorphic, resolve};
 use crate::memory::Meta;
 use crate::metadata::{CallSite, ClassRef, FieldRef, MethodRef, Resolved, Use};
 use crate::thread::{Thread, Value};
@@ -13,13 +12,11 @@ use crate::throw::Result;
 pub fn link_quietly(thread: &Thread, user: MethodRef) {
     use Instruction::*;
     for (_, instruction) in user.code().instructions().flatten() {
-        let field = |index, usage| field(thread, user, index, usage).map(drop);
         let call = |index, kind, usage| callee(thread, user, index, kind, usage).map(drop);
         let link = || match instruction {
-            GetField(index) => field(index, Use::GET_FIELD),
-            PutField(index) => field(index, Use::PUT_FIELD),
-            GetStatic(index) => field(index, Use::GET_STATIC),
-            PutStatic(index) => field(index, Use::PUT_STATIC),
+            _ if let Some((index, usage)) = Use::of_field(&instruction) => {
+                field(thread, user, index, usage).map(drop)
+            }
             Invoke(kind @ InvokeKind::Virtual, index) => call(index, kind, Use::VIRTUAL),
             Invoke(kind @ InvokeKind::Special, index) => call(index, kind, Use::SPECIAL),
             Invoke(kind @ InvokeKind::Static, index) => call(index, kind, Use::STATIC),
@@ -52,19 +49,8 @@ pub(super) fn constant(thread: &Thread, user: MethodRef, index: u16) -> Result<u
 
 #[cold]
 pub(super) fn field(thread: &Thread, user: MethodRef, index: u16, usage: Use) -> Result<FieldRef> {
-    let is_static = usage.intersects(Use::GET_STATIC | Use::PUT_STATIC);
-    let is_store = usage.intersects(Use::PUT_FIELD | Use::PUT_STATIC);
-    let field = thread.scope(|| {
-        resolve::field(
-            thread,
-            user,
-            index,
-            FieldUse {
-                is_static,
-                is_store,
-            },
-        )
-    })?;
+    let (is_static, is_store) = (usage.is_of_static_field(), usage.is_store());
+    let field = thread.scope(|| resolve::field(thread, user, index, usage))?;
     if is_static {
         link::initialize(thread, field.class)?;
     }

@@ -270,7 +270,7 @@ pub fn stop() {
         return;
     };
     std::mem::forget(WORKING.write());
-    let methods = link::all_classes().flat_map(|class| class.get().methods);
+    let methods = link::all_methods();
     director.exit(
         &mut methods
             .filter(|method| method.body == Body::Bytecode)

@@ -8,18 +8,11 @@ use std::sync::atomic::Ordering::Relaxed;
 use super::queue::Task;
 use super::{assumptions, compiler, machine, options, passing};
 use crate::link;
-use crate::memory::Meta;
 use crate::memory::layout::initial_entry;
 use crate::metadata::MethodRef;
 use crate::metadata::profile::Profile;
 use crate::options::{JitOptions, Mode, Thresholds, Tier};
 use crate::thread::Thread;
-
-fn all_methods() -> impl Iterator<Item = MethodRef> {
-    link::all_classes()
-        .flat_map(|class| class.get().methods)
-        .map(Meta::of)
-}
 
 /// Compiles these methods, in this order.
 pub fn compile_for_image(thread: &Thread, methods: impl Iterator<Item = MethodRef>) {
@@ -37,7 +30,7 @@ pub fn compile_for_image(thread: &Thread, methods: impl Iterator<Item = MethodRe
     }
     assumptions::save();
     let limits = JitOptions::default().initial_limits();
-    for method in all_methods() {
+    for method in link::all_methods() {
         method.counters.reset(limits);
         // A run that filled this cache would have to copy its page.
         passing::read_kinds(method);
@@ -70,7 +63,7 @@ pub fn resume() {
     }
     assumptions::forget_saved();
     let limits = options().initial_limits();
-    for method in all_methods() {
+    for method in link::all_methods() {
         method.counters.set_limits(limits);
         // Writing only where needed leaves most pages shared.
         if method.has_code.load(Relaxed) {

@@ -2,13 +2,12 @@
 
 use jitra_bytecode::BasicType;
 
-use super::types::{Buffer, CText, CType, Env, Id, Reference, enter, is_floating, value_of_word};
+use super::types::{Buffer, CType, Env, Id, Reference, enter, is_floating, value_of_word};
 use super::variadic::VaList;
 use crate::metadata::MethodRef;
+use crate::reflect;
 use crate::runtime::{call, call_selected};
 use crate::thread::Value;
-use crate::throw::NO_SUCH_METHOD;
-use crate::{link, reflect};
 
 /// A `va_list` or an array of `jvalue`s.
 pub trait Arguments {
@@ -103,21 +102,4 @@ pub(super) unsafe extern "C" fn call_nonvirtual_variadic<T: CType>() {
 #[unsafe(naked)]
 pub(super) unsafe extern "C" fn new_object_variadic() {
     forward_variadic!(new_object::<&mut VaList>, 3, "rcx")
-}
-
-pub extern "C" fn get_method_id<const IS_STATIC: bool>(
-    env: Env,
-    class: Reference,
-    name: CText,
-    descriptor: CText,
-) -> i64 {
-    enter(env, |thread| {
-        let (class, name, descriptor) = (class.class()?, name.get()?, descriptor.get()?);
-        link::initialize(thread, class)?;
-        let method = link::find_method(class, name, descriptor)
-            .filter(|method| method.is_static() == IS_STATIC);
-        Ok(i64::from(
-            method.ok_or_else(|| NO_SUCH_METHOD.with(name))?.address(),
-        ))
-    })
 }

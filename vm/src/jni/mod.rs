@@ -16,6 +16,7 @@ mod calls;
 mod exports;
 #[expect(unsafe_code)]
 pub mod foreign;
+mod ids;
 mod invocation;
 mod libraries;
 #[expect(unsafe_code)]

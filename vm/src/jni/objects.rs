@@ -13,7 +13,7 @@ use crate::os::fatal;
 use crate::runtime::exceptions::new_exception;
 use crate::runtime::lifecycle;
 use crate::thread::{Thread, Value, monitor, stack};
-use crate::throw::{NO_SUCH_FIELD, NO_SUCH_METHOD, Result, Throw};
+use crate::throw::{NO_SUCH_METHOD, Result, Throw};
 use crate::{known, reflect};
 
 pub extern "C" fn get_version(_: Env) -> i32 {
@@ -66,28 +66,6 @@ pub extern "C" fn find_class(env: Env, name: CText) -> Reference {
         )?;
         link::initialize(thread, class).map(|()| thread.mirror(class))
     })
-}
-
-pub extern "C" fn from_reflected_method(env: Env, method: Reference) -> i64 {
-    enter(env, |thread| {
-        let method = reflect::method_of(thread, method.get()?);
-        link::initialize(thread, method.class).map(|()| i64::from(method.address()))
-    })
-}
-
-pub extern "C" fn from_reflected_field(env: Env, field: Reference) -> i64 {
-    enter(env, |thread| {
-        let field = reflect::field_of(thread, field.get()?);
-        link::initialize(thread, field.class).map(|()| i64::from(field.address()))
-    })
-}
-
-pub extern "C" fn to_reflected_method(env: Env, _class: Reference, id: Id) -> Reference {
-    enter(env, |thread| reflect::reflect_method(thread, id.method()?))
-}
-
-pub extern "C" fn to_reflected_field(env: Env, _class: Reference, id: Id) -> Reference {
-    enter(env, |thread| reflect::reflect_field(thread, id.field()?))
 }
 
 pub extern "C" fn get_superclass(env: Env, class: Reference) -> Reference {
@@ -184,23 +162,6 @@ pub extern "C" fn is_instance_of(env: Env, object: Reference, class: Reference) 
                 .optional()
                 .is_none_or(|object| object.is_instance_of(class))
         })
-    })
-}
-
-pub extern "C" fn get_field_id<const IS_STATIC: bool>(
-    env: Env,
-    class: Reference,
-    name: CText,
-    descriptor: CText,
-) -> i64 {
-    enter(env, |thread| {
-        let (class, name, descriptor) = (class.class()?, name.get()?, descriptor.get()?);
-        link::initialize(thread, class)?;
-        let field = link::find_field(class, name, descriptor)
-            .filter(|field| field.is_static() == IS_STATIC);
-        Ok(i64::from(
-            field.ok_or_else(|| NO_SUCH_FIELD.with(name))?.address(),
-        ))
     })
 }
 

@@ -4,7 +4,7 @@ use std::sync::LazyLock;
 
 use super::types::{Boolean, Buffer, Reference};
 use super::variadic::VaList;
-use super::{arrays, calls, invocation, objects, references, strings};
+use super::{arrays, calls, ids, invocation, objects, references, strings};
 
 const RESERVED: usize = 4;
 const LENGTH: usize = 236;
@@ -68,12 +68,12 @@ fn build() -> Vec<usize> {
         objects::get_version,
         objects::define_class,
         objects::find_class,
-        objects::from_reflected_method,
-        objects::from_reflected_field,
-        objects::to_reflected_method,
+        ids::from_reflected_method,
+        ids::from_reflected_field,
+        ids::to_reflected_method,
         objects::get_superclass,
         objects::is_assignable_from,
-        objects::to_reflected_field,
+        ids::to_reflected_field,
         objects::throw,
         objects::throw_new,
         objects::exception_occurred,
@@ -95,15 +95,15 @@ fn build() -> Vec<usize> {
         objects::get_object_class,
         objects::is_instance_of,
     );
-    add!(calls::get_method_id::<false>);
+    add!(ids::get_method_id::<false>);
     for_types!(call: Reference; ());
     for_types!(call_nonvirtual: Reference; ());
-    add!(objects::get_field_id::<false>);
+    add!(ids::get_field_id::<false>);
     for_types!(get: Reference;);
     for_types!(set: Reference;);
-    add!(calls::get_method_id::<true>);
+    add!(ids::get_method_id::<true>);
     for_types!(call: Reference; ());
-    add!(objects::get_field_id::<true>);
+    add!(ids::get_field_id::<true>);
     for_types!(get: Reference;);
     for_types!(set: Reference;);
     add!(

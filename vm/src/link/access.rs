@@ -1,8 +1,9 @@
 //! Who may use which class or member.
 
+use jitra_bytecode::Text;
 use jitra_bytecode::access::{PRIVATE, PROTECTED, PUBLIC, STATIC};
 
-use super::{modules, resolve};
+use super::{class_of_descriptor, modules, resolve};
 use crate::metadata::{ClassRef, Traits};
 use crate::runtime::faults;
 use crate::thread::Thread;
@@ -31,6 +32,16 @@ pub fn check_class(thread: &Thread, accessor: ClassRef, target: ClassRef) -> Res
     } else {
         format!("failed to access class {target} from class {accessor} ({places})")
     }))
+}
+
+/// The class of a descriptor, as `accessor` means it and may use it.
+pub(super) fn class_in_type(
+    thread: &Thread,
+    accessor: ClassRef,
+    descriptor: Text,
+) -> Result<ClassRef> {
+    let class = class_of_descriptor(thread, accessor.loader, descriptor)?;
+    check_class(thread, accessor, class).map(|()| class)
 }
 
 /// A member, as access control sees it.

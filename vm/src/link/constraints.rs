@@ -60,11 +60,7 @@ pub(super) fn require(
         Err(_) => vec![descriptor],
     };
     for descriptor in types {
-        let dimensions = descriptor
-            .0
-            .iter()
-            .take_while(|&&byte| byte == b'[')
-            .count();
+        let dimensions = descriptor.dimensions();
         // Only the JDK can define a class under `java/`.
         if let [b'L', name @ .., b';'] = &descriptor.0[dimensions..]
             && !name.starts_with(b"java/")

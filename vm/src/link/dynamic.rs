@@ -80,10 +80,7 @@ pub fn method_type(
     owner: ClassRef,
     signature: MethodDescriptor,
 ) -> Result<Handle> {
-    let load = |descriptor| {
-        let class = class_of_descriptor(thread, owner.loader, descriptor)?;
-        access::check_class(thread, owner, class).map(|()| class)
-    };
+    let load = |descriptor| access::class_in_type(thread, owner, descriptor);
     let parameters: Vec<_> = signature.parameters().map(load).collect::<Result<_>>()?;
     let arguments = [
         thread.mirror(load(signature.result)?).into(),

@@ -4,8 +4,8 @@ use jitra_bytecode::{ClassFile, Text, access};
 
 use super::{Definition, access as checks, load};
 use crate::known;
-use crate::memory::Condemned;
-use crate::metadata::{ClassRef, LoaderKind};
+use crate::memory::{Condemned, Meta};
+use crate::metadata::{ClassRef, LoaderKind, MethodRef};
 use crate::runtime::exceptions;
 use crate::thread::Thread;
 use crate::throw::{CLASS_CIRCULARITY, ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, Result};
@@ -18,6 +18,13 @@ pub fn all_classes() -> impl Iterator<Item = ClassRef> {
             .pop()
             .inspect(|class| pending.extend(class.subclasses()))
     })
+}
+
+/// Every method of those classes.
+pub fn all_methods() -> impl Iterator<Item = MethodRef> {
+    all_classes()
+        .flat_map(|class| class.get().methods)
+        .map(Meta::of)
 }
 
 /// Adds a class to the tree. Definitions take turns.

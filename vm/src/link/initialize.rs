@@ -2,7 +2,6 @@
 
 use std::sync::atomic::Ordering::Relaxed;
 
-use jitra_bytecode::access;
 use parking_lot::{Condvar, Mutex};
 use rustc_hash::{FxBuildHasher, FxHashMap};
 
@@ -131,11 +130,7 @@ fn initialize_interfaces(thread: &Thread, class: ClassRef) -> Result<()> {
         .collect();
     while let Some((interface, are_supertypes_done)) = pending.pop() {
         if are_supertypes_done {
-            if interface
-                .methods
-                .iter()
-                .any(|method| !method.has(access::ABSTRACT | access::STATIC))
-            {
+            if interface.has_default_methods() {
                 initialize(thread, interface)?;
             }
         } else if !seen.contains(&interface) {

@@ -1,6 +1,6 @@
 //! Finding the class that a name means to a loader.
 
-use jitra_bytecode::{BasicType, Text};
+use jitra_bytecode::{BasicType, MAX_DIMENSIONS, Text};
 
 use super::{Definition, constraints, define, hierarchy, module_image};
 use crate::heap::strings;
@@ -10,8 +10,6 @@ use crate::object::{CLASS_OFFSET, Handle, Object, array_of, mirror, primitive};
 use crate::phase::Phase;
 use crate::thread::Thread;
 use crate::throw::{CLASS_NOT_FOUND, NO_CLASS_DEF_FOUND, Result, Throw};
-
-const MAX_DIMENSIONS: usize = 255;
 
 /// Loads the classes that everything else is made of.
 pub fn load_core_classes(thread: &Thread) -> Result<()> {
@@ -92,7 +90,7 @@ pub fn class_of_descriptor(
 
 /// The class or array class with this name. What the loader throws is passed on.
 pub fn find(thread: &Thread, loader: LoaderRef, name: Text) -> Result<Option<ClassRef>> {
-    let dimensions = name.0.iter().take_while(|&&byte| byte == b'[').count();
+    let dimensions = name.dimensions();
     let element = match &name.0[dimensions..] {
         _ if dimensions == 0 => return find_class(thread, loader, name),
         _ if dimensions > MAX_DIMENSIONS => None,

@@ -1,6 +1,7 @@
 //! From names and bytes to classes that can run: loading, linking, resolution, initialization.
 
 pub mod access;
+mod build;
 mod constraints;
 
 mod define;
@@ -22,7 +23,7 @@ mod verify;
 mod vtable;
 
 pub use define::{Definition, Hidden, Lifetime, define};
-pub use hierarchy::all_classes;
+pub use hierarchy::{all_classes, all_methods};
 pub use initialize::{initialize, link};
 pub use load::{class_of_descriptor, find, load, load_core_classes, loader_of};
 pub use lookup::{abstract_method, find_field, find_method, select, select_special};

@@ -8,13 +8,13 @@ use crate::known;
 use crate::memory::METADATA;
 use crate::metadata::{BASE_MODULE, ClassRef, Package, Root};
 use crate::object::{Handle, mirror, synthetic};
-use crate::thread::{Thread, Value};
+use crate::thread::Thread;
 use crate::throw::Result;
 
 /// Registers a named module's packages with its loader.
 pub fn define(thread: &Thread, module: Handle, packages: Handle, has_location: bool) -> Result<()> {
     let loader = loader_of(module.reference(thread, &known::MODULE_LOADER));
-    let name = Value::from(module.reference(thread, &known::MODULE_NAME)).handle()?;
+    let name = module.required(thread, &known::MODULE_NAME)?;
     let metadata = METADATA.of(loader.realm);
     let name = Text(metadata.copy(&strings::encode(name)));
     let root = Root::within(loader.realm, module);

@@ -3,6 +3,7 @@
 //! The library links `invoke`, `invokeExact` and the access modes to adapters that it generates.
 //! Those call six primitives, for which the VM makes one [`Method`] for each descriptor.
 
+use jitra_bytecode::handle::INVOKE_VIRTUAL;
 use jitra_bytecode::{Member, MethodDescriptor, Text, access};
 
 use super::{dynamic, resolve};
@@ -13,8 +14,6 @@ use crate::metadata::{Body, CallSite, ClassRef, FieldOffset, Method, MethodRef, 
 use crate::object::Object;
 use crate::thread::Thread;
 use crate::throw::Result;
-
-const INVOKE_VIRTUAL: i32 = 5;
 
 saved! {
     /// By name and descriptor.
@@ -87,7 +86,7 @@ pub fn site(thread: &Thread, owner: ClassRef, index: u16) -> Result<Option<Meta<
             dynamic::method_type(thread, owner, MethodDescriptor::parse(member.descriptor)?)?;
         let arguments = [
             thread.mirror(owner).into(),
-            INVOKE_VIRTUAL.into(),
+            i32::from(INVOKE_VIRTUAL).into(),
             thread.mirror(named).into(),
             strings::intern_text(thread, member.name)?.into(),
             method_type.into(),

@@ -6,7 +6,7 @@ use jitra_bytecode::{BasicType, InvokeKind, Text, access};
 
 use super::access::{Member, check_class, check_member};
 use super::{constraints, find_field, find_method, load, select_special};
-use crate::metadata::{ClassRef, FieldRef, MethodRef, Resolved, Root, Shape};
+use crate::metadata::{ClassRef, FieldRef, MethodRef, Resolved, Root, Shape, Use};
 use crate::runtime::faults;
 use crate::thread::Thread;
 use crate::throw::{
@@ -74,16 +74,9 @@ pub fn class_for_new(thread: &Thread, owner: ClassRef, index: u16) -> Result<Cla
     }
 }
 
-/// How an instruction uses a field.
-#[derive(Clone, Copy, Debug)]
-pub struct FieldUse {
-    pub is_static: bool,
-    pub is_store: bool,
-}
-
 /// The field of an instruction in `user`. The caller must still initialize a static one's class.
-pub fn field(thread: &Thread, user: MethodRef, index: u16, usage: FieldUse) -> Result<FieldRef> {
-    let owner = user.class;
+pub fn field(thread: &Thread, user: MethodRef, index: u16, usage: Use) -> Result<FieldRef> {
+    let (owner, is_static) = (user.class, usage.is_of_static_field());
     let field = match owner.resolved.get(index) {
         Some(Resolved::Field(field)) => field,
         _ => {
@@ -94,23 +87,15 @@ pub fn field(thread: &Thread, user: MethodRef, index: u16, usage: FieldUse) -> R
             field
         }
     };
-    let sort = if usage.is_static {
-        "static"
-    } else {
-        "non-static"
-    };
+    let sort = if is_static { "static" } else { "non-static" };
     let (holder, name) = (field.class, field.name());
-    if field.is_static() != usage.is_static {
+    if field.is_static() != is_static {
         return Err(
             INCOMPATIBLE_CLASS_CHANGE.with(format_args!("Expected {sort} field {holder}.{name}"))
         );
     }
-    let initializer = if usage.is_static {
-        "<clinit>"
-    } else {
-        "<init>"
-    };
-    if usage.is_store && field.has(access::FINAL) {
+    let initializer = if is_static { "<clinit>" } else { "<init>" };
+    if usage.is_store() && field.has(access::FINAL) {
         let attempt =
             format_args!("Update to {sort} final field {holder}.{name} attempted from a different");
         if holder != owner {

@@ -169,6 +169,12 @@ impl Class {
         !self.has(access::ABSTRACT | access::INTERFACE) && self.shape != Shape::Mirror
     }
 
+    /// Whether this interface is initialized along with the classes that implement it.
+    pub fn has_default_methods(&self) -> bool {
+        let mut methods = self.methods.iter();
+        methods.any(|method| !method.has(access::ABSTRACT | access::STATIC))
+    }
+
     /// The name that `Class.getName` gives.
     pub fn java_name(&self) -> String {
         Text(&self.encoded_java_name()).to_string()

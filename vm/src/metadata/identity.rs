@@ -47,6 +47,16 @@ impl Identity {
     }
 
     #[inline]
+    pub fn name(&self) -> Text<'static> {
+        Text(self.name.get())
+    }
+
+    #[inline]
+    pub fn descriptor(&self) -> Text<'static> {
+        Text(self.descriptor.get())
+    }
+
+    #[inline]
     pub fn is(&self, wanted: &Wanted) -> bool {
         self.digest == wanted.digest && self.wanted() == *wanted
     }
@@ -56,8 +66,8 @@ impl Identity {
     pub fn wanted(&self) -> Wanted<'static> {
         Wanted {
             digest: self.digest,
-            name: Text(self.name.get()),
-            descriptor: Text(self.descriptor.get()),
+            name: self.name(),
+            descriptor: self.descriptor(),
         }
     }
 }

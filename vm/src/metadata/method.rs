@@ -136,12 +136,12 @@ impl Method {
 
     #[inline]
     pub fn name(&self) -> Text<'static> {
-        Text(self.identity.name.get())
+        self.identity.name()
     }
 
     #[inline]
     pub fn descriptor(&self) -> Text<'static> {
-        Text(self.identity.descriptor.get())
+        self.identity.descriptor()
     }
 
     pub fn attributes(&self) -> Attributes<'static> {

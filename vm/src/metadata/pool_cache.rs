@@ -2,6 +2,8 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
+use jitra_bytecode::Instruction;
+
 use super::{ClassRef, FieldRef, MethodRef, Root};
 use crate::memory::{METADATA, Meta, MetaCell, Realm, Span, layout};
 
@@ -64,6 +66,26 @@ const _: () = assert!(
 );
 
 impl Use {
+    /// The pool index that a field instruction names, and its use.
+    pub fn of_field(instruction: &Instruction) -> Option<(u16, Self)> {
+        match *instruction {
+            Instruction::GetField(index) => Some((index, Self::GET_FIELD)),
+            Instruction::PutField(index) => Some((index, Self::PUT_FIELD)),
+            Instruction::GetStatic(index) => Some((index, Self::GET_STATIC)),
+            Instruction::PutStatic(index) => Some((index, Self::PUT_STATIC)),
+            _ => None,
+        }
+    }
+
+    #[inline]
+    pub fn is_of_static_field(self) -> bool {
+        self.intersects(Self::GET_STATIC | Self::PUT_STATIC)
+    }
+
+    pub fn is_store(self) -> bool {
+        self.intersects(Self::PUT_FIELD | Self::PUT_STATIC)
+    }
+
     /// The bits that the word of a member has once it is allowed this use.
     const fn in_word(self) -> u32 {
         match self.bits() {

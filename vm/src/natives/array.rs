@@ -1,6 +1,6 @@
 //! `java.lang.reflect.Array`.
 
-use jitra_bytecode::BasicType;
+use jitra_bytecode::{BasicType, MAX_DIMENSIONS};
 
 use super::reflection::convert;
 use crate::heap;
@@ -9,8 +9,6 @@ use crate::object::{ELEMENTS_OFFSET, Handle, array_of, primitive};
 use crate::runtime::{arrays, boxes};
 use crate::thread::{Thread, Value};
 use crate::throw::{ARRAY_INDEX, ILLEGAL_ARGUMENT, Result};
-
-const MAX_DIMENSIONS: usize = 255;
 
 natives! {
     "java/lang/reflect/Array" {
@@ -90,12 +88,7 @@ fn set_primitive(thread: &Thread, array: Handle, index: i32) -> Result<()> {
 }
 
 fn array_class(element: ClassRef, dimensions: usize) -> Result<ClassRef> {
-    let existing = element
-        .name
-        .0
-        .iter()
-        .take_while(|&&byte| byte == b'[')
-        .count();
+    let existing = element.name.dimensions();
     if element == primitive(None) || dimensions == 0 || existing + dimensions > MAX_DIMENSIONS {
         return Err(ILLEGAL_ARGUMENT.bare());
     }

@@ -2,17 +2,17 @@
 
 use jitra_bytecode::{BasicType, Reader};
 
-use super::builtin::{Unused, nothing};
+use super::builtin::nothing;
 use crate::heap::{self, strings};
 use crate::known;
 use crate::link::access::{nest_host, unless_linkage_error};
-use crate::link::{self, resolve};
+use crate::link::resolve;
 use crate::metadata::{ClassRef, Traits};
 use crate::object::{Handle, primitive};
 use crate::reflect::{optional_bytes, optional_text};
 use crate::runtime::{arrays, backtrace};
-use crate::thread::{Thread, Value};
-use crate::throw::{CLASS_NOT_FOUND, ILLEGAL_ARGUMENT, INCOMPATIBLE_CLASS_CHANGE, Result};
+use crate::thread::Thread;
+use crate::throw::{CLASS_NOT_FOUND, INCOMPATIBLE_CLASS_CHANGE, Result};
 
 natives! {
     "java/lang/Class" {
@@ -57,7 +57,6 @@ natives! {
         "getRawTypeAnnotations" => |thread: &Thread, this: ClassRef| {
             optional_bytes(thread, this.attribute("RuntimeVisibleTypeAnnotations"))
         },
-        "getConstantPool" => constant_pool,
         "getNestHost0" => nest_host,
         "getNestMembers0" => nest_members,
         "getPermittedSubclasses0" => permitted_subclasses,
@@ -67,19 +66,6 @@ natives! {
         "areNestMates" => |thread: &Thread, first, second| -> Result<bool> {
             Ok(nest_host(thread, first)? == nest_host(thread, second)?)
         },
-    }
-    "jdk/internal/reflect/ConstantPool" {
-        "getSize0" => |_: &Thread, _: Unused, class: ClassRef| i32::from(class.pool.count()),
-        "getTagAt0" => |_: &Thread, _: Unused, class: ClassRef, index: i32| {
-            i32::from(class.pool.tag(index as u16))
-        },
-        "getIntAt0" => pool_constant::<3>,
-        "getFloatAt0" => pool_constant::<4>,
-        "getLongAt0" => pool_constant::<5>,
-        "getDoubleAt0" => pool_constant::<6>,
-        "getClassAt0" => pool_constant::<7>,
-        "getStringAt0" => pool_constant::<8>,
-        "getUTF8At0" => pool_text,
     }
 }
 
@@ -184,33 +170,4 @@ fn permitted_subclasses(thread: &Thread, this: ClassRef) -> Result<Option<Handle
     permitted
         .map(|classes| arrays::of_mirrors(thread, classes?))
         .transpose()
-}
-
-fn constant_pool(thread: &Thread, this: Handle) -> Result<Option<Handle>> {
-    if this.mirrored().pool.count() == 0 {
-        return Ok(None);
-    }
-    let pool = heap::new_instance(thread, known::CONSTANT_POOL.initialized(thread)?)?;
-    pool.set_reference(&known::POOL_CLASS, this);
-    Ok(Some(pool))
-}
-
-fn pool_index(class: ClassRef, index: i32, tag: u8) -> Result<u16> {
-    let index = u16::try_from(index)
-        .ok()
-        .filter(|&index| class.pool.tag(index) == tag);
-    index.ok_or_else(|| ILLEGAL_ARGUMENT.with("Wrong type at constant pool index"))
-}
-
-fn pool_constant<const TAG: u8>(
-    thread: &Thread,
-    _: Unused,
-    class: ClassRef,
-    index: i32,
-) -> Result<Value> {
-    link::dynamic::constant(thread, class, pool_index(class, index, TAG)?)
-}
-
-fn pool_text(thread: &Thread, _: Unused, class: ClassRef, index: i32) -> Result<Handle> {
-    strings::from_text(thread, class.pool.utf8(pool_index(class, index, 1)?)?)
 }

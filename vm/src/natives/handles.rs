@@ -2,17 +2,20 @@
 
 use std::sync::atomic::{Ordering, fence};
 
+use jitra_bytecode::handle::{
+    GET_FIELD, GET_STATIC, INVOKE_INTERFACE, INVOKE_SPECIAL, INVOKE_STATIC, INVOKE_VIRTUAL,
+};
 use jitra_bytecode::{BasicType, Text};
 
 use super::builtin::{nothing, unsupported};
 use crate::heap::strings;
-use crate::known;
+use crate::known::{self, KnownField};
 use crate::link::{self, polymorphic, resolve};
 use crate::metadata::{ClassRef, Dispatch, FieldRef, Hint, MethodRef};
 use crate::object::Handle;
 use crate::reflect::{FIELD_MODIFIERS, METHOD_MODIFIERS, field_of, method_of};
 use crate::runtime::{arrays, boxes};
-use crate::thread::{Thread, Value};
+use crate::thread::Thread;
 use crate::throw::{INTERNAL_ERROR, NO_SUCH_METHOD, Result};
 
 // The flags of a `MemberName`, above its modifiers.
@@ -23,14 +26,6 @@ const CALLER_SENSITIVE: i32 = 1 << 20;
 const TRUSTED_FINAL: i32 = 1 << 21;
 pub(super) const HIDDEN_MEMBER: i32 = 1 << 22;
 const KIND_SHIFT: i32 = 24;
-
-// Reference kinds. Each kind of store is two after its load.
-const GET_FIELD: i32 = 1;
-const GET_STATIC: i32 = 2;
-const INVOKE_VIRTUAL: i32 = 5;
-const INVOKE_STATIC: i32 = 6;
-const INVOKE_SPECIAL: i32 = 7;
-const INVOKE_INTERFACE: i32 = 9;
 
 natives! {
     "java/lang/invoke/MethodHandleNatives" {
@@ -89,7 +84,7 @@ pub(super) fn bind_method(
         i32::from(method.access & METHOD_MODIFIERS)
             | sort
             | sensitivity(method)
-            | kind << KIND_SHIFT,
+            | i32::from(kind) << KIND_SHIFT,
     );
     member.object().inject(&known::MEMBER_METHOD, method);
     member.set(
@@ -108,7 +103,7 @@ fn bind_field(thread: &Thread, member: Handle, field: FieldRef, is_store: bool) 
         GET_STATIC
     } else {
         GET_FIELD
-    } + 2 * i32::from(is_store);
+    } + 2 * u8::from(is_store);
     let trust = if field.is_trusted_final() {
         TRUSTED_FINAL
     } else {
@@ -116,7 +111,10 @@ fn bind_field(thread: &Thread, member: Handle, field: FieldRef, is_store: bool) 
     };
     member.set(
         &known::MEMBER_FLAGS,
-        i32::from(field.access & FIELD_MODIFIERS) | IS_FIELD | trust | kind << KIND_SHIFT,
+        i32::from(field.access & FIELD_MODIFIERS)
+            | IS_FIELD
+            | trust
+            | i32::from(kind) << KIND_SHIFT,
     );
     member.set(&known::MEMBER_OFFSET, field.offset);
     member.set_reference(&known::MEMBER_CLASS, thread.mirror(field.class));
@@ -137,12 +135,24 @@ fn bind_reflected(thread: &Thread, member: Handle, reflected: Handle) {
 fn expand(thread: &Thread, member: Handle) -> Result<()> {
     let method = polymorphic::member_method(member.object())
         .ok_or_else(|| INTERNAL_ERROR.with("nothing to expand"))?;
-    for (field, text) in [
-        (&known::MEMBER_TEXT, method.name()),
-        (&known::MEMBER_TYPE, method.descriptor()),
-    ] {
-        if member.reference(thread, field).is_none() {
-            member.set_reference(field, strings::intern_text(thread, text)?);
+    name_method(
+        thread,
+        member,
+        [&known::MEMBER_TEXT, &known::MEMBER_TYPE],
+        method,
+    )
+}
+
+/// Puts a method's name and its descriptor in those of these two fields that are still null.
+pub(super) fn name_method(
+    thread: &Thread,
+    object: Handle,
+    fields: [&KnownField; 2],
+    method: MethodRef,
+) -> Result<()> {
+    for (field, text) in fields.into_iter().zip([method.name(), method.descriptor()]) {
+        if object.reference(thread, field).is_none() {
+            object.set_reference(field, strings::intern_text(thread, text)?);
         }
     }
     Ok(())
@@ -168,7 +178,7 @@ fn descriptor_of(thread: &Thread, member_type: Handle) -> Result<Vec<u8>> {
     if known::STRING.includes(member_type.class()) {
         return Ok(strings::encode(member_type));
     }
-    let part = |field| Value::from(member_type.reference(thread, field)).handle();
+    let part = |field| member_type.required(thread, field);
     let mut descriptor = vec![b'('];
     descriptor.extend(
         part(&known::TYPE_PARAMETERS)?
@@ -201,13 +211,13 @@ fn resolve_member(thread: &Thread, member: Handle, caller: Option<ClassRef>) -> 
     if polymorphic::member_method(member.object()).is_some() {
         return Ok(());
     }
-    let part = |field| Value::from(member.reference(thread, field)).handle();
+    let part = |field| member.required(thread, field);
     let named = part(&known::MEMBER_CLASS)?.mirrored();
     let name = strings::encode(part(&known::MEMBER_TEXT)?);
     let descriptor = descriptor_of(thread, part(&known::MEMBER_TYPE)?)?;
     let (name, descriptor) = (Text(&name), Text(&descriptor));
     let flags: i32 = member.get(&known::MEMBER_FLAGS);
-    let kind = flags >> KIND_SHIFT & 0xf;
+    let kind = (flags >> KIND_SHIFT & 0xf) as u8;
     link::link(thread, named)?;
     if flags & IS_FIELD != 0 {
         // The library checks access to fields itself.

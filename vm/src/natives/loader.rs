@@ -1,18 +1,16 @@
-//! Class loaders and modules.
+//! Finding and defining classes.
 
-use jitra_bytecode::{BasicType, Text};
+use jitra_bytecode::Text;
 
 use super::builtin::{Argument, Unused, nothing};
 use super::raw_memory::Location;
-use super::system::string_array;
-use crate::heap::{self, strings};
-use crate::link::{self, Definition, Hidden, loader_of, modules};
+use crate::heap::strings;
+use crate::known;
+use crate::link::{self, Definition, Hidden, loader_of};
 use crate::metadata::{ClassRef, Loader};
-use crate::object::{Handle, mirror, primitive_array};
-use crate::runtime::library;
+use crate::object::Handle;
 use crate::thread::{Frame, Thread};
-use crate::throw::{ARRAY_INDEX, CLASS_NOT_FOUND, ILLEGAL_ARGUMENT, Result};
-use crate::{known, options};
+use crate::throw::{ARRAY_INDEX, CLASS_NOT_FOUND, Result};
 
 // The flags of `Lookup.defineClass`.
 const STRONG: i32 = 4;
@@ -22,7 +20,6 @@ const HIDDEN: i32 = 2;
 natives! {
     "java/lang/Class" {
         "forName0" => for_name,
-        "desiredAssertionStatus0" => wants_assertions,
     }
     "java/lang/ClassLoader" {
         "registerNatives" => nothing,
@@ -30,26 +27,11 @@ natives! {
         "defineClass1" | "defineClass2" => define,
         "findBootstrapClass" => find_boot_class,
         "findLoadedClass0" => find_loaded,
-        "retrieveDirectives" => assertion_directives,
     }
     "jdk/internal/misc/Unsafe" {
         "defineClass0" => |thread: &Thread, _: Unused, name, bytes, loader, domain| {
             define(thread, loader, name, bytes, domain, None)
         },
-    }
-    "java/lang/Module" {
-        "defineModule0" => define_module,
-        "addExportsToAll0" => export_to_all,
-        // Access checks ask the library about these.
-        "addReads0" | "addExports0" | "addExportsToAllUnnamed0" => nothing,
-    }
-    "jdk/internal/loader/BootLoader" {
-        "setBootLoaderUnnamedModule0" => |_: &Thread, module| mirror::set_boot_unnamed(module),
-        "getSystemPackageNames" => boot_package_names,
-        "getSystemPackageLocation" => boot_package_location,
-    }
-    "jdk/internal/jimage/NativeImageBuffer" {
-        "getNativeMap" => image_buffer,
     }
 }
 
@@ -187,149 +169,4 @@ fn define_for_lookup(
         link::link
     };
     prepare(thread, class).map(|()| class)
-}
-
-fn define_module(
-    thread: &Thread,
-    module: Handle,
-    is_open: bool,
-    version: Option<Handle>,
-    location: Option<Handle>,
-    packages: Handle,
-) -> Result<()> {
-    module.set_reference(&known::MODULE_VERSION, version);
-    modules::define(thread, module, packages, location.is_some())?;
-    if is_open {
-        packages
-            .elements(thread)
-            .flatten()
-            .try_for_each(|package| export_to_all(thread, module, package))?;
-    }
-    Ok(())
-}
-
-fn export_to_all(thread: &Thread, module: Handle, name: Handle) -> Result<()> {
-    let loader = loader_of(module.reference(thread, &known::MODULE_LOADER));
-    let package = loader.packages.get(Text(&strings::internal_name(name)));
-    package
-        .ok_or_else(|| ILLEGAL_ARGUMENT.with("the package is not in the module"))?
-        .export_to_all();
-    Ok(())
-}
-
-/// The packages of the boot loader's loaded classes.
-fn boot_packages() -> impl Iterator<Item = Text<'static>> {
-    Loader::boot()
-        .classes
-        .iter()
-        .map(|(name, _)| name.package())
-        .filter(|&name| {
-            Loader::boot()
-                .packages
-                .get(name)
-                .is_some_and(|package| package.has_location)
-        })
-}
-
-fn boot_package_names(thread: &Thread) -> Result<Handle> {
-    let names: std::collections::BTreeSet<_> = boot_packages().collect();
-    string_array(thread, names.iter().map(Text::to_string))
-}
-
-fn boot_package_location(thread: &Thread, name: Handle) -> Result<Option<Handle>> {
-    let name = strings::internal_name(name);
-    let package = Loader::boot()
-        .get()
-        .packages
-        .get(Text(&name))
-        .filter(|_| boot_packages().any(|known| known.0 == name));
-    package
-        .map(|package| strings::new(thread, &format!("jrt:/{}", package.module_name)))
-        .transpose()
-}
-
-/// Shares the VM's mapping of the module image with the library.
-fn image_buffer(thread: &Thread, path: Handle) -> Result<Option<Handle>> {
-    if options::current().java_home.join("lib/modules")
-        != std::path::Path::new(&strings::to_rust(path))
-    {
-        return Ok(None);
-    }
-    let image = link::module_image().bytes;
-    library::new_direct_buffer(thread, image.as_ptr() as i64, image.len() as i32).map(Some)
-}
-
-/// The package that a rule such as `com.acme...` names.
-fn package_rule(rule: &str) -> Option<&str> {
-    rule.strip_suffix("...")
-}
-
-fn last_rule(matches: impl Fn(&str) -> bool) -> Option<bool> {
-    options::current()
-        .assertions
-        .iter()
-        .rfind(|(rule, _)| matches(rule))
-        .map(|&(_, is_on)| is_on)
-}
-
-fn user_default() -> bool {
-    last_rule(str::is_empty).unwrap_or(false)
-}
-
-/// The last rule for the class decides, else that for its nearest package, else the default.
-fn wants_assertions(_: &Thread, class: ClassRef) -> bool {
-    let name = class.java_name();
-    let mut packages = name
-        .rmatch_indices('.')
-        .map(|(end, _)| &name[..end])
-        .chain((!name.contains('.')).then_some(""));
-    last_rule(|rule| rule == name)
-        .or_else(|| {
-            packages.find_map(|package| last_rule(|rule| package_rule(rule) == Some(package)))
-        })
-        .unwrap_or_else(|| {
-            if class.loader.is_boot() {
-                options::current().system_assertions
-            } else {
-                user_default()
-            }
-        })
-}
-
-fn assertion_directives(thread: &Thread) -> Result<Handle> {
-    let directives = heap::new_instance(thread, known::ASSERTIONS.initialized(thread)?)?;
-    let rules = options::current()
-        .assertions
-        .iter()
-        .filter(|(rule, _)| !rule.is_empty());
-    let (packages, classes): (Vec<_>, Vec<_>) =
-        rules.partition(|(rule, _)| package_rule(rule).is_some());
-    let lists = [
-        (
-            classes,
-            &known::ASSERTION_CLASSES,
-            &known::ASSERTION_CLASS_FLAGS,
-        ),
-        (
-            packages,
-            &known::ASSERTION_PACKAGES,
-            &known::ASSERTION_PACKAGE_FLAGS,
-        ),
-    ];
-    for (rules, names_field, flags_field) in lists {
-        let names = rules
-            .iter()
-            .map(|(rule, _)| package_rule(rule).unwrap_or(rule));
-        directives.set_reference(names_field, string_array(thread, names)?);
-        let flags = heap::new_array(thread, primitive_array(BasicType::Boolean), rules.len())?;
-        flags.with_elements(|flags: &mut [u8]| {
-            flags
-                .iter_mut()
-                .zip(&rules)
-                .for_each(|(flag, rule)| *flag = rule.1.into())
-        });
-        directives.set_reference(flags_field, flags);
-    }
-    directives.set(&known::ASSERTION_DEFAULT, u8::from(user_default()));
-    Ok(directives)
 }

@@ -3,7 +3,6 @@
 use std::sync::atomic::Ordering::Relaxed;
 
 use super::builtin::{Unused, nothing};
-use super::system::string_array;
 use super::thread::all_threads;
 use super::upcalls;
 use crate::heap::{self, Pauses, Usage, strings};
@@ -30,7 +29,7 @@ natives! {
         "getVerboseClass" => |_: &Thread| options::current().verbose_class,
         "getTotalClassCount" => |_: &Thread| link::all_classes().count() as i64 + link::unload::unloaded_count() as i64,
         "getProcessId" => |_: &Thread| std::process::id() as i32,
-        "getVmArguments0" => |thread: &Thread| string_array(thread, &options::current().arguments),
+        "getVmArguments0" => |thread: &Thread| arrays::of_strings(thread, &options::current().arguments),
         "getStartupTime" => |_: &Thread| (os::wall_clock() - os::uptime()).as_millis() as i64,
         "getUptime0" => |_: &Thread| os::uptime().as_millis() as i64,
         "getAvailableProcessors" => |_: &Thread| options::processors() as i32,

@@ -6,15 +6,22 @@
 
 #[macro_use]
 mod builtin;
+mod access_control;
 mod array;
+mod assertions;
 mod class;
+mod constant_pool;
 mod foreign;
 mod handles;
 mod loader;
 mod management;
 mod members;
+mod modules;
+mod numbers;
+mod properties;
 #[expect(unsafe_code)]
 mod raw_memory;
+mod references;
 mod reflection;
 mod stack;
 mod stack_walker;
@@ -36,13 +43,20 @@ pub use stack::is_call_machinery;
 pub use system::askers_of_machine;
 
 const TABLES: &[Table] = &[
+    access_control::NATIVES,
     array::NATIVES,
+    assertions::NATIVES,
     class::NATIVES,
+    constant_pool::NATIVES,
     foreign::NATIVES,
     handles::NATIVES,
     loader::NATIVES,
     management::NATIVES,
     members::NATIVES,
+    modules::NATIVES,
+    numbers::NATIVES,
+    properties::NATIVES,
+    references::NATIVES,
     reflection::NATIVES,
     stack::NATIVES,
     stack_walker::NATIVES,

@@ -47,7 +47,7 @@ fn arguments(
     types: &KnownField,
     given: Option<Handle>,
 ) -> Result<Vec<Value>> {
-    let types = Value::from(executable.reference(thread, types)).handle()?;
+    let types = executable.required(thread, types)?;
     if given.map_or(0, Handle::length) != types.length() {
         return Err(ILLEGAL_ARGUMENT.with("wrong number of arguments"));
     }

@@ -5,7 +5,7 @@ use std::collections::VecDeque;
 
 use super::builtin::{Unused, argument, last_argument, nothing};
 use super::handles;
-use crate::heap::{self, strings};
+use crate::heap;
 use crate::known::{self, release};
 use crate::metadata::{ClassRef, Hint, Shape};
 use crate::object::Handle;
@@ -146,7 +146,7 @@ fn fill_frame(thread: &Thread, frame: Handle, activation: Activation, mode: i32)
         frame.object().inject(&known::FRAME_METHOD, method);
     }
     if !release::has_lean_stack_walks() {
-        let member = Value::from(frame.reference(thread, &known::FRAME_MEMBER)).handle()?;
+        let member = frame.required(thread, &known::FRAME_MEMBER)?;
         handles::bind_method(thread, member, method, method.class, false);
         return Ok(());
     }
@@ -174,14 +174,6 @@ fn activation_of(frame: Handle) -> Result<Activation> {
 }
 
 fn name_method(thread: &Thread, frame: Handle) -> Result<()> {
-    let method = activation_of(frame)?.method;
-    for (field, text) in [
-        (&known::FRAME_NAME, method.name()),
-        (&known::FRAME_TYPE, method.descriptor()),
-    ] {
-        if frame.reference(thread, field).is_none() {
-            frame.set_reference(field, strings::intern_text(thread, text)?);
-        }
-    }
-    Ok(())
+    let fields = [&known::FRAME_NAME, &known::FRAME_TYPE];
+    handles::name_method(thread, frame, fields, activation_of(frame)?.method)
 }

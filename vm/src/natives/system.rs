@@ -1,15 +1,15 @@
-//! Objects, strings, references, time, properties and the process.
+//! `Object`, `System`, `Runtime` and what else concerns the process as a whole.
 
 use parking_lot::Mutex;
 
-use super::builtin::{Bits, nothing};
-use crate::heap::{self, Collection, pending_references as pending, strings};
+use super::builtin::nothing;
+use crate::heap::{self, Collection, strings};
 use crate::known::{self, KnownField};
-use crate::metadata::{ClassRef, FieldOffset};
+use crate::metadata::ClassRef;
 use crate::object::Handle;
 use crate::options;
 use crate::os::{self, signals};
-use crate::runtime::{arrays, dispatcher, exit, library, math};
+use crate::runtime::{arrays, dispatcher, exit, library};
 use crate::thread::{Thread, stack};
 use crate::throw::{CLONE_NOT_SUPPORTED, Result};
 
@@ -28,24 +28,6 @@ natives! {
     }
     "java/lang/StringUTF16" {
         "isBigEndian" => nothing,
-    }
-    "java/lang/Float" {
-        "floatToRawIntBits" | "intBitsToFloat" => same_bits,
-    }
-    "java/lang/Double" {
-        "doubleToRawLongBits" | "longBitsToDouble" => same_bits,
-    }
-    "java/lang/Math" {
-        "sin" => |_: &Thread, x: f64| math::sin(x),
-        "cos" => |_: &Thread, x: f64| math::cos(x),
-        "tan" => |_: &Thread, x: f64| math::tan(x),
-        "exp" => |_: &Thread, x: f64| math::exp(x),
-        "log" => |_: &Thread, x: f64| math::log(x),
-        "log10" => |_: &Thread, x: f64| math::log10(x),
-        "pow" => |_: &Thread, x: f64, y: f64| math::pow(x, y),
-    }
-    "java/lang/StrictMath" {
-        "sqrt" => |_: &Thread, value: f64| value.sqrt(),
     }
     "java/lang/System" {
         "registerNatives" => nothing,
@@ -74,38 +56,16 @@ natives! {
         "beforeHalt" => nothing,
         "halt0" => |thread: &Thread, status: i32| -> () { exit::halt(thread, status) },
     }
-    "java/lang/ref/Reference" {
-        "getAndClearReferencePendingList" => |thread: &Thread| pending().take(thread),
-        "hasReferencePendingList" => |_: &Thread| {
-            // The caller will wait for the list, which may come from an image and have woken no one.
-            pending().announce();
-            !pending().is_empty()
-        },
-        "waitForReferencePendingList" => |thread: &Thread| pending().wait(thread),
-        "refersTo0" => refers_to,
-        "clear0" => clear_reference,
-    }
-    "java/lang/ref/PhantomReference" {
-        "refersTo0" => refers_to,
-        "clear0" => clear_reference,
-    }
-    "java/lang/ref/Finalizer" {
-        "isFinalizationEnabled" => |_: &Thread| true,
-        "reportComplete" => nothing,
-    }
     "jdk/internal/misc/PreviewFeatures" {
         "isPreviewEnabled" => |_: &Thread| options::current().enable_preview,
     }
     "java/util/concurrent/atomic/AtomicLong" {
         "VMSupportsCS8" => |_: &Thread| true,
     }
-    "jdk/internal/util/SystemProps$Raw" {
-        "vmProperties" => properties,
-    }
     "jdk/internal/misc/VM" {
         "initialize" => nothing,
         "getNanoTimeAdjustment" => nano_time_adjustment,
-        "getRuntimeArguments" => |thread: &Thread| string_array(thread, &options::current().arguments),
+        "getRuntimeArguments" => |thread: &Thread| arrays::of_strings(thread, &options::current().arguments),
     }
     "jdk/internal/misc/CDS" {
         "isDumpingClassList0" | "isDumpingArchive0" | "isSharingEnabled0" => nothing,
@@ -132,15 +92,6 @@ natives! {
     }
 }
 
-pub(super) fn string_array(
-    thread: &Thread,
-    texts: impl IntoIterator<Item = impl AsRef<str>>,
-) -> Result<Handle> {
-    arrays::build(thread, known::STRING.loaded(), texts, |text| {
-        strings::new(thread, text.as_ref())
-    })
-}
-
 /// A native is about to tell of this run's machine, which an image must not keep.
 fn note_question(thread: &Thread) {
     if options::current().builds_image {
@@ -152,10 +103,6 @@ fn note_question(thread: &Thread) {
 /// The classes whose initializers have asked about the machine while an image was being built.
 pub fn askers_of_machine() -> Vec<ClassRef> {
     ASKERS.lock().clone()
-}
-
-fn same_bits(_: &Thread, Bits(bits): Bits) -> i64 {
-    bits as i64
 }
 
 fn identity_hash(thread: &Thread, object: Option<Handle>) -> i32 {
@@ -191,17 +138,6 @@ fn free_memory(_: &Thread) -> i64 {
     (usage.committed - usage.used) as i64
 }
 
-fn clear_reference(_: &Thread, this: Handle) {
-    this.set_reference(&known::REFERENCE_REFERENT, None);
-}
-
-fn refers_to(_: &Thread, this: Handle, object: Option<Handle>) -> bool {
-    this.object()
-        .slot(known::REFERENCE_REFERENT.offset())
-        .load()
-        == object.map(Handle::object)
-}
-
 /// The nanoseconds since `seconds` after the epoch, or -1 if that is too far off.
 fn nano_time_adjustment(_: &Thread, seconds: i64) -> i64 {
     let now = os::wall_clock();
@@ -220,45 +156,4 @@ fn handle_signal(_: &Thread, signal: i32, handler: i64) -> i64 {
 fn new_counter(thread: &Thread) -> Result<Handle> {
     let address = crate::memory::COUNTERS.allocate(size_of::<i64>()) as i64;
     library::new_direct_buffer(thread, address, size_of::<i64>() as i32)
-}
-
-/// Keys and values in turn.
-fn properties(thread: &Thread) -> Result<Handle> {
-    const SYSTEM_LIBRARIES: &str = "/usr/java/packages/lib:/usr/lib/x86_64-linux-gnu/jni:\
-        /lib/x86_64-linux-gnu:/usr/lib/x86_64-linux-gnu:/usr/lib/jni:/usr/lib64:/lib64:/lib:/usr/lib";
-    let home = options::current().java_home.to_string_lossy();
-    let user_libraries = std::env::var("LD_LIBRARY_PATH")
-        .map(|path| path + ":")
-        .unwrap_or_default();
-    let release = known::release::feature().to_string();
-    let fixed = [
-        ("java.home", &*home),
-        ("java.class.path", ""),
-        ("java.library.path", &(user_libraries + SYSTEM_LIBRARIES)),
-        ("sun.boot.library.path", &format!("{home}/lib")),
-        (
-            "java.vm.specification.name",
-            "Java Virtual Machine Specification",
-        ),
-        ("java.vm.specification.vendor", "Oracle Corporation"),
-        ("java.vm.specification.version", &release),
-        ("java.vm.name", "Jitra 64-Bit Server VM"),
-        ("java.vm.vendor", "Jitra"),
-        (
-            "java.vm.version",
-            &format!("{release}+jitra-{}", env!("CARGO_PKG_VERSION")),
-        ),
-        ("java.vm.info", "mixed mode"),
-        ("sun.java.launcher", "SUN_STANDARD"),
-        ("sun.management.compiler", "Jitra"),
-        ("jdk.debug", "release"),
-    ];
-    let given = options::current()
-        .properties
-        .iter()
-        .map(|(key, value)| (key.as_str(), value.as_str()));
-    string_array(
-        thread,
-        fixed.into_iter().chain(given).flat_map(<[&str; 2]>::from),
-    )
 }

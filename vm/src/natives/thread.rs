@@ -44,9 +44,6 @@ natives! {
         "findScopedValueBindings" | "ensureMaterializedForStackWalk" => nothing,
         "stop0" | "suspend0" | "resume0" | "setCurrentThread" => unsupported,
     }
-    "java/lang/ref/Reference$1" {
-        "startThreads" => reference_threads::start_at_boot,
-    }
     // Told this, the library gives each virtual thread an OS thread.
     "jdk/internal/vm/ContinuationSupport" {
         "isSupported0" => nothing,

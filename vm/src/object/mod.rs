@@ -6,6 +6,7 @@
 
 pub mod cards;
 mod handle;
+mod layout;
 pub mod mirror;
 pub mod pinned;
 mod raw;
@@ -13,9 +14,7 @@ mod roots;
 pub mod synthetic;
 
 pub use handle::{Handle, LocalHandles};
-pub use raw::{
-    CLASS_OFFSET, ELEMENTS_OFFSET, HEADER_SIZE, LENGTH_OFFSET, MIRRORED_OFFSET, STATICS_OFFSET,
-};
-pub use raw::{Object, Primitive, Slot, array_size, mark, size_of_type};
+pub use layout::*;
+pub use raw::{Object, Primitive, Slot};
 pub use roots::{GLOBALS, RootCell, Visitor, WEAK_GLOBALS, forget_roots};
 pub use synthetic::{array_of, primitive, primitive_array};

@@ -2,11 +2,12 @@
 
 use jitra_bytecode::BasicType;
 
+use crate::heap::{self, strings};
+use crate::known;
 use crate::metadata::{ClassRef, Shape};
 use crate::object::{ELEMENTS_OFFSET, Handle, Object, array_of};
 use crate::thread::Thread;
 use crate::throw::{ARRAY_INDEX, ARRAY_STORE, NEGATIVE_ARRAY_SIZE, Result, Throw};
-use crate::{heap, known};
 
 pub fn of_class(thread: &Thread, element: ClassRef, length: usize) -> Result<Handle> {
     heap::new_array(thread, array_of(element), length)
@@ -138,4 +139,14 @@ fn out_of_bounds(source: Object, from: i32, target: Object, to: i32, count: i32)
     ARRAY_INDEX.with(format_args!(
         "arraycopy: {which} index {index} out of bounds for {kind}[{length}]"
     ))
+}
+
+/// A `String[]`.
+pub fn of_strings(
+    thread: &Thread,
+    texts: impl IntoIterator<Item = impl AsRef<str>>,
+) -> Result<Handle> {
+    build(thread, known::STRING.loaded(), texts, |text| {
+        strings::new(thread, text.as_ref())
+    })
 }

@@ -3,10 +3,17 @@
 use super::Thread;
 use crate::metadata::{FieldOffset, Root};
 use crate::object::{Handle, RootCell};
+use crate::throw::{NULL_POINTER, Result};
 
 impl Handle {
     pub fn reference(self, thread: &Thread, field: impl FieldOffset) -> Option<Handle> {
         Some(thread.handle(self.object().slot(field.offset()).load()?))
+    }
+
+    /// A reference field that must not be null.
+    pub fn required(self, thread: &Thread, field: impl FieldOffset) -> Result<Handle> {
+        self.reference(thread, field)
+            .ok_or_else(|| NULL_POINTER.bare())
     }
 
     pub fn element(self, thread: &Thread, index: usize) -> Option<Handle> {

@@ -6,8 +6,7 @@ use jitra_opt::vm::{CallTarget, ClassId, Constant, ObjectId};
 
 use super::{View, class_id, has_no_subtypes, method_id};
 use crate::known;
-use crate::link::resolve::{self, FieldUse};
-use crate::link::{self, dynamic, polymorphic};
+use crate::link::{self, dynamic, polymorphic, resolve};
 use crate::metadata::{Body, CallSite, ClassRef, Dispatch, FieldRef, MethodRef, Resolved, Use};
 use crate::object::{array_of, primitive_array};
 
@@ -76,33 +75,9 @@ impl View<'_> {
     }
 
     pub(super) fn link_field(&self, user: MethodRef, bci: u32) -> Option<FieldRef> {
-        let (index, is_static, is_store) = match instruction(user, bci)? {
-            Instruction::GetField(index) => (index, false, false),
-            Instruction::PutField(index) => (index, false, true),
-            Instruction::GetStatic(index) => (index, true, false),
-            Instruction::PutStatic(index) => (index, true, true),
-            _ => return None,
-        };
-        let usage = match (is_static, is_store) {
-            (false, false) => Use::GET_FIELD,
-            (false, true) => Use::PUT_FIELD,
-            (true, false) => Use::GET_STATIC,
-            (true, true) => Use::PUT_STATIC,
-        };
-        if let Some(field) = user.resolved.field(index, usage) {
-            return Some(field);
-        }
-        self.quietly(|thread| {
-            resolve::field(
-                thread,
-                user,
-                index,
-                FieldUse {
-                    is_static,
-                    is_store,
-                },
-            )
-        })
+        let (index, usage) = Use::of_field(&instruction(user, bci)?)?;
+        let resolve = || self.quietly(|thread| resolve::field(thread, user, index, usage));
+        user.resolved.field(index, usage).or_else(resolve)
     }
 
     fn adapter(&self, site: &CallSite) -> CallTarget {

@@ -11,7 +11,7 @@ use jitra_bytecode::BasicType;
 use super::c_call::Registers;
 use crate::known;
 use crate::object::Handle;
-use crate::thread::{Thread, Value};
+use crate::thread::Thread;
 use crate::throw::{Result, UNSUPPORTED_OPERATION};
 
 // The sorts of storage.
@@ -94,7 +94,7 @@ fn buffer_words(results: &[Place]) -> impl Iterator<Item = (Place, usize)> {
 
 /// The types of a `MethodType`'s parameters and result.
 fn types_of(thread: &Thread, method_type: Handle) -> Result<(Vec<BasicType>, BasicType)> {
-    let part = |field| Value::from(method_type.reference(thread, field)).handle();
+    let part = |field| method_type.required(thread, field);
     let parameters = part(&known::TYPE_PARAMETERS)?.elements(thread).flatten();
     let basic_type = |mirror: Handle| mirror.mirrored().basic_type;
     Ok((

@@ -30,7 +30,7 @@ struct Plan {
 
 /// Makes a C function that calls `target`, and gives its address.
 pub fn prepare(thread: &Thread, target: Handle, convention: Handle) -> Result<i64> {
-    let part = |object: Handle, field| Value::from(object.reference(thread, field)).handle();
+    let part = |object: Handle, field| object.required(thread, field);
     let arguments = part(convention, &known::UPCALL_ARGUMENTS)?;
     let arguments = Place::all(thread, arguments, &ARGUMENT_REGISTERS)?;
     let results = part(convention, &known::UPCALL_RESULTS)?;

@@ -3,14 +3,14 @@
 use std::sync::atomic::{AtomicU32, Ordering};
 
 use jitra_bytecode::access::{FINAL, PRIVATE, PROTECTED, PUBLIC};
+use jitra_bytecode::handle::{
+    INVOKE_INTERFACE, INVOKE_SPECIAL, INVOKE_STATIC, INVOKE_VIRTUAL, NEW_INSTANCE,
+};
 use jitra_bytecode::opcode::*;
 use jitra_bytecode::{BasicType, Constant, InvokeKind, Kind, Text};
 
 use super::forge::{Body, Forge, letter, with_slots};
-use super::{
-    INVOKE_INTERFACE, INVOKE_SPECIAL, INVOKE_STATIC, INVOKE_VIRTUAL, NEW_INSTANCE, Site, Target,
-    Types,
-};
+use super::{Site, Target, Types};
 use crate::link::{polymorphic, resolve};
 use crate::metadata::{ClassRef, Hint, MethodRef, Traits};
 use crate::object::primitive;

@@ -10,22 +10,14 @@ mod lambda;
 mod record;
 mod switch;
 
+use jitra_bytecode::handle::INVOKE_STATIC;
 use jitra_bytecode::{Constant, MethodDescriptor, Text};
 
-use super::access::{check_class, unless_linkage_error};
-use super::class_of_descriptor;
+use super::access::{class_in_type, unless_linkage_error};
 use crate::metadata::{ClassRef, MethodRef};
 use crate::object::Handle;
 use crate::thread::Thread;
 use crate::throw::Result;
-
-/// The kinds of method handle.
-const GET_FIELD: u8 = 1;
-const INVOKE_VIRTUAL: u8 = 5;
-const INVOKE_STATIC: u8 = 6;
-const INVOKE_SPECIAL: u8 = 7;
-const NEW_INSTANCE: u8 = 8;
-const INVOKE_INTERFACE: u8 = 9;
 
 /// How each bootstrap method's descriptor starts, and how each goes on.
 const LOOKUP_AND_NAME: &[u8] = b"(Ljava/lang/invoke/MethodHandles$Lookup;Ljava/lang/String;";
@@ -102,10 +94,7 @@ pub(super) fn link(
 impl Site<'_> {
     /// Loads the classes of a method descriptor, as a `MethodType` constant would.
     fn types(&self, descriptor: Text) -> Result<Types> {
-        let load = |descriptor| {
-            let class = class_of_descriptor(self.thread, self.owner.loader, descriptor)?;
-            check_class(self.thread, self.owner, class).map(|()| class)
-        };
+        let load = |descriptor| class_in_type(self.thread, self.owner, descriptor);
         let signature = MethodDescriptor::parse(descriptor)?;
         Ok(Types {
             parameters: signature.parameters().map(load).collect::<Result<_>>()?,

@@ -1,11 +1,12 @@
 //! The `equals`, `hashCode` and `toString` of a record.
 
+use jitra_bytecode::handle::GET_FIELD;
 use jitra_bytecode::opcode::*;
 use jitra_bytecode::{BasicType, Constant, Kind, Text};
 
 use super::concatenation::{self, Piece};
 use super::forge::{Body, Forge, letter};
-use super::{GET_FIELD, Site, Target};
+use super::{Site, Target};
 use crate::link::resolve;
 use crate::metadata::{ClassRef, FieldRef};
 use crate::runtime::boxes;
