@@ -4,6 +4,7 @@
 mod allocate;
 #[expect(unsafe_code)]
 mod collector;
+mod prefault;
 mod sizing;
 #[expect(unsafe_code)]
 mod spaces;

@@ -9,6 +9,7 @@ use std::time::Duration;
 
 use parking_lot::{Mutex, MutexGuard};
 
+use super::prefault;
 use super::sizing::Sizing;
 use crate::error::Error;
 use crate::memory::{Advice, PINNED, advise, discard, layout, map_fixed};
@@ -177,6 +178,7 @@ impl Spaces {
         let eden = self.sizing.eden;
         self.sizing.after_young(pause, survived);
         self.trim_young(eden);
+        prefault::start(self.eden.start + eden..self.eden.end);
     }
 
     /// The old generation held `before`.
