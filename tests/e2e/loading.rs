@@ -4,7 +4,7 @@
 
 use crate::programs::CLASSES;
 use crate::support::*;
-use jitra_bytecode::opcode;
+use jitra_bytecode::{ClassFile, access, handle, opcode};
 use std::collections::{BTreeMap, HashMap, HashSet};
 use std::fs::{self, File};
 use std::path::{Path, PathBuf};
@@ -106,12 +106,18 @@ impl Subjects {
     }
 
     fn agree_with_hotspot(&self, count: usize) {
-        let mut mutants = self.mutants(count);
+        let refused = self.compare(self.mutants(count))["refused"];
+        assert!((count / 20..count - count / 20).contains(&refused));
+    }
+
+    /// Returns how many mutants ended in each way.
+    fn compare(&self, mut mutants: Vec<String>) -> BTreeMap<String, usize> {
+        let count = mutants.len();
         let theirs = self.hotspots_verdicts(&mutants);
         mutants.retain(|mutant| theirs[mutant] != TIMED_OUT);
         let ours = self.shared_out(eager_jitra, PATIENT_MILLISECONDS, &mutants);
 
-        let mut counts = BTreeMap::from([("HotSpot timed out", count - mutants.len())]);
+        let mut counts = BTreeMap::from([("HotSpot timed out".into(), count - mutants.len())]);
         let mut differing = String::new();
         for (mutant, ours) in mutants.iter().zip(&ours) {
             let theirs = &theirs[mutant];
@@ -123,7 +129,7 @@ impl Subjects {
                     continue;
                 }
             };
-            *counts.entry(outcome).or_default() += 1;
+            *counts.entry(outcome.into()).or_default() += 1;
         }
         println!("{counts:#?}");
         let folder = self.folder.display();
@@ -131,7 +137,7 @@ impl Subjects {
             differing.is_empty(),
             "In {folder}, Jitra's verdict and HotSpot's:\n{differing}"
         );
-        assert!((count / 20..count - count / 20).contains(&counts["refused"]));
+        counts
     }
 }
 
@@ -159,7 +165,7 @@ fn allowed_difference(mutant: &str, ours: &str, theirs: &str) -> Option<&'static
         // Only a JVM that enforces structured locking (section 2.11.10) minds a lock that outlives
         // its method. Every JVM must mind a stray `monitorexit`.
         "threw IllegalMonitorStateException" if has_run && !adds_exit => Some("kept a lock"),
-        // HotSpot hides a private method that has the signature of an interface's. Resolution
+        // HotSpot may hide a private method that has the signature of an interface's. Resolution
         // (section 5.4.3.3) finds it.
         "threw AbstractMethodError for a private method" if has_run => Some("found its method"),
         // One byte often breaks several rules, which may be checked in any order. HotSpot also calls
@@ -218,12 +224,66 @@ fn mutants_of_old_classes_run() {
     subjects.agree_with_hotspot(setting("MUTANTS", 1000));
 }
 
-/// The subjects touch no files, sockets or processes.
+/// These touch no files, sockets or processes.
+static SMALL_PROGRAMS: LazyLock<Subjects> = LazyLock::new(|| Subjects {
+    folder: compiled(&files_in(&project("tests/loading/subjects"), "java")),
+    main_of: |class| class.split('$').next().unwrap(),
+});
+
 #[test]
 fn mutants_run() {
-    let subjects = Subjects {
-        folder: compiled(&files_in(&project("tests/loading/subjects"), "java")),
-        main_of: |class| class.split('$').next().unwrap(),
+    SMALL_PROGRAMS.agree_with_hotspot(setting("MUTANTS", 3000));
+}
+
+/// Call sites that the VM links by itself must fail as the library's would, and a nestmate's call
+/// must reach a private method that has the signature of an interface's.
+#[test]
+fn chosen_mutants_end_rightly() {
+    let mutant = |class: &str, byte: u8, find: &dyn Fn(&[u8]) -> usize| {
+        let file = format!("subjects/{class}.class");
+        let offset = find(&fs::read(SMALL_PROGRAMS.folder.join(file)).unwrap());
+        let class = format!("subjects.{class}");
+        format!(
+            "{class} {offset} {byte} {}",
+            (SMALL_PROGRAMS.main_of)(&class)
+        )
     };
-    subjects.agree_with_hotspot(setting("MUTANTS", 3000));
+    let end_of = |bytes: &[u8], part: &[u8]| {
+        bytes
+            .windows(part.len())
+            .position(|own| own == part)
+            .unwrap()
+            + part.len()
+            - 1
+    };
+    let flags_of = |bytes: &[u8], name: &str| {
+        let methods = ClassFile::parse(bytes).unwrap().methods;
+        let method = methods.iter().find(|method| method.name == name).unwrap();
+        method.attributes.offset_in(bytes) as usize - 5
+    };
+    let first_row_of_nesting = |bytes: &[u8]| {
+        let class = ClassFile::parse(bytes).unwrap();
+        let table = class.attributes.get(&class.pool, "InnerClasses").unwrap();
+        bytes.element_offset(&table[2]).unwrap()
+    };
+    let static_varargs = (access::STATIC | access::VARARGS) as u8;
+    let counts = SMALL_PROGRAMS.compare(vec![
+        mutant("Dynamic", handle::INVOKE_SPECIAL, &|bytes| {
+            end_of(bytes, &[15, handle::INVOKE_STATIC])
+        }),
+        mutant("Dynamic", static_varargs, &|bytes| {
+            flags_of(bytes, "lambda$apply$0")
+        }),
+        mutant("Dynamic", b'x', &|bytes| end_of(bytes, b"\x0cInnerClasses")),
+        mutant("Dynamic$Square", 0, &|bytes| {
+            first_row_of_nesting(bytes) + 3
+        }),
+        mutant("Dynamic$Square", b'%', &|bytes| {
+            end_of(bytes, b"\x06Square")
+        }),
+        mutant("Family$Disc", access::PRIVATE as u8, &|bytes| {
+            flags_of(bytes, "area")
+        }),
+    ]);
+    assert!(counts["threw"] >= 3 && !counts.contains_key("refused"));
 }

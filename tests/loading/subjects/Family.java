@@ -16,7 +16,7 @@ public class Family {
         }
 
         static Shape of(int size) {
-            return size % 3 == 0 ? new Square() : size % 3 == 1 ? new Disc(size) : new Ring(size);
+            return size % 3 == 0 ? new Square() : new Ring(size);
         }
     }
 

@@ -1,5 +1,6 @@
 //! What an instruction does the first time: resolve, check, initialize, and note that in the pool.
 
+use jitra_bytecode::version::JAVA_9;
 use jitra_bytecode::{Instruction, InvokeKind, access};
 
 use crate::link::{self, dynamic, polymorphic, resolve};
@@ -73,7 +74,7 @@ fn only_initializers_store(class: ClassRef, index: u16) -> bool {
             .any(|bytes| *bytes == [PUTFIELD, high, low] || *bytes == [PUTSTATIC, high, low])
     };
     class.is(crate::metadata::Traits::TRUSTED)
-        || class.major_version < 53
+        || !class.is_since(JAVA_9)
         || class
             .methods
             .iter()

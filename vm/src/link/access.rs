@@ -2,12 +2,13 @@
 
 use jitra_bytecode::Text;
 use jitra_bytecode::access::{PRIVATE, PROTECTED, PUBLIC, STATIC};
+use jitra_bytecode::version::JAVA_11;
 
 use super::{class_of_descriptor, modules, resolve};
 use crate::metadata::{ClassRef, Traits};
 use crate::runtime::faults;
 use crate::thread::Thread;
-use crate::throw::{ILLEGAL_ACCESS, LINKAGE, Result, Throw};
+use crate::throw::{ILLEGAL_ACCESS, INCOMPATIBLE_CLASS_CHANGE, LINKAGE, Result, Throw};
 
 pub fn can_access_class(thread: &Thread, accessor: ClassRef, target: ClassRef) -> Result<bool> {
     let target = target.innermost();
@@ -100,13 +101,27 @@ pub fn nest_host(thread: &Thread, class: ClassRef) -> Result<ClassRef> {
     let claim = class
         .attributes
         .index(&class.pool, "NestHost")
-        .filter(|_| class.major_version >= 55);
+        .filter(|_| class.is_since(JAVA_11));
     let host = match claim.map(|index| resolve::class(thread, class, index)) {
         Some(Ok(host)) if host.is_in_same_package(&class) && lists_member(host, class) => host,
         Some(Err(throw)) => unless_linkage_error(thread, throw).map(|()| class)?,
         _ => class,
     };
     Ok(class.nest_host.fill(host))
+}
+
+/// The class that this one is a member of, which must say so too.
+pub fn declaring_class(thread: &Thread, this: ClassRef) -> Result<Option<ClassRef>> {
+    let Some(row) = this.nesting_of(&this).filter(|row| row.outer != 0) else {
+        return Ok(None);
+    };
+    let outer = resolve::class(thread, this, row.outer)?;
+    if outer.nesting_of(&this).is_none() {
+        return Err(INCOMPATIBLE_CLASS_CHANGE.with(format_args!(
+            "{outer} and {this} disagree on InnerClasses attribute"
+        )));
+    }
+    Ok(Some(outer))
 }
 
 /// Swallows a `LinkageError`, and passes on anything else.

@@ -1,5 +1,6 @@
 //! Loadable constants and `invokedynamic`, which the library links unless `direct` can.
 
+use jitra_bytecode::handle::INVOKE_STATIC;
 use jitra_bytecode::{BasicType, Constant, MethodDescriptor, Reader};
 use parking_lot::Mutex;
 use rustc_hash::{FxBuildHasher, FxHashMap};
@@ -108,7 +109,8 @@ fn method_handle(thread: &Thread, owner: ClassRef, kind: u8, index: u16) -> Resu
     if !member.descriptor.0.starts_with(b"(") {
         resolve::field_by_name(thread, None, named, member.name, member.descriptor)?;
     } else if !polymorphic::is_polymorphic(named, member.name) {
-        resolve::method_by_name(thread, None, named, member.name, member.descriptor)?;
+        let method = resolve::method_by_name(thread, None, named, member.name, member.descriptor)?;
+        resolve::check_static(method, kind == INVOKE_STATIC)?;
     }
     let arguments = [
         thread.mirror(owner).into(),

@@ -1,5 +1,6 @@
 //! The tree of loaded classes, and the rules for joining it.
 
+use jitra_bytecode::version::JAVA_17;
 use jitra_bytecode::{ClassFile, Text, access};
 
 use super::{Definition, access as checks, load};
@@ -141,7 +142,7 @@ fn is_permitted(class: ClassRef, supertype: ClassRef) -> bool {
         .attributes
         .rows(&supertype.pool, "PermittedSubclasses");
     permitted.is_empty()
-        || supertype.major_version < 61
+        || !supertype.is_since(JAVA_17)
         || class.is_in_same_module(supertype)
             && (class.has(access::PUBLIC) || class.is_in_same_package(&supertype))
             && permitted

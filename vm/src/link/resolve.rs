@@ -2,6 +2,7 @@
 //!
 //! Results are cached in the pool. Under [`Thread::quietly`], these serve the compiler too.
 
+use jitra_bytecode::version::JAVA_9;
 use jitra_bytecode::{BasicType, InvokeKind, Text, access};
 
 use super::access::{Member, check_class, check_member};
@@ -103,7 +104,7 @@ pub fn field(thread: &Thread, user: MethodRef, index: u16, usage: Use) -> Result
                 "{attempt} class ({owner}) than the field's declaring class"
             )));
         }
-        if user.name() != initializer && owner.major_version >= 53 {
+        if user.name() != initializer && owner.is_since(JAVA_9) {
             let method = user.name();
             return Err(ILLEGAL_ACCESS.with(format_args!(
                 "{attempt} method ({method}) than the initializer method {initializer} "

@@ -1,5 +1,6 @@
 //! The checks on class files that do not come from the JDK.
 
+use jitra_bytecode::version::{JAVA_1, JAVA_6, JAVA_9, JAVA_12};
 use jitra_bytecode::{ClassFile, Error, Hierarchy, Member, Text, access};
 
 use super::{load, lookup};
@@ -13,10 +14,10 @@ use crate::throw::{
     CLASS_FORMAT, NO_CLASS_DEF_FOUND, Result, Throw, UNSUPPORTED_CLASS_VERSION, VERIFY,
 };
 
-const OLDEST_VERSION: u16 = 45;
-const FIRST_WITH_MODULES: u16 = 53;
+const OLDEST_VERSION: u16 = JAVA_1;
+const FIRST_WITH_MODULES: u16 = JAVA_9;
 /// From this version on, the minor version only says whether preview features are used.
-const FIRST_WITH_PREVIEWS: u16 = 56;
+const FIRST_WITH_PREVIEWS: u16 = JAVA_12;
 const PREVIEW: u16 = u16::MAX;
 
 pub(super) fn check_format(bytes: &[u8], name: Option<Text>) -> Result<()> {
@@ -56,7 +57,7 @@ pub(super) fn code_attribute(
     method: &Member<'static>,
     realm: Option<Realm>,
 ) -> Result<&'static [u8]> {
-    const LAST_WITH_SUBROUTINES: u16 = 50;
+    const LAST_WITH_SUBROUTINES: u16 = JAVA_6;
     if file.major_version <= LAST_WITH_SUBROUTINES
         && let Some(code) = method.code(&file.pool)?
         // The verifier reports a failure, when the class is linked.

@@ -153,6 +153,11 @@ impl Class {
         self.traits.intersects(traits)
     }
 
+    /// Whether its class file has this major version or a later one.
+    pub fn is_since(&self, version: u16) -> bool {
+        self.major_version >= version.into()
+    }
+
     #[inline]
     pub fn is_interface(&self) -> bool {
         self.has(access::INTERFACE)

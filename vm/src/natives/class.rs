@@ -5,14 +5,14 @@ use jitra_bytecode::{BasicType, Reader};
 use super::builtin::nothing;
 use crate::heap::{self, strings};
 use crate::known;
-use crate::link::access::{nest_host, unless_linkage_error};
+use crate::link::access::{declaring_class, nest_host, unless_linkage_error};
 use crate::link::resolve;
 use crate::metadata::{ClassRef, Traits};
 use crate::object::{Handle, primitive};
 use crate::reflect::{optional_bytes, optional_text};
 use crate::runtime::{arrays, backtrace};
 use crate::thread::Thread;
-use crate::throw::{CLASS_NOT_FOUND, INCOMPATIBLE_CLASS_CHANGE, Result};
+use crate::throw::{CLASS_NOT_FOUND, Result};
 
 natives! {
     "java/lang/Class" {
@@ -109,19 +109,6 @@ fn enclosing_method(thread: &Thread, this: ClassRef) -> Result<Option<Handle>> {
         optional_text(thread, descriptor)?,
     ];
     arrays::build(thread, known::OBJECT.loaded(), parts, Ok).map(Some)
-}
-
-fn declaring_class(thread: &Thread, this: ClassRef) -> Result<Option<ClassRef>> {
-    let Some(row) = this.nesting_of(&this).filter(|row| row.outer != 0) else {
-        return Ok(None);
-    };
-    let outer = resolve::class(thread, this, row.outer)?;
-    if outer.nesting_of(&this).is_none() {
-        return Err(INCOMPATIBLE_CLASS_CHANGE.with(format_args!(
-            "{outer} and {this} disagree on InnerClasses attribute"
-        )));
-    }
-    Ok(Some(outer))
 }
 
 fn declared_classes(thread: &Thread, this: ClassRef) -> Result<Handle> {

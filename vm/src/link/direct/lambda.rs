@@ -2,7 +2,7 @@
 
 use std::sync::atomic::{AtomicU32, Ordering};
 
-use jitra_bytecode::access::{FINAL, PRIVATE, PROTECTED, PUBLIC};
+use jitra_bytecode::access::{FINAL, PRIVATE, PROTECTED, PUBLIC, VARARGS};
 use jitra_bytecode::handle::{
     INVOKE_INTERFACE, INVOKE_SPECIAL, INVOKE_STATIC, INVOKE_VIRTUAL, NEW_INSTANCE,
 };
@@ -177,6 +177,7 @@ fn implementation(site: &Site, handle: u16) -> Result<Option<Implementation>> {
     let needs_handle = named.is_array()
         || polymorphic::is_polymorphic(named, member.name)
         || method.has_hint(Hint::CallerSensitive)
+        || method.has(VARARGS) && !types.parameters.last().is_some_and(|last| last.is_array())
         || method.has(PROTECTED) && !method.class.is_in_same_package(&owner)
         || kind == INVOKE_SPECIAL && !(method.has(PRIVATE) && method.class == owner);
     match kind {

@@ -7,7 +7,7 @@ use jitra_bytecode::{BasicType, Constant, Kind, Text};
 use super::concatenation::{self, Piece};
 use super::forge::{Body, Forge, letter};
 use super::{Site, Target};
-use crate::link::resolve;
+use crate::link::{access, resolve};
 use crate::metadata::{ClassRef, FieldRef};
 use crate::runtime::boxes;
 use crate::throw::Result;
@@ -36,7 +36,7 @@ pub(super) fn link(site: &Site) -> Result<Option<Target>> {
     let write = match (site.name.0, rest.filter(|_| is_plain).unwrap_or_default()) {
         (b"equals", b"Ljava/lang/Object;)Z") => equals,
         (b"hashCode", b")I") => hash_code,
-        (b"toString", b")Ljava/lang/String;") => to_string,
+        (b"toString", b")Ljava/lang/String;") if is_plainly_named(site)? => to_string,
         _ => return Ok(None),
     };
     let forge = Forge::new(site, "$$Record");
@@ -147,6 +147,14 @@ fn to_string(body: &mut Body, record: ClassRef, fields: &[FieldRef]) -> Result<(
     }
     text.push(b']');
     concatenation::join(body, pieces, &text)
+}
+
+/// Whether the library would find the same simple name. JDK 17 also reads it as a format string.
+fn is_plainly_named(site: &Site) -> Result<bool> {
+    let record = site.owner;
+    let is_nested = record.attribute("EnclosingMethod").is_some()
+        || access::declaring_class(site.thread, record)?.is_some();
+    Ok(is_nested == record.nesting_of(&record).is_some() && !simple_name(record).0.contains(&b'%'))
 }
 
 fn simple_name(class: ClassRef) -> Text<'static> {
