@@ -30,6 +30,12 @@ pub struct Failure {
     pub report: String,
 }
 
+/// A program on the way down, and how it failed.
+struct Step {
+    classes: Vec<ClassFile>,
+    found: Disagreement,
+}
+
 pub fn investigate(
     setup: &Setup,
     output: &Path,
@@ -42,39 +48,61 @@ pub fn investigate(
         Some((seed, found)) => (seed, generate(seed), found, &without_passes[..]),
         None => (seed, program, found, &[][..]),
     };
-    let before = ClassFile::count_instructions(&program.assemble());
-    let (program, found) = minimize(setup, limits, program, found)?;
-
-    let classes = program.assemble();
+    let steps = minimize(setup, limits, program, found)?;
     let folder = output.join(format!("seed-{seed}"));
-    save(&classes, &folder).with_context(|| format!("cannot write to {}", folder.display()))?;
     let main = folder.join(format!("{MAIN}.class"));
-    let mut report = format!(
-        "Seed {seed} fails. Shrunk from {before} to {} instructions, in {}\n  expected  {}\n  but got   {}\n",
-        ClassFile::count_instructions(&classes),
+    let subject = Subject {
+        options: setup.options.clone(),
+        operands: vec![main.clone().into()],
+        timeout: TIMEOUT_WITH_BOOT,
+        reads_input: false,
+    };
+    let (Step { classes, found }, cause) = explain(setup, &subject, &steps, &folder)?;
+    let report = format!(
+        "Seed {seed} fails. Shrunk from {} to {} instructions, in {}\n  expected  {}\n  but got   {}\n{cause}",
+        ClassFile::count_instructions(&steps[0].classes),
+        ClassFile::count_instructions(classes),
         main.display(),
         printable(&found.expected.to_string()),
         printable(&found.actual.to_string()),
     );
-    let subject = Subject {
-        options: setup.options.clone(),
-        operands: vec![main.into()],
-        timeout: TIMEOUT_WITH_BOOT,
-        reads_input: false,
-    };
-    let interpreted = ["-Xint".to_owned()];
-    report += &if found.with_other {
-        format!(
-            "The interpreter disagrees with the other JVM:\n  {}\n",
-            subject.command_line(&interpreted)
-        )
-    } else {
-        let expected = subject.run(&interpreted)?;
-        let mode = failing_mode(&subject, setup.compiled_mode(), &expected)?;
-        bisect(&subject, &mode, &expected)?.to_string()
-    };
     fs::write(folder.join("report.txt"), &report)?;
     Ok(Failure { seed, report })
+}
+
+/// Saves a small step that fails in a process of its own too, and finds the cause. A worker has
+/// profiles of the library from earlier programs, so the smallest step may fail only there.
+fn explain<'s>(
+    setup: &Setup,
+    subject: &Subject,
+    steps: &'s [Step],
+    folder: &Path,
+) -> Result<(&'s Step, String)> {
+    let interpreted = ["-Xint".to_owned()];
+    let mut back = 0;
+    loop {
+        let step = &steps[(steps.len() - 1).saturating_sub(back)];
+        save(&step.classes, folder)
+            .with_context(|| format!("cannot write to {}", folder.display()))?;
+        if step.found.with_other {
+            let command = subject.command_line(&interpreted);
+            return Ok((
+                step,
+                format!("The interpreter disagrees with the other JVM:\n  {command}\n"),
+            ));
+        }
+        let expected = subject.run(&interpreted)?;
+        if let Some(mode) = failing_mode(subject, setup.compiled_mode(), &expected)? {
+            return Ok((step, bisect(subject, &mode, &expected)?.to_string()));
+        }
+        if back + 1 >= steps.len() {
+            return Ok((
+                step,
+                "It fails only in a worker that has run other programs.\n".into(),
+            ));
+        }
+        back = back * 4 + 1;
+    }
 }
 
 /// A nearby seed that fails under these limits. A pass may only expose a fault of the translator
@@ -89,12 +117,13 @@ fn witness(setup: &Setup, first: u64, limits: &[String]) -> Result<Option<(u64, 
     Ok(None)
 }
 
+/// Returns the program, and each smaller one that failed.
 fn minimize(
     setup: &Setup,
     limits: &[String],
     program: Program,
-    mut found: Disagreement,
-) -> Result<(Program, Disagreement)> {
+    found: Disagreement,
+) -> Result<Vec<Step>> {
     let mut sides = setup.sides(limits)?;
     let start = Instant::now();
     let tries = if setup.mode.iter().any(|option| is_stress(option)) {
@@ -102,7 +131,10 @@ fn minimize(
     } else {
         1
     };
-    let program = shrink(program, |candidate| {
+    let classes = program.assemble();
+    let mut steps = vec![Step { classes, found }];
+    shrink(program, |candidate| {
+        let found = &steps[0].found;
         // A smaller program must fail in the same way, or it may be showing another fault.
         let is_alike = |other: &Disagreement| {
             discriminant(&other.actual) == discriminant(&found.actual)
@@ -111,9 +143,11 @@ fn minimize(
         let classes = candidate.assemble();
         let mut attempts = (0..tries).take_while(|_| start.elapsed() < SHRINK_TIME);
         let again = attempts.find_map(|_| sides.check(&classes, TIMEOUT).ok()?.filter(is_alike));
-        again.map(|again| found = again).is_some()
+        again
+            .map(|found| steps.push(Step { classes, found }))
+            .is_some()
     });
-    Ok((program, found))
+    Ok(steps)
 }
 
 fn is_stress(option: &str) -> bool {
@@ -122,24 +156,20 @@ fn is_stress(option: &str) -> bool {
 
 /// In a worker, what stress does to a program depends on the programs before it. On its own, the
 /// program may need another seed.
-fn failing_mode(subject: &Subject, mode: Vec<String>, expected: &Outcome) -> Result<Vec<String>> {
-    let Some(place) = mode.iter().rposition(|option| is_stress(option)) else {
-        return Ok(mode);
-    };
-    let mut reseeded = mode.clone();
+fn failing_mode(
+    subject: &Subject,
+    mut mode: Vec<String>,
+    expected: &Outcome,
+) -> Result<Option<Vec<String>>> {
+    let stress = mode.iter().rposition(|option| is_stress(option));
     for seed in 1..=STRESS_SEEDS {
-        if compare(
-            expected,
-            &subject.run(&reseeded)?,
-            Strictness::WithStackTraces,
-        )
-        .is_some()
-        {
-            return Ok(reseeded);
+        if compare(expected, &subject.run(&mode)?, Strictness::WithStackTraces).is_some() {
+            return Ok(Some(mode));
         }
-        reseeded[place] = format!("--stress={seed}");
+        let Some(place) = stress else { break };
+        mode[place] = format!("--stress={seed}");
     }
-    Ok(mode)
+    Ok(None)
 }
 
 fn save(classes: &[ClassFile], folder: &Path) -> std::io::Result<()> {
