@@ -25,7 +25,7 @@ pub struct ThreadLayout {
     /// The bounds of the zeroed memory that the thread allocates from.
     pub tlab_top: i32,
     pub tlab_end: i32,
-    /// A u32 that is not zero when the thread should call the runtime.
+    /// A u32: all ones when the thread should call the runtime, and otherwise zero.
     pub poll: i32,
     /// A method that would put its frame below this goes to the interpreter instead.
     pub stack_limit: i32,

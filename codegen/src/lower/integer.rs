@@ -1,11 +1,11 @@
 //! Integer arithmetic.
 
 use iced_x86::Code::{self, *};
-use jitra_opt::ir::{BinaryOp, Temp, Type, UnaryOp};
+use jitra_opt::ir::{BinaryOp, Op, Temp, Type, UnaryOp};
 
 use super::Lowerer;
 use super::builder::{Mode, Source, fixed, imm};
-use super::plan::{BitTrick, bit_trick, scaling};
+use super::plan::{BitTrick, bit_trick, scaling, updated};
 use crate::mir::{Arg, Need, Role, VReg};
 use crate::x64::{Cond, Reg, RegSet, Size};
 
@@ -122,6 +122,34 @@ impl Lowerer<'_> {
         let (left, right) = (self.value(left), self.source(right));
         self.b
             .two_address(alu.code(right, wide), to, left, right, commutes);
+    }
+
+    /// Makes one instruction of a store such as that of `counts[i] += n`, if it can.
+    pub fn update_in_place(&mut self, store: Temp) -> bool {
+        let (inst, value) = (&self.graph[store], self.graph[store].args[2]);
+        let parts = updated(self.graph, inst).filter(|_| self.is_deferred(value));
+        let Some([old, operand]) = parts.filter(|&[old, _]| self.is_deferred(old)) else {
+            return false;
+        };
+        let (alu, from_register) = match self.graph[value].op {
+            Op::Binary(BinaryOp::Add) => (ADD, [Add_rm32_r32, Add_rm64_r64]),
+            Op::Binary(BinaryOp::Sub) => (SUB, [Sub_rm32_r32, Sub_rm64_r64]),
+            Op::Binary(BinaryOp::And) => (AND, [And_rm32_r32, And_rm64_r64]),
+            Op::Binary(BinaryOp::Or) => (OR, [Or_rm32_r32, Or_rm64_r64]),
+            _ => (XOR, [Xor_rm32_r32, Xor_rm64_r64]),
+        };
+        let (wide, mode) = (self.graph[value].ty == Type::Long, self.read_address(old));
+        let (code, operand) = match self.immediate(operand) {
+            Some(bits) => (alu.code(Source::Immediate(bits.into()), wide), imm(bits)),
+            None => {
+                let operand = self.value(operand);
+                (pick(from_register, wide), self.b.read(operand))
+            }
+        };
+        let place = self.b.address(mode, Role::Early);
+        self.b.x86(code, &[place, operand]);
+        self.b.end();
+        true
     }
 
     fn scaled_add(&mut self, to: VReg, left: Temp, right: Temp, wide: bool) -> bool {

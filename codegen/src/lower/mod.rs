@@ -118,6 +118,7 @@ impl Lowerer<'_> {
             }
             Op::Load(_) | Op::ClassOf | Op::Length => self.load(temp),
             Op::Mirror => self.mirror(temp, args[0]),
+            Op::Store { .. } if self.update_in_place(temp) => {}
             Op::Store { access, mark } => self.store(access, mark, args),
             Op::CompareExchange(access) | Op::Exchange(access) | Op::FetchAdd(access) => {
                 self.atomic(temp, access);

@@ -2,7 +2,9 @@
 //!
 //! One backward walk sees all the uses of a temp before its definition.
 
-use jitra_opt::ir::{BinaryOp, Cond, Graph, Inst, Op, Table, Temp, Test, Type, UnaryOp, VectorOp};
+use jitra_opt::ir::{
+    BinaryOp, Cond, Graph, Inst, Op, Table, Temp, Test, Type, UnaryOp, VectorOp, Width,
+};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Treatment {
@@ -76,6 +78,23 @@ pub(super) fn bit_trick(graph: &Graph, value: Temp, mask: &Inst) -> Option<BitTr
     }
 }
 
+/// If a store puts back what was loaded from its place, changed by one instruction that can work
+/// on memory: that load, and the other operand.
+pub(super) fn updated(graph: &Graph, store: &Inst) -> Option<[Temp; 2]> {
+    use BinaryOp::*;
+    let (access, value) = (store.op.access()?, &graph[store.args[2]]);
+    let (Op::Binary(op @ (Add | Sub | And | Or | Xor)), &[a, b]) = (value.op, value.args) else {
+        return None;
+    };
+    let is_plain = matches!(access.width, Width::I32 | Width::I64) && !access.volatile;
+    let is_old =
+        |temp: Temp| graph[temp].op == Op::Load(access) && graph[temp].args == &store.args[..2];
+    let mut orders = [[a, b], [b, a]]
+        .into_iter()
+        .take(1 + usize::from(op != Sub));
+    orders.find(|&[old, _]| is_plain && is_old(old))
+}
+
 fn test_of(op: Op) -> Option<Test> {
     match op {
         Op::Branch(test) | Op::Test(test) | Op::Guard { test, .. } => Some(test),
@@ -88,6 +107,7 @@ fn can_take_in(graph: &Graph, user: &Inst, operand: &Inst) -> bool {
     let takes_memory =
         matches!(test, Some(Test::Compare(_))) || matches!(user.op, Op::Binary(_) | Op::Vector(..));
     match operand.op {
+        Op::Binary(_) if matches!(user.op, Op::Store { .. }) => updated(graph, user).is_some(),
         Op::Length | Op::ClassOf => takes_memory,
         Op::Load(access) | Op::LoadLanes { access, .. } => takes_memory && !access.volatile,
         Op::Vector(VectorOp::Mask(_), _) => operand.ty == Type::Long && user.op.lanes().is_some(),

@@ -7,7 +7,7 @@ use super::Lowerer;
 use super::builder::{absolute, fixed, imm, thread};
 use crate::mir::{Arg, Repr, Step};
 use crate::tables::Action;
-use crate::x64::{Cond, RegSet, abi};
+use crate::x64::{Cond, Reg, RegSet, abi};
 
 impl Lowerer<'_> {
     pub fn keep_all(&mut self, temps: &[Temp]) -> Vec<Arg> {
@@ -83,10 +83,11 @@ impl Lowerer<'_> {
         self.b.end();
     }
 
+    /// A compare with an immediate would not fuse with its branch. `esp` is never all ones.
     pub fn poll(&mut self, temp: Temp) {
-        self.b
-            .x86(Cmp_rm32_imm8, &[thread(self.machine.thread.poll), imm(0)]);
-        let slow = self.b.branch(Cond::NotEqual);
+        let word = thread(self.machine.thread.poll);
+        self.b.x86(Cmp_r32_rm32, &[fixed(Reg::RSP).dword(), word]);
+        let slow = self.b.branch(Cond::Below);
         self.provoke(slow);
         self.slow_path(slow, temp, Action::Poll, &[], None);
     }

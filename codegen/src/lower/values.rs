@@ -83,7 +83,7 @@ impl Lowerer<'_> {
         is_deferred
     }
 
-    fn is_deferred(&self, temp: Temp) -> bool {
+    pub fn is_deferred(&self, temp: Temp) -> bool {
         self.plan.treatments[temp] == Treatment::Deferred
     }
 

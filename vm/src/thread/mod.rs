@@ -49,7 +49,7 @@ pub struct Thread {
     /// The zeroed memory left for allocation.
     pub tlab_top: Cell<usize>,
     pub tlab_end: Cell<usize>,
-    /// Non-zero when the thread must call [`Thread::safepoint`].
+    /// All ones when the thread must call [`Thread::safepoint`], and otherwise zero.
     pub poll: AtomicU32,
     /// Whether it is in native code or waiting, where it leaves the heap alone.
     is_safe: AtomicBool,

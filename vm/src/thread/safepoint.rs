@@ -81,7 +81,7 @@ pub fn stop_the_world<R>(thread: &Thread, work: impl FnOnce(&[&Thread]) -> R) ->
             .filter(|&&other| !std::ptr::eq(other, thread))
     };
     for other in others() {
-        other.poll.store(1, SeqCst);
+        other.poll.store(u32::MAX, SeqCst);
         other.call_limit.store(usize::MAX, SeqCst);
     }
     for other in others() {
