@@ -139,8 +139,13 @@ fn unary(op: UnaryOp, ty: Type, a: i64) -> i64 {
 fn binary(op: BinaryOp, ty: Type, a: i64, b: i64) -> Option<i64> {
     use BinaryOp::*;
     if ty.is_floating() {
+        let (first, second) = (a, b);
         let (a, b) = (real(ty, a), real(ty, b));
         let value = match op {
+            Min | Max if a.is_nan() => return Some(first),
+            Min | Max if b.is_nan() => return Some(second),
+            Min => std::cmp::min_by(a, b, f64::total_cmp),
+            Max => std::cmp::max_by(a, b, f64::total_cmp),
             Add => a + b,
             Sub => a - b,
             Mul => a * b,

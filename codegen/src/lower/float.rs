@@ -28,6 +28,8 @@ scalar! {
     SUB: Subss_xmm_xmmm32 VEX_Vsubss_xmm_xmm_xmmm32, Subsd_xmm_xmmm64 VEX_Vsubsd_xmm_xmm_xmmm64;
     MUL: Mulss_xmm_xmmm32 VEX_Vmulss_xmm_xmm_xmmm32, Mulsd_xmm_xmmm64 VEX_Vmulsd_xmm_xmm_xmmm64;
     DIV: Divss_xmm_xmmm32 VEX_Vdivss_xmm_xmm_xmmm32, Divsd_xmm_xmmm64 VEX_Vdivsd_xmm_xmm_xmmm64;
+    MIN: Minss_xmm_xmmm32 VEX_Vminss_xmm_xmm_xmmm32, Minsd_xmm_xmmm64 VEX_Vminsd_xmm_xmm_xmmm64;
+    MAX: Maxss_xmm_xmmm32 VEX_Vmaxss_xmm_xmm_xmmm32, Maxsd_xmm_xmmm64 VEX_Vmaxsd_xmm_xmm_xmmm64;
     SQRT: Sqrtss_xmm_xmmm32 VEX_Vsqrtss_xmm_xmm_xmmm32,
         Sqrtsd_xmm_xmmm64 VEX_Vsqrtsd_xmm_xmm_xmmm64;
     ROUND: Roundss_xmm_xmmm32_imm8 VEX_Vroundss_xmm_xmm_xmmm32_imm8,
@@ -48,6 +50,7 @@ scalar! {
 }
 
 const XOR: Encodings = Encodings(Xorps_xmm_xmmm128, VEX_Vxorps_xmm_xmm_xmmm128);
+const OR: Encodings = Encodings(Orps_xmm_xmmm128, VEX_Vorps_xmm_xmm_xmmm128);
 const AND: Encodings = Encodings(Andps_xmm_xmmm128, VEX_Vandps_xmm_xmm_xmmm128);
 
 fn for_type(scalar: Scalar, ty: Type) -> Encodings {
@@ -124,6 +127,8 @@ impl Lowerer<'_> {
             BinaryOp::Sub => (SUB, false),
             BinaryOp::Mul => (MUL, true),
             BinaryOp::Div => (DIV, false),
+            BinaryOp::Min => return self.float_extreme(MIN, OR, temp),
+            BinaryOp::Max => return self.float_extreme(MAX, AND, temp),
             BinaryOp::Rem => {
                 let function = match ty {
                     Type::Float => RuntimeFunction::FloatRemainder,
@@ -147,6 +152,29 @@ impl Lowerer<'_> {
         } else {
             self.b.two_address(code, to, left, right, commutes);
         }
+        Some(())
+    }
+
+    /// The instruction gives its second operand unless the first is beyond it. So equal operands,
+    /// which may be zeros of either sign, have their bits combined, and a NaN is picked by hand.
+    fn float_extreme(&mut self, scalar: Scalar, for_equals: Encodings, temp: Temp) -> Option<()> {
+        let (ty, args) = (self.graph[temp].ty, self.graph[temp].args);
+        let (left, right, to) = (self.value(args[0]), self.value(args[1]), self.result(temp));
+        let to = self.b.in_place(to, left);
+        let (right, compare) = (self.b.read_late(right), self.float_compare_code(ty));
+        self.b.x86(compare, &[to, right]);
+        let (unusual, plain) = (self.b.branch(Cond::Equal), self.b.label());
+        self.b.bind(plain);
+        self.merging(for_type(scalar, ty), to, to, &[right]);
+        let done = self.b.out_of_line(unusual);
+        let unordered = self.b.branch(Cond::Parity);
+        self.merging(for_equals, to, to, &[right]);
+        self.b.jump(done);
+        self.b.bind(unordered);
+        self.b.x86(compare, &[to, to]);
+        self.b.jump_if(Cond::Parity, done);
+        self.b.jump(plain);
+        self.b.end();
         Some(())
     }
 

@@ -17,5 +17,5 @@ pub use loops::{Loop, LoopId, Loops};
 pub use memory::MemoryVersions;
 pub use nest::{CountedLoop, Linear, Nest};
 pub use order::{Cfg, Order};
-pub use versions::{Definition, Versions, homes};
+pub use versions::{Definition, Versions, homes, use_counts};
 pub use writes::{Slices, Write};

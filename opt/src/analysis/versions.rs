@@ -97,3 +97,12 @@ pub fn homes(graph: &Graph) -> Table<Temp, Option<Block>> {
     }
     homes
 }
+
+/// How often each temp is an operand. Frame states do not count.
+pub fn use_counts(graph: &Graph) -> Table<Temp, u32> {
+    let mut uses = graph.insts.side(0);
+    for temp in graph.block_ids().flat_map(|block| graph.block_insts(block)) {
+        graph[temp].args.iter().for_each(|&arg| uses[arg] += 1);
+    }
+    uses
+}

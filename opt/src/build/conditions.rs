@@ -134,6 +134,20 @@ impl Builder<'_, '_> {
                 };
                 Some(Condition::compare(left.args[0], cond, left.args[1]))
             }
+            Op::Binary(BinaryOp::Rem) if matches!(cond, Cond::Eq | Cond::Ne) => {
+                let divisor = self.graph.constant_bits(left.args[1])?;
+                let is_power = divisor > 0 && divisor.count_ones() == 1;
+                (is_power && (0..divisor).contains(&constant)).then(|| {
+                    // A negative number has no positive remainder.
+                    let sign = if constant == 0 {
+                        0
+                    } else {
+                        Range::of_type(ty).min
+                    };
+                    let bits = self.binary_with(BinaryOp::And, left.args[0], sign | (divisor - 1));
+                    Condition::compare(bits, cond, b)
+                })
+            }
             Op::Binary(BinaryOp::Sub | BinaryOp::Xor)
                 if constant == 0 && matches!(cond, Cond::Eq | Cond::Ne) =>
             {

@@ -38,7 +38,13 @@ fn fits(graph: &Graph, op: Op, args: &[Type], result: Type) -> bool {
         Op::Binary(op) if op.is_shift() => result.is_integer() && args == [result, Int],
         Op::Binary(BinaryOp::MulHigh) => is(&[Long, Long], Long),
         Op::Binary(
-            BinaryOp::Add | BinaryOp::Sub | BinaryOp::Mul | BinaryOp::Div | BinaryOp::Rem,
+            BinaryOp::Add
+            | BinaryOp::Sub
+            | BinaryOp::Mul
+            | BinaryOp::Div
+            | BinaryOp::Rem
+            | BinaryOp::Min
+            | BinaryOp::Max,
         ) => is_number(result) && args == [result, result],
         Op::Binary(_) => result.is_integer() && args == [result, result],
         Op::MulAdd => result.is_floating() && args == [result; 3],

@@ -231,9 +231,9 @@ pub enum BinaryOp {
     Shr,
     Ushr,
     RotateLeft,
-    /// Integers only.
+    /// As `Math.min`. In vectors, a NaN gives any result.
     Min,
-    /// Integers only.
+    /// As `Math.max`, likewise.
     Max,
     /// `Long` only: the upper half of the signed product.
     MulHigh,

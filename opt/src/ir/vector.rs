@@ -71,7 +71,7 @@ pub enum VectorOp {
     DotPairs,
     /// `[a]`: the sum of each eight `U8` lanes, and then a zero, as `I32` lanes.
     SumOctets,
-    /// `[a]`: combines all `I32` or `I64` lanes into a scalar.
+    /// `[a]`: combines all lanes of 32 or 64 bits into a scalar, in any order.
     Reduce(BinaryOp),
     /// `[array]`: an `Int` with the low bits of its address. The collector may change them, so
     /// they may decide only how fast the code runs.

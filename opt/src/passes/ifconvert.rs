@@ -61,10 +61,15 @@ fn run(session: &mut Session) -> bool {
             .fold(1.0, f32::min);
         let position = graph.exit_position(block);
         // The more there is to run, the likelier a misprediction must be.
-        if rarer < rarest * (cost as f32 / 3.0).max(1.0)
-            && !only_counts(graph, &arms, &vars)
-            && !only_bounds(graph, block, &arms, &vars)
-        {
+        let is_worth_it = match steers_its_own_test(graph, block, &vars) {
+            true => rarer >= rarest * (cost as f32 / 3.0).max(2.0),
+            false => {
+                rarer >= rarest * (cost as f32 / 3.0).max(1.0)
+                    || only_counts(graph, &arms, &vars)
+                    || only_bounds(graph, block, &arms, &vars)
+            }
+        };
+        if !is_worth_it {
             decide!(
                 session,
                 position,
@@ -132,6 +137,20 @@ fn arm(graph: &Graph, block: Block, size: usize) -> Arm {
         }
     }
     arm
+}
+
+/// Whether a var says where an operand of the test is loaded from. With a select, each load would
+/// wait for the one before.
+fn steers_its_own_test(graph: &Graph, block: Block, vars: &[Var]) -> bool {
+    let is_chosen =
+        |temp: Temp| matches!(graph[temp].op, Op::LdVar(var) if vars.contains(&graph.base(var)));
+    graph[graph[block].exit].args.iter().any(|&operand| {
+        let unmasked = match graph[operand].op {
+            Op::Binary(BinaryOp::And) => &graph[graph[operand].args[0]],
+            _ => &graph[operand],
+        };
+        matches!(unmasked.op, Op::Load(_)) && is_chosen(unmasked.args[1])
+    })
 }
 
 /// Whether the branch only adds 1 to a var, which needs no select.

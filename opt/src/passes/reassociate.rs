@@ -2,7 +2,7 @@
 //! `hoist` can move their part out. Elsewhere it takes last the operand that is ready last, which
 //! shortens the chains of hash functions.
 
-use crate::analysis::Nest;
+use crate::analysis::{Nest, use_counts};
 use crate::ir::{BinaryOp, Inst, Op, Table, Temp};
 use crate::{Action, Needs, Session, decide};
 
@@ -17,15 +17,11 @@ pub const REASSOCIATE: Action = Action::new(
 const LATE: u32 = 5;
 
 fn run(session: &mut Session) -> bool {
-    let graph = &*session.graph;
-    let mut uses = graph.insts.side(0_u32);
-    for temp in graph.block_ids().flat_map(|block| graph.block_insts(block)) {
-        graph[temp].args.iter().for_each(|&arg| uses[arg] += 1);
-    }
+    let uses = use_counts(session.graph);
     group_invariants(session, &uses) | shorten_chains(session, &uses)
 }
 
-fn associates(inst: &Inst) -> bool {
+pub(super) fn associates(inst: &Inst) -> bool {
     matches!(inst.op, Op::Binary(op) if op.is_commutative() && op != BinaryOp::MulHigh)
         && inst.ty.is_integer()
 }

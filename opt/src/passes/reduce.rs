@@ -67,12 +67,15 @@ impl<'a> Rewriter<'a> for Reducer {
         | Op::Store { access, .. }
         | Op::LoadLanes { access, .. }
         | Op::StoreLanes { access, .. } = &mut inst.op
-            && let Some(index) = fold_offset(builder, access, inst.args[1])
+            && matches!(access.alias, Alias::Element(_))
         {
             let mut args = inst.args.to_vec();
-            args[1] = index;
-            inst.args = builder.graph.list(&args);
-            replay.changed = true;
+            let index = constant_last(builder, args[1]).unwrap_or(args[1]);
+            args[1] = fold_offset(builder, access, index).unwrap_or(index);
+            if args != inst.args {
+                inst.args = builder.graph.list(&args);
+                replay.changed = true;
+            }
         }
         replay.keep(temp, inst)
     }
@@ -151,6 +154,8 @@ fn divide(builder: &mut Builder, dividend: Temp, divisor: i64) -> Temp {
     let bits = 32 * ty.slots() as u32;
     let sign = match builder.range(dividend).min >= 0 {
         true => builder.graph.constant(ty, 0),
+        // Halving needs only the top bit.
+        false if divisor == 2 => dividend,
         false => builder.binary_with(Shr, dividend, (bits - 1).into()),
     };
     if divisor.count_ones() == 1 {
@@ -174,10 +179,35 @@ fn divide(builder: &mut Builder, dividend: Temp, divisor: i64) -> Temp {
     builder.binary(Sub, floor, sign)
 }
 
+/// Turns `a - (i + 1)` into `(a - i) - 1` and the like, which the copies of an unrolled body share.
+fn constant_last(builder: &mut Builder, index: Temp) -> Option<Temp> {
+    use BinaryOp::*;
+    let (Op::Binary(op), &[a, b]) = (builder.graph[index].op, builder.graph[index].args) else {
+        return None;
+    };
+    let split = |temp| builder.with_constant(temp, Add).unwrap_or((temp, 0));
+    let ((left, first), (right, second)) = (split(a), split(b));
+    let constant = match (op, builder.graph.constant_bits(b)) {
+        (Add, None) => first.wrapping_add(second),
+        (Add, Some(last)) => {
+            let rest = constant_last(builder, a)?;
+            return Some(builder.binary_with(Add, rest, last));
+        }
+        (Sub, _) => first.wrapping_sub(second),
+        (Mul, Some(factor)) => first.wrapping_mul(factor),
+        (Shl, Some(count @ 0..16)) => first << count,
+        _ => return None,
+    };
+    ((left, right) != (a, b)).then(|| {
+        let rest = builder.binary(op, left, right);
+        builder.binary_with(Add, rest, constant)
+    })
+}
+
 /// The index without its constant, which is added to the offset.
 fn fold_offset(builder: &mut Builder, access: &mut Access, index: Temp) -> Option<Temp> {
     let (rest, constant) = builder.with_constant(index, BinaryOp::Add)?;
-    if !matches!(access.alias, Alias::Element(_)) || constant.unsigned_abs() > 1 << 20 {
+    if constant.unsigned_abs() > 1 << 20 {
         return None;
     }
     // The sum is a valid index, so it can only have wrapped round from far below zero.

@@ -3,6 +3,7 @@
 
 use super::objects::is_referent;
 use super::{Exits, Invoker, Site};
+use crate::arith::real_bits;
 use crate::build::Condition;
 use crate::decide;
 use crate::ir::{Access, Alias, BinaryOp, Cond, Op, Reason, Temp, Test, Type, UnaryOp, Width};
@@ -173,8 +174,17 @@ impl Invoker<'_, '_, '_> {
             ("floor", &[a]) => builder.unary(UnaryOp::Floor, a),
             ("ceil", &[a]) => builder.unary(UnaryOp::Ceil, a),
             ("rint", &[a]) => builder.unary(UnaryOp::Rint, a),
-            ("min", &[a, b]) if site.result.is_integer() => builder.binary(BinaryOp::Min, a, b),
-            ("max", &[a, b]) if site.result.is_integer() => builder.binary(BinaryOp::Max, a, b),
+            // Adding a half first would round twice.
+            ("round", &[a]) => {
+                let (floor, ty) = (builder.unary(UnaryOp::Floor, a), builder.graph[a].ty);
+                let fraction = builder.binary(BinaryOp::Sub, a, floor);
+                let is_up = builder.compare_with(fraction, Cond::Ge, real_bits(ty, 0.5));
+                let [floor, up] =
+                    [floor, builder.truth(is_up)].map(|part| builder.convert(part, site.result));
+                builder.binary(BinaryOp::Add, floor, up)
+            }
+            ("min", &[a, b]) => builder.binary(BinaryOp::Min, a, b),
+            ("max", &[a, b]) => builder.binary(BinaryOp::Max, a, b),
             ("multiplyHigh", &[a, b]) => builder.binary(BinaryOp::MulHigh, a, b),
             _ => return Err(Miss::Declined),
         })

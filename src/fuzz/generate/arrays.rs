@@ -18,10 +18,26 @@ struct Walk {
     is_dense: bool,
     /// The counter of an inner loop.
     inner: Option<Var>,
+    /// In a nest that walks down the columns of a grid, the index of the current cell.
+    cell: Option<Node>,
 }
+
+/// The most rows of a grid.
+const ROWS: i32 = 4;
 
 fn int(code: &'static [u8], operands: impl Into<Vec<Node>>) -> Node {
     Node::plain(code, Type::Int, operands)
+}
+
+/// `Math.min` or `Math.max`.
+fn extreme(name: &'static str, a: Node, b: Node) -> Node {
+    let descriptor = match a.ty {
+        Type::Long => "(JJ)J",
+        Type::Float => "(FF)F",
+        Type::Double => "(DD)D",
+        _ => "(II)I",
+    };
+    Node::member(INVOKESTATIC, ("java/lang/Math", name, descriptor), [a, b])
 }
 
 fn converted(value: Node, to: Type) -> Node {
@@ -43,7 +59,19 @@ impl Generator {
             vars.push(self.new_var(Type::Array(stored)));
         }
         let arrays: Vec<Node> = vars.iter().map(|&var| Node::load(var)).collect();
-        let is_dense = !self.one_in(4);
+        let is_grid = !is_nest && self.repeats == 1 && self.one_in(6);
+        let is_dense = is_grid || !self.one_in(4);
+        let lengths = arrays
+            .iter()
+            .map(|array| int(&[ARRAYLENGTH], [array.clone()]));
+        let mut bound = lengths
+            .reduce(|a, b| extreme("min", a, b))
+            .unwrap_or(Node::int(0));
+        if is_grid {
+            bound = int(&[IDIV], [bound, Node::int(ROWS)]);
+        } else if !is_dense {
+            bound = int(&[ICONST_1, ISHR, ICONST_1, ISUB], [bound]);
+        }
         let (counter, body) = self.counted(RANGE_TURNS, |this, counter| {
             let (arrays, inner) = (arrays.clone(), None);
             let mut walk = Walk {
@@ -51,7 +79,11 @@ impl Generator {
                 arrays,
                 is_dense,
                 inner,
+                cell: None,
             };
+            if is_grid {
+                return this.column(&mut walk, bound.clone());
+            }
             if let Some(sums) = walk.arrays.pop_if(|_| is_nest) {
                 return this.inner_sum(&mut walk, sums);
             }
@@ -60,14 +92,6 @@ impl Generator {
             void(Op::Sequence, steps.collect::<Vec<_>>())
         });
         self.cost += self.repeats * RANGE_TURNS * body.size();
-        let lengths = arrays
-            .iter()
-            .map(|array| int(&[ARRAYLENGTH], [array.clone()]));
-        let least = |a, b| Node::member(INVOKESTATIC, ("java/lang/Math", "min", "(II)I"), [a, b]);
-        let mut bound = lengths.reduce(least).unwrap_or(Node::int(0));
-        if !is_dense {
-            bound = int(&[ICONST_1, ISHR, ICONST_1, ISUB], [bound]);
-        }
         let (low, step) = (
             self.pick(&[0, 1, 1]),
             self.pick(&[1, 1, 1, 1, 1, -1, -1, 2]),
@@ -133,8 +157,16 @@ impl Generator {
                 )
             }
             (5..11, Some(var)) => self.reduction(walk, var),
-            (11..14, _) if walk.inner.is_none() && self.repeats <= RANGE_TURNS => {
+            (11..14, _)
+                if walk.inner.is_none() && walk.cell.is_none() && self.repeats <= RANGE_TURNS =>
+            {
                 self.inner_sum(walk, array)
+            }
+            (15, _) => {
+                let index = self.lane_index(walk, true);
+                let old = element(element_of(&array), array.clone(), index.clone());
+                let operand = self.lane_value(walk, ty, 1);
+                store(array, index, self.combine(old, operand))
             }
             _ => store(
                 array,
@@ -146,7 +178,7 @@ impl Generator {
 
     fn reduction(&mut self, walk: &mut Walk, var: Var) -> Node {
         let (own, value) = (Node::load(var), self.lane_value(walk, var.ty, 1));
-        let next = match self.rng.u32(..6) {
+        let next = match self.rng.u32(..8) {
             0 if var.ty == Type::Int => int(&[IADD], [int(&[BIPUSH, 31, IMUL], [own]), value]),
             1 if var.ty == Type::Int => {
                 let keep = void(Op::Store(var), [value.clone()]);
@@ -156,9 +188,36 @@ impl Generator {
                 );
             }
             2 => self.combine(own, value),
+            3 => extreme(self.pick(&["min", "max"]), own, value),
+            4 => {
+                let (first, second) = (self.combine(own, value), self.lane_value(walk, var.ty, 0));
+                self.combine(first, second)
+            }
             _ => Node::plain(sum_code(var.ty), var.ty, [own, value]),
         };
         void(Op::Store(var), [next])
+    }
+
+    /// An inner loop down a column of a grid, whose rows may be so short that they overlap.
+    fn column(&mut self, walk: &mut Walk, columns: Node) -> Node {
+        let (var, shortfall) = (self.new_var(Type::Int), self.pick(&[0, 0, 0, 1, 2]));
+        let width = int(&[ISUB], [columns, Node::int(shortfall)]);
+        walk.cell = Some(int(
+            &[IMUL, IADD],
+            [Node::load(walk.counter), Node::load(var), width],
+        ));
+        let steps: Vec<_> = (0..self.pick(&[1, 1, 2]))
+            .map(|_| self.step(walk, 1))
+            .collect();
+        let rows = int(
+            &[ICONST_1, IAND, ISUB],
+            [Node::int(ROWS), Node::load(self.counters[0])],
+        );
+        let (low, step) = (0, self.pick(&[1, 1, -1]));
+        void(
+            Op::Range { var, low, step },
+            [rows, void(Op::Sequence, steps)],
+        )
     }
 
     /// A sum over an inner loop, kept in a variable or in the element that it is for.
@@ -202,6 +261,9 @@ impl Generator {
 
     fn lane_index(&mut self, walk: &Walk, is_store: bool) -> Node {
         let counter = Node::load(walk.counter);
+        if let Some(cell) = walk.cell.clone().filter(|_| !self.one_in(4)) {
+            return cell;
+        }
         match (self.rng.u32(..16), walk.inner) {
             (0..8, Some(inner)) => Node::load(inner),
             (8..10, Some(inner)) => int(&[IADD, BIPUSH, 7, IAND], [counter, Node::load(inner)]),
@@ -251,8 +313,13 @@ impl Generator {
                     &[ICONST_3, ISHR],
                     &[ICONST_4, IDIV],
                     &[BIPUSH, 7, IREM],
+                    &[ICONST_2, IDIV],
                 ];
                 int(self.pick(codes), [self.lane_value(walk, ty, depth - 1)])
+            }
+            11 if depth > 0 => {
+                let [a, b] = [(); 2].map(|()| self.lane_value(walk, ty, depth - 1));
+                extreme(self.pick(&["min", "max"]), a, b)
             }
             9 | 10 => self.leaf(ty),
             _ => {
@@ -267,7 +334,14 @@ impl Generator {
 
     fn lane_choice(&mut self, walk: &Walk, [otherwise, taken]: [Node; 2]) -> Node {
         let compared = Type::of(element_of(&self.pick(&walk.arrays)));
-        let operands = [1, 0].map(|depth| self.lane_value(walk, compared, depth));
+        let mut operands = [1, 0].map(|depth| self.lane_value(walk, compared, depth));
+        if compared == Type::Int && self.one_in(4) {
+            let remainder = int(
+                &[IREM],
+                [operands[0].clone(), Node::int(self.pick(&[2, 4]))],
+            );
+            operands = [remainder, Node::int(self.rng.i32(-1..3))];
+        }
         let (relation, ty) = (self.rng.u8(..6), taken.ty);
         let code: &[u8] = match compared {
             Type::Long => &[LCMP],

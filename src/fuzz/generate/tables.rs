@@ -52,6 +52,8 @@ pub const INTRINSICS: &[(&str, &str, &[&str])] = &[
     (MATH, "(FFF)F", &["fma"]),
     (MATH, "(DDD)D", &["fma"]),
     (MATH, "(F)F", &["abs"]),
+    (MATH, "(F)I", &["round"]),
+    (MATH, "(D)J", &["round"]),
     (MATH, "(DD)D", &["min", "max"]),
     (MATH, "(D)D", &["abs", "sqrt", "floor", "ceil", "rint"]),
     (INTEGER, "(I)I", &["bitCount", "numberOfLeadingZeros", "numberOfTrailingZeros", "reverseBytes"]),
@@ -88,5 +90,5 @@ pub const EDGE_LONGS: &[i64] = &[
 #[rustfmt::skip]
 pub const EDGE_DOUBLES: &[f64] = &[
     0.0, -0.0, 1.0, -1.0, 2.0, 0.5, 0.1, 2147483648.0, -9.3e18, 1e-45, 5e-324, 3.4e38, f64::MAX,
-    f64::NAN, f64::INFINITY, f64::NEG_INFINITY,
+    -0.5, 0.49999999999999994, f64::NAN, f64::INFINITY, f64::NEG_INFINITY,
 ];

@@ -62,6 +62,15 @@ impl Lowerer<'_> {
                 let value = self.value(args[0]);
                 self.combine(code, size, temp, value, count);
             }
+            VectorOp::Binary(op @ (BinaryOp::Min | BinaryOp::Max))
+                if lanes.width.ty().is_floating() =>
+            {
+                let (operands, to) = (self.values(args), self.result(temp));
+                let [left, right] = [0, 1].map(|side| self.b.read_late(operands[side]).sized(size));
+                let to = self.b.define(to).sized(size);
+                self.extreme_of_reals(op, lanes, to, left, right)?;
+                self.b.end();
+            }
             VectorOp::Binary(_) | VectorOp::Shift(_) | VectorOp::DotPairs => {
                 let (left, right) = match op {
                     VectorOp::Binary(op) if op.is_commutative() => self.commuted(args[0], args[1]),
@@ -148,7 +157,7 @@ impl Lowerer<'_> {
         }
         match left {
             _ if left == to => {}
-            Arg::Operand(..) => self.b.copy_to(to, left),
+            Arg::Operand(..) if matches!(to, Arg::Operand(..)) => self.b.copy_to(to, left),
             _ => self.b.x86(Movups_xmm_xmmm128, &[to, left]),
         }
         self.b.x86(code, &[&[to], rest].concat());
@@ -261,10 +270,40 @@ impl Lowerer<'_> {
         }
     }
 
+    /// Steps for a minimum or a maximum. Of two zeros the instruction gives the second, so it is
+    /// tried both ways. `to` must be apart from the operands; `right` may be the scratch register.
+    fn extreme_of_reals(
+        &mut self,
+        op: BinaryOp,
+        lanes: Lanes,
+        to: Arg,
+        left: Arg,
+        right: Arg,
+    ) -> Option<()> {
+        let (bytes, other) = (lanes.bytes().max(16), scratch(size_for(lanes.bytes())));
+        let signs = if op == BinaryOp::Min {
+            BinaryOp::Or
+        } else {
+            BinaryOp::And
+        };
+        let [code, signs] =
+            [op, signs].map(|op| table::binary(op, lanes.width)?.code(self.level(), bytes));
+        self.operate(code?, to, left, &[right]);
+        self.operate(code?, other, right, &[left]);
+        self.operate(signs?, to, to, &[other]);
+        Some(())
+    }
+
     /// Combines the upper half with the lower, until one lane is left.
     fn reduce(&mut self, op: BinaryOp, lanes: Lanes, temp: Temp, operand: Temp) -> Option<()> {
         let (from, to) = (self.value(operand), self.result(temp));
-        let (mut from, sum) = (self.b.read(from), self.b.scratch(self.vectors));
+        let (mut from, mut sum) = (self.b.read(from), self.b.scratch(self.vectors));
+        let is_real = lanes.width.ty().is_floating();
+        let mut spare = if is_real {
+            self.b.scratch(self.vectors)
+        } else {
+            sum
+        };
         let to = self.b.define(to);
         let halves = std::iter::successors(Some(lanes.bytes() / 2), |half| Some(half / 2));
         for half in halves.take_while(|&half| half >= lanes.width.bytes().into()) {
@@ -276,17 +315,24 @@ impl Lowerer<'_> {
             };
             let (size, whole) = (size_for(half), from.sized(size_for(2 * half)));
             self.b.x86(code, &[scratch(size), whole, imm(selector)]);
-            let combine = table::binary(op, lanes.width)?.code(self.level(), half.max(16))?;
-            self.operate(combine, sum.sized(size), from.sized(size), &[scratch(size)]);
-            from = sum;
+            let (result, low) = (sum.sized(size), from.sized(size));
+            if is_real {
+                let count = (half / u32::from(lanes.width.bytes())) as u8;
+                self.extreme_of_reals(op, Lanes { count, ..lanes }, result, low, scratch(size))?;
+            } else {
+                let combine = table::binary(op, lanes.width)?.code(self.level(), half.max(16))?;
+                self.operate(combine, result, low, &[scratch(size)]);
+            }
+            (from, sum, spare) = (sum, spare, sum);
         }
         let extract = match (lanes.width, self.level()) {
+            _ if is_real => self.basic(Movups_xmm_xmmm128, 16),
             (Width::I32, Level::Sse) => Movd_rm32_xmm,
             (Width::I32, _) => VEX_Vmovd_rm32_xmm,
             (_, Level::Sse) => Movq_rm64_xmm,
             _ => VEX_Vmovq_rm64_xmm,
         };
-        self.b.x86(extract, &[to, sum.sized(Size::Xmm)]);
+        self.b.x86(extract, &[to, from.sized(Size::Xmm)]);
         self.b.end();
         Some(())
     }

@@ -71,6 +71,10 @@ pub(super) fn binary(op: BinaryOp, width: Width) -> Option<Family> {
         (Min, U16) => Sse(Pminuw_xmm_xmmm128),
         (Min, I32) => Sse(Pminsd_xmm_xmmm128),
         (Min, I64) => Avx512(EVEX_Vpminsq_xmm_k1z_xmm_xmmm128b64),
+        (Min, F32) => Sse(Minps_xmm_xmmm128),
+        (Min, F64) => Sse(Minpd_xmm_xmmm128),
+        (Max, F32) => Sse(Maxps_xmm_xmmm128),
+        (Max, F64) => Sse(Maxpd_xmm_xmmm128),
         (Max, I8) => Sse(Pmaxsb_xmm_xmmm128),
         (Max, U8) => Sse(Pmaxub_xmm_xmmm128),
         (Max, I16) => Sse(Pmaxsw_xmm_xmmm128),
@@ -329,7 +333,9 @@ fn family(level: Level, op: VectorOp, width: Width) -> Option<Family> {
         (VectorOp::Broadcast, _) => broadcast(level, width),
         (VectorOp::Series(_) | VectorOp::Skew, _) => Sse(Movups_xmm_xmmm128),
         (VectorOp::Unary(op), _) => unary(op, width)?,
-        (VectorOp::Binary(op), _) | (VectorOp::Reduce(op), I32 | I64) => binary(op, width)?,
+        (VectorOp::Binary(op), _) | (VectorOp::Reduce(op), I32 | I64 | F32 | F64) => {
+            binary(op, width)?
+        }
         (VectorOp::Shift(op), _) => shift(op, width)?,
         (VectorOp::Mask(cond), _) => compare(level, cond, width)?,
         (VectorOp::Blend, _) => blend(level, width),

@@ -233,12 +233,7 @@ fn carry(
     if let Some(runs) = runs {
         builder.block = runs;
         let index = match (&chain.index, counted) {
-            (Index::Moving(linear), Some(counted)) => {
-                let scaled = builder.binary_with(BinaryOp::Mul, counted.start, linear.scale.into());
-                let terms = builder.sum_of_terms(linear, |term| term);
-                let sum = builder.binary(BinaryOp::Add, scaled, terms);
-                builder.binary_with(BinaryOp::Add, sum, linear.constant.into())
-            }
+            (Index::Moving(linear), Some(counted)) => builder.linear_at(linear, counted.start),
             _ => model.args[1],
         };
         let here = builder.op(Op::Anchor, Type::Proof, &[]);

@@ -6,6 +6,7 @@ mod induction;
 mod jam;
 mod peel;
 mod rangecheck;
+mod recurrence;
 mod unroll;
 mod unswitch;
 
@@ -15,11 +16,12 @@ pub use induction::INDUCTION;
 pub use jam::JAM;
 pub use peel::PEEL;
 pub use rangecheck::RANGECHECK;
+pub use recurrence::RECURRENCE;
 pub use unroll::UNROLL;
 pub use unswitch::UNSWITCH;
 
 use crate::analysis::{CountedLoop, Linear, LoopId, Nest};
-use crate::build::{Builder, Condition};
+use crate::build::{Builder, Condition, Range};
 use crate::ir::{BinaryOp, Block, Cond, Graph, Op, Position, Reason, Temp, Type, Var};
 use crate::vm::Vm;
 
@@ -88,18 +90,27 @@ impl Builder<'_, '_> {
             })
     }
 
+    /// A linear function without a stride, at a value of the counter.
+    pub(super) fn linear_at(&mut self, linear: &Linear, counter: Temp) -> Temp {
+        let scaled = self.binary_with(BinaryOp::Mul, counter, linear.scale.into());
+        let terms = self.sum_of_terms(linear, |term| term);
+        let sum = self.binary(BinaryOp::Add, scaled, terms);
+        self.binary_with(BinaryOp::Add, sum, linear.constant.into())
+    }
+
     /// The bound for [`more_trips`], for a loop with a constant step.
     pub(super) fn bound_for_trips(&mut self, counted: &CountedLoop, trips: i64) -> Temp {
         let step = self
             .graph
             .constant_bits(counted.step)
             .expect("the step is constant");
+        let distance = counted.slack() - (trips - 1) * step + step.signum();
+        let Range { min, max } = self.range(counted.limit);
+        if Range::new(min + distance, max + distance).is_within(Range::of_type(Type::Int)) {
+            return self.binary_with(BinaryOp::Add, counted.limit, distance);
+        }
         let limit = self.convert(counted.limit, Type::Long);
-        let bound = self.binary_with(
-            BinaryOp::Add,
-            limit,
-            counted.slack() - (trips - 1) * step + step.signum(),
-        );
+        let bound = self.binary_with(BinaryOp::Add, limit, distance);
         let bound = match counted.rises() {
             true => self.binary_with(BinaryOp::Max, bound, i32::MIN.into()),
             false => self.binary_with(BinaryOp::Min, bound, i32::MAX.into()),

@@ -23,7 +23,7 @@ pub const UNROLL: Action = Action::new(
         64,
         10_000,
     ),
-    ActionOption::number("factor", "The most copies of a body", 4, 64),
+    ActionOption::number("factor", "The most copies of a body", 8, 64),
 ]);
 
 fn run(session: &mut Session) -> bool {
@@ -37,10 +37,13 @@ fn run(session: &mut Session) -> bool {
             .constant_bits(counted.step)
             .filter(|step| step.abs() < 1 << 16)?;
         let room = budget / clonable_size(graph, &nest, id)? as i64;
-        let factor = session
-            .option("factor")
-            .min(room)
-            .min(counted.trips(graph) as i64 / 2);
+        // More copies leave more trips to the old loop, and make branches harder to predict.
+        let trips = counted.trips(graph) as i64;
+        let is_straight = nest.loops.blocks(id).len() <= 2;
+        let useful = (trips / 2)
+            .min(4)
+            .max(if is_straight { trips / 16 } else { 0 });
+        let factor = session.option("factor").min(room).min(useful);
         let is_light = nest.work(graph, id).all(|temp| !graph[temp].op.may_throw());
         (factor >= 2 && is_light).then(|| (counted, 1 << factor.ilog2()))
     };

@@ -8,6 +8,7 @@ use super::carried::{Carried, Term};
 use super::masks::{Mask, When};
 use super::skeleton::Emitter;
 use super::{NO_INSTRUCTION, Refusable};
+use crate::arith::real_bits;
 use crate::build::{Condition, Range};
 use crate::ir::{BinaryOp, Lanes, Op, Series, Temp, Type, UnaryOp, Var, VectorOp, Width};
 
@@ -33,7 +34,10 @@ impl Partial {
 
 /// What changes nothing.
 fn identity(op: BinaryOp, lanes: Lanes) -> i64 {
+    let ty = lanes.width.ty();
     match op {
+        BinaryOp::Min if ty.is_floating() => real_bits(ty, f64::INFINITY),
+        BinaryOp::Max if ty.is_floating() => real_bits(ty, f64::NEG_INFINITY),
         BinaryOp::And => -1,
         BinaryOp::Min => Range::of_width(lanes.width).max,
         BinaryOp::Max => Range::of_width(lanes.width).min,
@@ -165,6 +169,7 @@ impl Emitter<'_, '_, '_> {
             let vector = this.vector(temp)?;
             this.blend(mask, own, vector, nothing)
         };
+        self.leave_at_nan(term.value, mask)?;
         let is_product = inst.op == Op::Binary(BinaryOp::Mul) && own.width == Width::I16;
         let sum = match own.width {
             Width::I8 if self.fits(term.value, Width::U8) => {

@@ -1,7 +1,7 @@
 //! The values that one trip hands to the next, other than the counter.
 //!
-//! Each must stay as it is, or be a reduction of integers: `next = factor * own op terms`, where
-//! the terms do not depend on it. Floating-point sums are never reordered.
+//! Each must stay as it is, or be a reduction: `next = factor * own op terms`, where the terms do
+//! not depend on it. Floating point has only minima and maxima, since its sums depend on the order.
 
 use rustc_hash::FxHashMap;
 
@@ -145,9 +145,7 @@ impl Collector<'_, '_> {
         if value == self.carried.own {
             return Ok(factor);
         }
-        if !graph[self.carried.own].ty.is_integer() && !self.depends(value)
-            || self.steps > MOST_STEPS
-        {
+        if self.steps > MOST_STEPS {
             return Err(CARRIED);
         }
         if !self.depends(value) {
@@ -171,7 +169,9 @@ impl Collector<'_, '_> {
                 ];
                 return self.collect_ways(&arms, factor);
             }
-            (Op::Binary(op), args) if graph[value].ty.is_integer() => (op, args),
+            (Op::Binary(op), args) if graph[value].ty.is_integer() || matches!(op, Min | Max) => {
+                (op, args)
+            }
             _ => return Err(CARRIED),
         };
         let kind = if matches!(op, Sub | Mul | Shl) {

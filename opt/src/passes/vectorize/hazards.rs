@@ -13,6 +13,10 @@ use crate::ir::{Access, BinaryOp, Cond, Op, Temp, Type, VectorOp, Width};
 const MOST_CHECKS: usize = 16;
 const DEPENDS: &str = "a trip depends on one just before it";
 
+fn apart([a, b]: [Temp; 2]) -> Condition {
+    Condition::compare(a.min(b), Cond::Ne, a.max(b))
+}
+
 impl Emitter<'_, '_, '_> {
     pub fn require_at_entry(&mut self, condition: Condition) {
         let verdict = self.in_setup(|this| this.builder.decide(condition));
@@ -31,18 +35,53 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn stores_like(&self, access: Access) -> Vec<Temp> {
-        let (graph, plan) = (&*self.builder.graph, self.plan);
-        let all = plan.kinds.accesses(graph, &plan.region);
-        let stores =
-            all.filter(|&(temp, own)| own.alias == access.alias && graph[temp].ty == Type::Void);
-        stores.map(|store| store.0).collect()
+        let stores = self.plan.stores(self.builder.graph);
+        let alike = stores.filter(|store| store.1.alias == access.alias);
+        alike.map(|store| store.0).collect()
+    }
+
+    /// Each load that differs from lane to lane, with each store that it might meet.
+    fn loads_with_stores(&self) -> impl Iterator<Item = [Temp; 2]> {
+        let graph = &*self.builder.graph;
+        let loads = self
+            .plan
+            .accesses(graph)
+            .filter(|&(temp, _)| graph[temp].ty != Type::Void);
+        loads.flat_map(|(load, access)| {
+            let stores = self.stores_like(access).into_iter();
+            stores.map(move |store| [load, store])
+        })
+    }
+
+    /// Whether stores may wait for the loads of later vectors. Where an array is known to feed
+    /// itself, that would leave too many distances to the scalar loop.
+    pub fn may_store_late(&self) -> bool {
+        let index = |access: Temp| self.builder.graph[access].args[1];
+        self.loads_with_stores()
+            .all(|[load, store]| self.base(load) != self.base(store) || index(load) == index(store))
+    }
+
+    /// What must hold for a plain loop of single steps to read nothing that it writes.
+    pub fn independence(&self) -> Option<Vec<Condition>> {
+        let region = &self.plan.region;
+        (region.step.abs() == 1 && !region.has_detours && region.inner.is_none()).then_some(())?;
+        let pairs = self
+            .loads_with_stores()
+            .map(|pair| pair.map(|access| self.base(access)));
+        let mut conditions = Vec::new();
+        for [a, b] in pairs {
+            (a != b && self.is_invariant(a) && self.is_invariant(b)).then_some(())?;
+            let differ = apart([a, b]);
+            if !conditions.contains(&differ) && !self.requirements.contains(&differ) {
+                conditions.push(differ);
+            }
+        }
+        Some(conditions)
     }
 
     /// Checks the pairs of accesses whose arrays are known before the loop.
     pub fn check_overlaps(&mut self) -> Refusable<()> {
-        let accesses: Vec<_> = (self.plan.kinds)
-            .accesses(self.builder.graph, &self.plan.region)
-            .collect();
+        let accesses: Vec<_> = self.plan.accesses(self.builder.graph).collect();
         for (place, &(later, access)) in accesses.iter().enumerate() {
             for &(earlier, other) in accesses[..place]
                 .iter()
@@ -80,12 +119,21 @@ impl Emitter<'_, '_, '_> {
 
     fn check_pair(&mut self, pair: [Temp; 2], is_alike: bool) -> Refusable<()> {
         let bases = pair.map(|access| self.base(access));
+        let graph = &*self.builder.graph;
+        let repeats =
+            |&access: &Temp| graph[access].ty == Type::Void && self.is_in_inner_loop(access);
+        if pair.iter().any(repeats) {
+            return match is_alike && graph[pair[0]].args[1] == graph[pair[1]].args[1] {
+                true => Ok(()),
+                false => self.require_apart(bases),
+            };
+        }
         let indices = self.index_of(pair[0]).zip(self.index_of(pair[1]));
         let Some((first, second)) = indices.filter(|(a, b)| a.scale == b.scale && is_alike) else {
             return self.require_apart(bases);
         };
         let slope = i64::from(first.scale) * self.plan.region.step;
-        let (nearest, span) = (slope.abs(), slope.abs() * (self.count() - 2));
+        let (nearest, span) = (slope.abs(), slope.abs() * (self.batch * self.count() - 2));
         let constant = i64::from(second.constant.wrapping_sub(first.constant));
         if first.terms == second.terms {
             let gap = constant * slope.signum();
@@ -117,7 +165,7 @@ impl Emitter<'_, '_, '_> {
     }
 
     fn require_apart(&mut self, [a, b]: [Temp; 2]) -> Refusable<()> {
-        self.require_at_entry(Condition::compare(a.min(b), Cond::Ne, a.max(b)));
+        self.require_at_entry(apart([a, b]));
         (a != b).then_some(()).ok_or(DEPENDS)
     }
 
@@ -144,6 +192,7 @@ impl Emitter<'_, '_, '_> {
             if !self.is_invariant(other) {
                 return Err("it stores to an array that is not known before it");
             } else if self.is_checked_by_lane(load, store) {
+                (!self.trip.has_stored).then_some(()).ok_or(DEPENDS)?;
                 self.trip.watched.push((load, store));
             } else if !self.is_invariant(base) {
                 self.bail_unless(Condition::compare(self.scalar(base), Cond::Ne, other))?;
@@ -152,7 +201,7 @@ impl Emitter<'_, '_, '_> {
             }
         }
         if is_uniform {
-            return (!self.trip.has_stored).then_some(()).ok_or(DEPENDS);
+            return Ok(());
         }
         if self
             .trip
@@ -198,8 +247,7 @@ impl Emitter<'_, '_, '_> {
                     self.op(VectorOp::Broadcast, lanes, &[watched])?,
                 ];
                 let meeting = self.compare(Cond::Eq, lanes, operands)?;
-                let meeting = self.both(store.mask, Some(meeting))?.unwrap_or(meeting);
-                self.leave(meeting)?;
+                self.leave(meeting, store.mask)?;
             }
         }
         Ok(())

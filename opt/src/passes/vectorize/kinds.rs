@@ -5,7 +5,7 @@ use rustc_hash::FxHashMap;
 use super::carried::Carried;
 use super::region::Region;
 use crate::analysis::Nest;
-use crate::ir::{Access, BinaryOp, Graph, Inst, Op, Temp, Type};
+use crate::ir::{BinaryOp, Graph, Inst, Op, Temp, Type};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub(super) enum Kind {
@@ -86,13 +86,5 @@ impl Kinds {
             _ => return None,
         };
         (slope != 0 && (-STEEPEST..STEEPEST).contains(&slope)).then_some(slope)
-    }
-
-    /// The loads and stores that differ from lane to lane.
-    pub fn accesses(&self, graph: &Graph, region: &Region) -> impl Iterator<Item = (Temp, Access)> {
-        let varying = region
-            .insts(graph)
-            .filter(|&(_, temp)| !self.is_uniform(temp));
-        varying.filter_map(|(_, temp)| Some((temp, graph[temp].op.access()?)))
     }
 }

@@ -186,8 +186,21 @@ impl Emitter<'_, '_, '_> {
         Ok(())
     }
 
-    /// Emits the stores that are waiting. No lane may be leaving.
+    /// Emits the stores that earlier vectors of trips have left waiting.
+    pub fn flush_earlier_stores(&mut self) -> Refusable<()> {
+        let position = self.builder.position;
+        for earlier in std::mem::take(&mut self.unstored) {
+            let current = std::mem::replace(&mut self.trip, earlier);
+            self.flush_stores()?;
+            self.trip = current;
+        }
+        self.builder.position = position;
+        Ok(())
+    }
+
+    /// Emits all the stores that are waiting. No lane may be leaving.
     pub fn flush_stores(&mut self) -> Refusable<()> {
+        self.flush_earlier_stores()?;
         for store in std::mem::take(&mut self.trip.stores) {
             self.trip.has_stored = true;
             self.builder.position = self.builder.graph[store.temp].position;

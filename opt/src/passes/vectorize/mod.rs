@@ -11,11 +11,14 @@
 
 mod accumulate;
 mod carried;
+mod direction;
 mod hazards;
+mod inner;
 mod kinds;
 mod masks;
 mod memory;
 mod region;
+mod rest;
 mod skeleton;
 mod trip;
 mod values;
@@ -26,7 +29,7 @@ use self::region::Region;
 use self::skeleton::{Emitter, Format};
 use crate::analysis::{CountedLoop, Nest, Versions, homes};
 use crate::build::Builder;
-use crate::ir::{Form, Graph, Op, Type, Width};
+use crate::ir::{Access, Form, Graph, Op, Temp, Type, Width};
 use crate::vm::Vectors;
 use crate::{Action, ActionOption, Needs, Session, decide};
 
@@ -69,8 +72,15 @@ struct Settings {
     vectors: Vectors,
     unroll: i64,
     fewest_trips: f32,
-    /// Under stress, the number of trips to plan for, whatever the profile and the costs say.
-    assumed_trips: Option<f32>,
+    stress: Option<Stress>,
+}
+
+/// What a seed picks, whatever the profile and the costs say.
+#[derive(Clone, Copy)]
+struct Stress {
+    trips: f32,
+    /// With few lanes, even short arrays reach the code for long ones.
+    most_lanes: u32,
 }
 
 fn run(session: &mut Session) -> bool {
@@ -84,7 +94,10 @@ fn run(session: &mut Session) -> bool {
         vectors,
         unroll: session.option("unroll"),
         fewest_trips: session.option("trips") as f32,
-        assumed_trips: (session.random.as_mut()).map(|random| (4 << random.u32(..10)) as f32),
+        stress: session.random.as_mut().map(|random| Stress {
+            trips: (4 << random.u32(..10)) as f32,
+            most_lanes: if random.bool() { 4 } else { u32::MAX },
+        }),
     };
     let loops = (0..nest.loops.all.len()).filter_map(|id| nest.counted(session.graph, id));
     let mut loops: Vec<_> = loops.collect();
@@ -143,6 +156,18 @@ impl Plan {
             kinds,
         })
     }
+
+    /// The loads and stores that differ from lane to lane.
+    fn accesses(&self, graph: &Graph) -> impl Iterator<Item = (Temp, Access)> {
+        let all = self.region.insts(graph);
+        let varying = all.filter(|&(_, temp)| !self.kinds.is_uniform(temp));
+        varying.filter_map(|(_, temp)| Some((temp, graph[temp].op.access()?)))
+    }
+
+    fn stores(&self, graph: &Graph) -> impl Iterator<Item = (Temp, Access)> {
+        self.accesses(graph)
+            .filter(|&(temp, _)| graph[temp].ty == Type::Void)
+    }
 }
 
 /// Tries ever wider lanes, since narrower ones do more at once.
@@ -154,24 +179,20 @@ fn vectorize(
     settings: Settings,
 ) -> Refusable<Format> {
     let plan = Plan::new(builder.graph, nest, counted, skips_rare)?;
-    // A load waits for a vector that was just stored, which a short loop does not make up for.
-    let stores = plan
-        .kinds
-        .accesses(builder.graph, &plan.region)
-        .any(|(temp, _)| builder.graph[temp].ty == Type::Void);
-    let fewest = settings.fewest_trips
-        * if stores && plan.region.inner.is_none() {
-            2.0
-        } else {
-            1.0
-        };
-    if plan.region.run < fewest && settings.assumed_trips.is_none() {
+    let expected = (counted.trips(builder.graph) - 1.0).min(plan.region.stay);
+    // A load waits for a vector that was just stored under a mask, which a short loop does not
+    // make up for.
+    let is_masked = |(store, _): (Temp, _)| {
+        let is_conditional = nest.homes[store].is_none_or(|home| !plan.region.is_on_spine(home));
+        plan.region.inner.is_none() && (is_conditional || expected.round() % 8.0 != 0.0)
+    };
+    let stalls = plan.stores(builder.graph).any(is_masked);
+    let fewest = settings.fewest_trips * if stalls { 2.0 } else { 1.0 };
+    if plan.region.run < fewest && settings.stress.is_none() {
         return Err("it makes too few trips in a row");
     }
-    let trips = settings
-        .assumed_trips
-        .unwrap_or(counted.trips(builder.graph) - 1.0);
-    let accesses = plan.kinds.accesses(builder.graph, &plan.region);
+    let trips = settings.stress.map_or(expected, |stress| stress.trips);
+    let accesses = plan.accesses(builder.graph);
     let narrowest = accesses.map(|(_, access)| access.width.bytes()).max();
     let narrowest = narrowest.ok_or("it walks through no array")?;
     let choices = [
@@ -186,6 +207,9 @@ fn vectorize(
             true => (1.8 * trips) as u32,
             false => (1.1 * trips) as u32,
         };
+        let needed = settings
+            .stress
+            .map_or(needed, |stress| needed.min(stress.most_lanes));
         let least = 16 / u32::from(widest.min(4));
         let count =
             (1 << needed.max(least).ilog2()).min(settings.vectors.bytes / u32::from(widest));

@@ -6,7 +6,7 @@
 //!         several vectors at a time, for a chunk of trips     (long loops)
 //!         if more chunks are left: total up, poll, go to top
 //!         one vector at a time
-//!         a partial vector for the rest                       (with bit masks)
+//!         the rest: a vector that repeats trips, or a partial one
 //! finish: total up, and go to the scalar loop. Bailing out comes here too.
 //! ```
 //!
@@ -14,19 +14,18 @@
 
 use super::accumulate::Partial;
 use super::kinds::Kind;
+use super::rest::ALIGNED_VECTORS;
 use super::trip::Trip;
 use super::{NO_INSTRUCTION, Plan, Refusable, Settings};
 use crate::analysis::{CountedLoop, Nest};
 use crate::build::{Builder, Condition};
-use crate::ir::{BinaryOp, Block, Cond, Lanes, Op, Temp, Type, Var, VectorOp, Width};
+use crate::ir::{BinaryOp, Block, Lanes, Op, Temp, Type, Var, Width};
 use crate::passes::loops::more_trips;
 
 /// About how many instructions run between two polls.
 const CHUNK_COST: f32 = (1 << 20) as f32;
 /// How many scalar instructions run in the time of one on vectors.
 const VECTOR_COST: f32 = 1.6;
-/// Aligning pays for loops of at least this many vectors.
-const ALIGNED_VECTORS: f32 = 24.0;
 
 #[derive(Clone, Copy)]
 pub(super) struct Format {
@@ -60,6 +59,10 @@ pub(super) struct Emitter<'e, 'b, 'a> {
     /// The cost of the vector operations so far.
     pub cost: f32,
     pub trip: Trip,
+    /// How many vectors of trips may load before the first of them stores.
+    pub batch: i64,
+    /// The vectors of trips whose stores are waiting.
+    pub unstored: Vec<Trip>,
 }
 
 impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
@@ -80,7 +83,7 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
         let graph = &*builder.graph;
         let goes_back =
             |(temp, _): (Temp, _)| plan.kinds.of(graph[temp].args[1]) == Kind::Linear(-1);
-        let is_mirrored = plan.kinds.accesses(graph, &plan.region).all(goes_back)
+        let is_mirrored = plan.accesses(graph).all(goes_back)
             && plan
                 .carried
                 .iter()
@@ -99,6 +102,8 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
             partials: Vec::new(),
             bails: Vec::new(),
             cost: 0.0,
+            batch: 1,
+            unstored: Vec::new(),
         };
         let ends = emitter.build(top)?;
         emitter.attach(top, &ends);
@@ -138,17 +143,15 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
         result
     }
 
-    /// Whether the trips that do not fill a vector can run under a mask.
-    fn can_mask_rest(&self) -> bool {
-        let (graph, plan) = (&*self.builder.graph, self.plan);
-        let is_dense = |(temp, _): (Temp, _)| match plan.kinds.of(graph[temp].args[1]) {
-            Kind::Linear(slope) => slope == 1 || self.is_mirrored,
-            _ => true,
+    /// How many vectors the main loop takes at a time.
+    fn unrolling(&self, vectors: f32) -> i64 {
+        let room = match self.plan.region.inner {
+            Some(_) => 1,
+            None => (100.0 / self.plan.region.cost) as i64,
         };
-        self.settings.vectors.has_bit_masks
-            && plan.region.step.abs() == 1
-            && plan.carried.iter().all(|carried| carried.factor == 1)
-            && plan.kinds.accesses(graph, &plan.region).all(is_dense)
+        1 << (self.settings.unroll.min(vectors as i64 / 2).min(room))
+            .max(1)
+            .ilog2()
     }
 
     /// Returns the open blocks that lead to the scalar loop.
@@ -164,31 +167,31 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
         let fewest = if masks_rest { 3 } else { self.count() };
         let mut ends = vec![self.while_left(fewest, 0.95).1];
         self.setup = self.builder.block;
+        let vectors = self.format.trips / self.count() as f32;
+        let unroll = self.unrolling(vectors);
+        self.batch = unroll.min(self.largest_batch());
         self.check_overlaps()?;
         let first = self.builder.graph.new_block();
         self.builder.tree.add(first, Some(self.setup));
         self.builder.block = first;
         self.start_partials()?;
 
-        let vectors = self.format.trips / self.count() as f32;
-        let unroll = (self.settings.unroll.min(vectors as i64 / 2))
-            .min((100.0 / self.plan.region.cost) as i64);
-        let unroll = if self.plan.region.inner.is_none() {
-            1 << unroll.max(1).ilog2()
-        } else {
-            1
-        };
+        let mut short = Vec::new();
+        if unroll > 1 {
+            let is_long = vectors / (vectors + unroll as f32);
+            short.push(self.while_left(unroll * self.count(), is_long).1);
+        }
         if masks_rest && vectors >= ALIGNED_VECTORS {
             self.align()?;
         }
         self.run_chunk(top, unroll, vectors)?;
         if unroll > 1 {
+            short.push(self.builder.block);
+            self.builder.join(&short);
             let bound = self.builder.bound_for_trips(counted, self.count());
             self.run_loop(bound, 1, 0.6)?;
         }
-        if masks_rest {
-            self.run_rest()?;
-        }
+        self.run_rest()?;
         self.bails.push(self.builder.block);
         self.builder.join(&std::mem::take(&mut self.bails));
         self.total_up()?;
@@ -203,7 +206,7 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
     }
 
     /// Goes on if so many trips are left. Returns the counter, and the open block for if not.
-    fn while_left(&mut self, trips: i64, probability: f32) -> (Temp, Block) {
+    pub fn while_left(&mut self, trips: i64, probability: f32) -> (Temp, Block) {
         let bound = self.builder.bound_for_trips(self.counted(), trips);
         let counter = self.builder.load_var(self.counted().var);
         (
@@ -218,7 +221,7 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
         let inner_trips = region
             .inner
             .map_or(1.0, |inner| inner.trips(self.builder.graph));
-        let chunk = match self.settings.assumed_trips {
+        let chunk = match self.settings.stress {
             Some(_) => 2 * unroll,
             None => ((CHUNK_COST / (region.cost * inner_trips)) as i64).max(unroll),
         };
@@ -235,7 +238,15 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
         };
         let end = self.builder.binary(nearer, far, end);
         let end = self.builder.convert(end, Type::Int);
-        let counter = self.run_loop(end, unroll, vectors / (vectors + unroll as f32))?;
+        let stays = vectors / (vectors + unroll as f32);
+        match self
+            .rivals()
+            .filter(|_| self.batch == unroll && unroll > 1 && vectors >= ALIGNED_VECTORS)
+        {
+            Some(rivals) => self.run_either_way(rivals, end, stays)?,
+            None => self.run_loop(end, unroll, stays)?,
+        }
+        let counter = self.builder.load_var(counted.var);
 
         let done = self
             .builder
@@ -251,28 +262,32 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
         Ok(())
     }
 
-    /// Runs so many vectors at a time up to a bound, and returns the counter after that.
-    fn run_loop(&mut self, bound: Temp, vectors: i64, stays: f32) -> Refusable<Temp> {
+    /// Runs so many vectors at a time up to a bound.
+    fn run_loop(&mut self, bound: Temp, vectors: i64, stays: f32) -> Refusable<()> {
         let (counted, head) = (self.counted(), self.builder.start_loop());
         let counter = self.builder.load_var(counted.var);
         let done = self
             .builder
             .fork(more_trips(counted, counter, bound), stays.max(0.5));
+        self.run_vectors(counter, vectors)?;
+        self.builder.jump_to(head);
+        self.builder.block = done;
+        Ok(())
+    }
+
+    /// Runs so many whole vectors from `counter` on.
+    pub fn run_vectors(&mut self, counter: Temp, vectors: i64) -> Refusable<()> {
+        let scalar_cost = self.plan.region.cost * (vectors * self.count()) as f32;
+        let before = self.cost;
         for vector in 0..vectors {
-            let before = self.cost;
             self.run_trip(Trip::new(counter, vector * self.count()))?;
-            let scalar_cost = self.plan.region.cost * self.count() as f32;
-            if VECTOR_COST * (self.cost - before) > scalar_cost
-                && self.settings.assumed_trips.is_none()
-            {
-                return Err("it would not be faster");
-            }
         }
         let trips = self.builder.graph.int((vectors * self.count()) as i32);
         self.advance(counter, trips)?;
-        self.builder.jump_to(head);
-        self.builder.block = done;
-        Ok(counter)
+        let pays = VECTOR_COST * (self.cost - before) <= scalar_cost;
+        (pays || self.settings.stress.is_some())
+            .then_some(())
+            .ok_or("it would not be faster")
     }
 
     /// Brings the vars up to date, so many trips after `counter`. Returns the counter there.
@@ -286,78 +301,12 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
         Ok(next)
     }
 
-    fn advance(&mut self, counter: Temp, trips: Temp) -> Refusable<()> {
+    /// Completes the vectors of trips since `counter`.
+    pub fn advance(&mut self, counter: Temp, trips: Temp) -> Refusable<()> {
+        self.flush_earlier_stores()?;
         self.commit(counter, trips)?;
         self.partials.iter_mut().for_each(Partial::forget_pending);
         Ok(())
-    }
-
-    /// Makes fewer trips than there are lanes, and at least one. Goes on together with `skipped`.
-    fn run_partly(&mut self, counter: Temp, trips: Temp, skipped: &[Block]) -> Refusable<()> {
-        let active = self.first_lanes(trips);
-        self.run_trip(Trip::partial(counter, trips, active))?;
-        self.advance(counter, trips)?;
-        self.builder
-            .join(&[skipped, &[self.builder.block]].concat());
-        Ok(())
-    }
-
-    fn run_rest(&mut self) -> Refusable<()> {
-        let counted = self.counted();
-        let fills = (self.format.trips.round() as i64) % self.count() == 0;
-        let (counter, skipped) = self.while_left(1, if fills { 0.3 } else { 0.7 });
-        let last = self
-            .builder
-            .binary_with(BinaryOp::Add, counted.limit, counted.slack());
-        let span = self.builder.binary(BinaryOp::Sub, last, counter);
-        let span = self
-            .builder
-            .binary_with(BinaryOp::Mul, span, self.plan.region.step);
-        let trips = self.builder.binary_with(BinaryOp::Add, span, 1);
-        self.run_partly(counter, trips, &[skipped])
-    }
-
-    /// A vector that spans two cache lines costs twice as much, so one access is aligned: a store
-    /// if there is one.
-    fn align(&mut self) -> Refusable<()> {
-        let (graph, plan, id) = (&*self.builder.graph, self.plan, self.counted().id);
-        let usable = plan
-            .kinds
-            .accesses(graph, &plan.region)
-            .filter_map(|(temp, access)| {
-                let index = self
-                    .nest
-                    .linear(graph, self.counted(), graph[temp].args[1])?;
-                let is_plain =
-                    plan.kinds.of(graph[temp].args[1]) == Kind::Linear(1) && index.stride.is_none();
-                (is_plain && self.nest.is_invariant(graph[temp].args[0], id)).then_some((
-                    graph[temp],
-                    access,
-                    index,
-                ))
-            });
-        let best =
-            usable.max_by_key(|(inst, access, _)| (access.width.bytes(), inst.ty == Type::Void));
-        let Some((inst, access, index)) = best else {
-            return Ok(());
-        };
-        let (counter, short) = self.while_left(ALIGNED_VECTORS as i64 / 4 * self.count(), 0.9);
-        let skew = Op::Vector(VectorOp::Skew, self.lanes(Type::Int)?);
-        let builder = &mut *self.builder;
-        let base = builder.op(skew, Type::Int, &inst.args[..1]);
-        let start = builder.binary_with(BinaryOp::Add, base, access.offset.into());
-        let start = builder.binary_with(BinaryOp::Ushr, start, access.width.bytes().ilog2().into());
-        let offset = builder.sum_of_terms(&index, |term| term);
-        let scaled = builder.binary_with(BinaryOp::Mul, counter, index.scale.into());
-        let constant = builder.graph.int(index.constant);
-        let trips = [start, offset, scaled, constant].into_iter();
-        let trips = trips.fold(builder.graph.int(0), |rest, part| {
-            builder.binary(BinaryOp::Sub, rest, part)
-        });
-        let trips = builder.binary_with(BinaryOp::And, trips, self.format.count as i64 - 1);
-        let is_needed = builder.compare_with(trips, Cond::Ne, 0);
-        let aligned = self.builder.fork(is_needed, 0.8);
-        self.run_partly(counter, trips, &[short, aligned])
     }
 
     /// Puts the vector code in front of the loop.

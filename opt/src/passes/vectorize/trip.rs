@@ -10,9 +10,8 @@ use super::kinds::Kind;
 use super::masks::{Mask, When};
 use super::memory::Store;
 use super::skeleton::Emitter;
-use crate::analysis::CountedLoop;
 use crate::build::{Condition, Range};
-use crate::ir::{BinaryOp, Block, Cond, Inst, Op, Temp, Test, Type, UnaryOp, Var};
+use crate::ir::{BinaryOp, Block, Cond, Inst, Op, Temp, Test, Type, UnaryOp};
 
 const BAILS: f32 = 0.01;
 pub(super) const TOO_EARLY: &str = "a partial result is needed before its terms";
@@ -33,7 +32,7 @@ pub(super) struct Trip {
     /// For a partial vector, its number of trips and their lanes.
     pub active: Option<(Temp, Mask)>,
     /// Uniform values, and linear ones as they are at `counter`.
-    scalars: FxHashMap<Temp, Temp>,
+    pub scalars: FxHashMap<Temp, Temp>,
     pub vectors: FxHashMap<Temp, Temp>,
     pub masks: FxHashMap<When, Option<Mask>>,
     pub ranges: FxHashMap<Temp, Range>,
@@ -105,12 +104,16 @@ impl<'a> Emitter<'_, '_, 'a> {
         let sums = self.contributions()?;
         self.check_stores()?;
         self.test_leaving(true)?;
-        self.flush_stores()?;
-        self.builder.position = at_test;
-        self.accumulate(sums)
+        self.accumulate(sums)?;
+        let next = Trip::new(self.trip.counter, 0);
+        self.unstored.push(std::mem::replace(&mut self.trip, next));
+        if self.unstored.len() as i64 == self.batch {
+            self.flush_earlier_stores()?;
+        }
+        Ok(())
     }
 
-    fn visit(&mut self, block: Block) -> Refusable<()> {
+    pub fn visit(&mut self, block: Block) -> Refusable<()> {
         for index in 0..self.builder.graph[block].body.len() {
             let temp = self.builder.graph[block].body[index];
             let inst = self.builder.graph[temp];
@@ -248,8 +251,7 @@ impl<'a> Emitter<'_, '_, 'a> {
             self.mask(When::Block(block))?,
             self.mask(When::Holds(condition.negated()))?,
         );
-        let lanes = self.both(passing, failing)?;
-        self.leave(lanes.expect("a condition has a mask"))
+        self.leave(failing.expect("a condition has a mask"), passing)
     }
 
     pub fn scalar_condition(&self, condition: Condition) -> Condition {
@@ -288,8 +290,9 @@ impl<'a> Emitter<'_, '_, 'a> {
         self.bail_unless(holds).map(|()| true)
     }
 
-    /// Notes that these lanes cannot go on.
-    pub fn leave(&mut self, lanes: Mask) -> Refusable<()> {
+    /// Notes that the lanes of both masks cannot go on.
+    pub fn leave(&mut self, lanes: Mask, among: Option<Mask>) -> Refusable<()> {
+        let lanes = self.both(among, Some(lanes))?.unwrap_or(lanes);
         self.trip.leaving = Some(match self.trip.leaving {
             Some(others) => self.combine_masks(BinaryOp::Or, others, lanes)?,
             None => lanes,
@@ -323,8 +326,9 @@ impl<'a> Emitter<'_, '_, 'a> {
 
     fn bail(&mut self, unless: Condition, skipped: Option<(Temp, i64)>) -> Refusable<()> {
         if self.trip.has_stored {
-            return Err("it may leave after a store that it reads again");
+            return Err("it may leave after a store that cannot wait");
         }
+        self.flush_earlier_stores()?;
         self.cost += 1.0;
         let failed = self.builder.fork(unless, 1.0 - BAILS);
         let here = std::mem::replace(&mut self.builder.block, failed);
@@ -344,75 +348,6 @@ impl<'a> Emitter<'_, '_, 'a> {
         }
         self.bails
             .push(std::mem::replace(&mut self.builder.block, here));
-        Ok(())
-    }
-
-    /// Runs the inner loop for all lanes together. Its counter is a scalar.
-    fn run_inner(&mut self, inner: &CountedLoop, blocks: &[Block]) -> Refusable<()> {
-        let (graph, region) = (&*self.builder.graph, &self.plan.region);
-        let mut phis = Vec::new();
-        for phi in &graph[inner.header].phis {
-            let mut arms = region.arms(graph, self.nest, inner.header, phi);
-            arms.sort_by_key(|arm| arm.0 != inner.preheader);
-            let own = self.nest.versions.value(graph, phi.dest);
-            phis.extend(own.map(|own| (own, arms[0].1, arms[1].1)));
-        }
-        if !self.plan.kinds.is_uniform(inner.counter) || !self.trip.stores.is_empty() {
-            return Err("not every trip runs its inner loop alike");
-        }
-        self.test_leaving(false)?;
-        let mut vars = Vec::new();
-        for &(own, start, _) in &phis {
-            let var = (self.builder.graph).new_var(if own == inner.counter {
-                Type::Int
-            } else {
-                Type::Vector
-            });
-            self.hand_on(var, start)?;
-            vars.push(var);
-        }
-        let head = self.builder.start_loop();
-        for (&(own, ..), &var) in phis.iter().zip(&vars) {
-            let value = self.builder.load_var(var);
-            match own == inner.counter {
-                true => self.trip.scalars.insert(own, value),
-                false => self.trip.vectors.insert(own, value),
-            };
-        }
-        self.visit(inner.header)?;
-        self.test_leaving(false)?;
-        let graph = &*self.builder.graph;
-        let (exit, first) = (
-            graph[graph[inner.header].exit],
-            graph[inner.header].succs[0].to,
-        );
-        let Op::Branch(test) = exit.op else {
-            unreachable!("a counted loop's test ends in a branch");
-        };
-        let stays = 1.0 - 1.0 / inner.trips(graph);
-        let goes_on = self.scalar_condition(Condition::new(test, exit.args, first == inner.body));
-        let (done, at_exit) = (self.builder.fork(goes_on, stays), self.trip.clone());
-        blocks[1..]
-            .iter()
-            .try_for_each(|&block| self.visit(block))?;
-        for (&(.., next), &var) in phis.iter().zip(&vars) {
-            self.hand_on(var, next)?;
-        }
-        self.test_leaving(false)?;
-        if !self.trip.stores.is_empty() || self.trip.has_stored {
-            return Err("its inner loop stores");
-        }
-        self.builder.jump_to(head);
-        (self.builder.block, self.trip) = (done, at_exit);
-        Ok(())
-    }
-
-    fn hand_on(&mut self, var: Var, temp: Temp) -> Refusable<()> {
-        let value = match self.builder.graph[var].ty {
-            Type::Vector => self.vector(temp)?,
-            _ => self.scalar(temp),
-        };
-        self.builder.store_var(var, value);
         Ok(())
     }
 }

@@ -4,10 +4,11 @@
 //! operations need. Any other operation needs operands whose ranges fit the lanes.
 
 use super::kinds::Kind;
-use super::masks::When;
+use super::masks::{Mask, When};
 use super::skeleton::Emitter;
 use super::trip::TOO_EARLY;
 use super::{NO_INSTRUCTION, Refusable};
+use crate::arith;
 use crate::build::{Condition, Range};
 use crate::ir::{BinaryOp, Cond, Inst, Lanes, Op, Series, Temp, Type, UnaryOp, VectorOp, Width};
 
@@ -168,6 +169,11 @@ impl Emitter<'_, '_, '_> {
             (Op::Binary(op), &[a, b]) => {
                 let is_ordering = matches!(op, BinaryOp::Min | BinaryOp::Max);
                 let lanes = if is_ordering {
+                    if inst.ty.is_floating() {
+                        let passing = self.passing(temp)?;
+                        self.leave_at_nan(a, passing)?;
+                        self.leave_at_nan(b, passing)?;
+                    }
                     self.exact_lanes(&[a, b])?
                 } else {
                     lanes
@@ -317,10 +323,32 @@ impl Emitter<'_, '_, '_> {
             // The machine gives the least integer where Java saturates.
             let least = self.splat(lanes, Range::of_width(lanes.width).min)?;
             let unusual = self.compare(Cond::Eq, lanes, [converted, least])?;
-            let passing = self.mask(When::Block(self.nest.homes[temp].ok_or(NO_INSTRUCTION)?))?;
-            let unusual = self.both(passing, Some(unusual))?.unwrap_or(unusual);
-            self.leave(unusual)?;
+            let passing = self.passing(temp)?;
+            self.leave(unusual, passing)?;
         }
         Ok(converted)
+    }
+
+    /// The lanes that compute a value.
+    fn passing(&mut self, temp: Temp) -> Refusable<Option<Mask>> {
+        self.mask(When::Block(self.nest.homes[temp].ok_or(NO_INSTRUCTION)?))
+    }
+
+    /// Only the scalar loop knows what a NaN does to a minimum or a maximum.
+    pub fn leave_at_nan(&mut self, operand: Temp, among: Option<Mask>) -> Refusable<()> {
+        let inst = self.builder.graph[operand];
+        let is_number = match inst.op {
+            Op::Const(bits) => arith::holds(Cond::Eq, inst.ty, bits, bits),
+            Op::Binary(BinaryOp::Min | BinaryOp::Max) if !self.plan.kinds.is_uniform(operand) => {
+                true
+            }
+            _ => !inst.ty.is_floating(),
+        };
+        if is_number {
+            return Ok(());
+        }
+        let (lanes, vector) = (self.lanes(inst.ty)?, self.vector(operand)?);
+        let unordered = self.compare(Cond::Ne, lanes, [vector; 2])?;
+        self.leave(unordered, among)
     }
 }
