@@ -49,6 +49,9 @@ fn a_run_from_the_image_sees_its_own_surroundings() {
         "-Duser.home=/elsewhere",
         "-Dmine=1",
         "-Djava.io.tmpdir=/var/tmp",
+        "--add-opens=java.base/java.util=ALL-UNNAMED",
+        "--add-reads=java.logging=java.sql",
+        "--add-modules=ALL-DEFAULT",
     ];
     for (options, locale) in [
         (&options[..], "C"),
@@ -76,6 +79,8 @@ fn a_run_from_the_image_sees_its_own_surroundings() {
         let [cold, first, second] = ["-Xshare:off", "-Xshare:on", "-Xshare:on"].map(run);
         assert_contains(&cold.0, "Asia/Tokyo");
         assert_contains(&cold.0, "append 1");
+        let is_open = options.contains(&"--add-modules=ALL-DEFAULT");
+        assert_contains(&cold.0, &format!("opened {is_open} {is_open}"));
         assert_eq!(first.0, cold.0);
         assert!(
             first
@@ -302,6 +307,7 @@ fn options_that_the_image_cannot_honour_boot_cold() {
     for (option, reason) in [
         ("-Dline.separator=!", "line.separator"),
         ("-esa", "assertions"),
+        ("--add-modules=java.sql", "jdk.module.addmods"),
     ] {
         hello(&CACHE, &["-Xshare:on", option]).fails_saying(reason);
     }

@@ -37,6 +37,8 @@ public class Probe {
         System.out.println(fresh.getName() + " " + fresh.getId() + " " + main.getThreadGroup().activeCount()
                 + " " + (main.getContextClassLoader() == Probe.class.getClassLoader()));
         System.out.println(Proxy.newProxyInstance(Probe.class.getClassLoader(), new Class<?>[] {Runnable.class}, (p, m, a) -> null).getClass());
+        System.out.println("opened " + Object.class.getModule().isOpen("java.util", Probe.class.getModule())
+                + " " + java.util.logging.Level.class.getModule().canRead(java.sql.Date.class.getModule()));
         System.out.println(Object.class.getResourceAsStream("Object.class").readAllBytes().length);
         Deflater deflater = new Deflater();
         deflater.finish();

@@ -6,6 +6,7 @@
 
 #[expect(unsafe_code)]
 mod file;
+mod module_options;
 mod packing;
 mod rehearsal;
 mod run_state;
@@ -74,8 +75,12 @@ pub fn identity(java_home: &Path) -> io::Result<String> {
 /// The option that no image can honour, if there is one.
 pub fn obstacle(options: &Options) -> Option<String> {
     let is_of_jdk = |name: &str| JDK_PREFIXES.iter().any(|prefix| name.starts_with(prefix));
-    let mut keys = options.properties.iter().map(|(key, _)| key.as_str());
-    if let Some(key) = keys.find(|key| is_of_jdk(key) && !FRESH_PROPERTIES.contains(key)) {
+    let is_fresh = |key: &str, value: &str| {
+        FRESH_PROPERTIES.contains(&key) || module_options::is_honoured(key, value)
+    };
+    let mut properties = options.properties.iter();
+    if let Some((key, _)) = properties.find(|(key, value)| is_of_jdk(key) && !is_fresh(key, value))
+    {
         return Some(format!("the property {key} is set"));
     }
     let reasons = [

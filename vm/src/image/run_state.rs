@@ -192,6 +192,7 @@ pub fn resume(thread: &Thread) -> Result<()> {
             path.into(),
         ],
     )?;
+    super::module_options::apply(thread)?;
     set_static(names::BOOT_LEVEL, 2.into());
     known::INIT_PHASE_3.call(thread, &[])?;
     reference_threads::start_saved(thread)

@@ -67,3 +67,8 @@ pub const WITH_IDS: [&str; 4] = [
     "java/io/FileOutputStream",
     "java/io/UnixFileSystem",
 ];
+
+/// The methods of `ModuleBootstrap` that read module options. Each takes the boot layer or nothing,
+/// and their results differ even within a release.
+pub const MODULE_OPTION_READERS: [&str; 3] =
+    ["addModules", "addExtraReads", "addExtraExportsAndOpens"];

@@ -109,10 +109,12 @@ known! {
         [MODULE_CAN_READ]: "canRead" "(Ljava/lang/Module;)Z",
         [MODULE_IS_EXPORTED]: "isExported" "(Ljava/lang/String;Ljava/lang/Module;)Z",
     }
+    MODULE_BOOTSTRAP = "jdk/internal/module/ModuleBootstrap" {}
     SYSTEM = "java/lang/System" {
         SYSTEM_IN: "in",
         SYSTEM_OUT: "out",
         SYSTEM_ERR: "err",
+        BOOT_LAYER: "bootLayer",
         [INIT_PHASE_1]: "initPhase1" "()V",
         [INIT_PHASE_2]: "initPhase2" "(ZZ)I",
         [INIT_PHASE_3]: "initPhase3" "()V",
