@@ -106,6 +106,7 @@ public class Intrinsics {
                 + Math.abs((int) value) + Math.min(value, n) + Double.doubleToRawLongBits(Math.rint(value / 1024.0))
                 + Float.floatToRawIntBits((float) (Math.floor(n / -7.0) + Math.ceil(n / -9.0) + Math.sqrt(n)));
         });
+        check("swaps", n -> Short.reverseBytes((short) (n * 131)) * 65537L + Character.reverseBytes((char) (n * -257 + n / 3)));
         check("exact", n -> Math.multiplyExact((long) n << (late(n) ? n % 50 : 20), -n) + Math.pow(n / -7.0, 2));
         WeakReference<Object> weak = new WeakReference<>(new Object());
         while (weak.get() != null) {

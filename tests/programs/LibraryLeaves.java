@@ -126,6 +126,14 @@ public class LibraryLeaves {
                     + 7L * left.indexOf('b', from) + left.hashCode() + (left.equals(right) ? 11 : 0)
                     + new String(left.getBytes("UTF-8"), "UTF-8").length();
         });
+        check("equality", 8000, (random, round) -> {
+            // Each is cut from a longer text, of which nothing may linger after its end.
+            int length = round % 41;
+            StringBuilder text = new StringBuilder(text(random, 50));
+            String left = text.substring(0, length);
+            text.setCharAt(random.nextInt(length + 3), '#');
+            return left.equals(text.substring(0, length)) ? round : -1;
+        });
         check("mismatch", 8000, (random, round) -> {
             long[] left = random.longs(round % 40).toArray();
             long[] right = left.clone();

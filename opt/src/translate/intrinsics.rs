@@ -103,6 +103,10 @@ impl Invoker<'_, '_, '_> {
             ("java/lang/Math" | "java/lang/StrictMath", _) => self.math(site, name),
             ("java/lang/Integer" | "java/lang/Long", "valueOf") => self.boxed(site),
             ("java/lang/Integer" | "java/lang/Long", _) => self.bits(site, name),
+            ("java/lang/Short", "reverseBytes") => Ok(self.swap_two_bytes(site, BinaryOp::Shr)),
+            ("java/lang/Character", "reverseBytes") => {
+                Ok(self.swap_two_bytes(site, BinaryOp::Ushr))
+            }
             ("java/lang/Float", "floatToRawIntBits" | "intBitsToFloat")
             | ("java/lang/Double", "doubleToRawLongBits" | "longBitsToDouble") => {
                 Ok(self.builder.op(Op::Reinterpret, site.result, &site.args))
@@ -224,6 +228,11 @@ impl Invoker<'_, '_, '_> {
         let (nonnull, zero) = (builder.nonnull_proof(site.args[0]), builder.graph.int(0));
         let referent = builder.proven(Op::Load(access), Type::Ref, &[site.args[0], zero], nonnull);
         Ok(builder.truth(Condition::compare(referent, Cond::Eq, site.args[1])))
+    }
+
+    fn swap_two_bytes(&mut self, site: &Site, shift: BinaryOp) -> Temp {
+        let swapped = self.builder.unary(UnaryOp::ReverseBytes, site.args[0]);
+        self.builder.binary_with(shift, swapped, 16)
     }
 
     fn bits(&mut self, site: &Site, name: &str) -> Outcome {

@@ -1,10 +1,13 @@
 //! Short strings, which are most. Where the machine has masks, comparing, searching and hashing one
-//! takes a single vector and no call. A longer one goes to the method's leaf.
+//! takes a single vector and no call. A longer one goes to the method's leaf. Equality of the shortest
+//! takes two words on any machine.
 
 use super::intrinsics::{Miss, Outcome};
 use super::{Invoker, Site};
 use crate::build::{Builder, Condition};
-use crate::ir::{BinaryOp, Block, Cond, Lanes, Op, Series, Temp, Type, UnaryOp, VectorOp, Width};
+use crate::ir::{
+    Access, BinaryOp, Block, Cond, Lanes, Op, Series, Temp, Type, UnaryOp, VectorOp, Width,
+};
 
 const BYTES: Lanes = Lanes {
     width: Width::I8,
@@ -14,6 +17,7 @@ const HASHED: Lanes = Lanes {
     width: Width::I32,
     count: 16,
 };
+const WORD: i64 = 8;
 const SHORT: f32 = 0.9;
 
 /// The ways out of a fast path.
@@ -29,12 +33,13 @@ impl Invoker<'_, '_, '_> {
         let vectors = self.builder.vm.layout().vectors;
         let has_masks =
             vectors.is_some_and(|vectors| vectors.has_bit_masks && vectors.bytes >= HASHED.bytes());
-        if !has_masks || !self.settings.speculates || self.builder.vm.leaf(site.method).is_none() {
+        if !self.settings.speculates || self.builder.vm.leaf(site.method).is_none() {
             return Err(Miss::Declined);
         }
         let (builder, mut ways) = (&mut *self.builder, Ways::default());
         let result = match (name, &site.args[..]) {
-            ("equals", &[a, b]) => builder.are_equal(a, b, &mut ways),
+            ("equals", &[a, b]) => builder.are_equal([a, b], has_masks, &mut ways),
+            _ if !has_masks => return Err(Miss::Declined),
             ("compareTo", &[a, b]) => builder.order(a, b, &mut ways),
             ("hashCode", &[text]) => builder.hash(text, &mut ways),
             ("indexOfChar", &[text, wanted, from, to]) => {
@@ -103,15 +108,56 @@ impl Builder<'_, '_> {
         )
     }
 
-    fn are_equal(&mut self, a: Temp, b: Temp, ways: &mut Ways) -> Option<Temp> {
-        let [length, other] = [a, b].map(|array| self.in_place(Op::Length, Type::Int, &[array]));
+    /// Bits that are all clear if two arrays of one or two words are equal. An array is padded with
+    /// zeros to a whole word.
+    fn word_differences(&mut self, arrays: [Temp; 2], last_byte: Temp) -> Temp {
+        let load = Op::Load(Access {
+            width: Width::I64,
+            ..self.element_access(Width::U8)
+        });
+        let starts = [
+            self.graph.int(0),
+            self.binary_with(BinaryOp::And, last_byte, WORD),
+        ];
+        let [first, last] = starts.map(|start| {
+            let [a, b] = arrays.map(|array| self.in_place(load, Type::Long, &[array, start]));
+            self.binary(BinaryOp::Xor, a, b)
+        });
+        self.binary(BinaryOp::Or, first, last)
+    }
+
+    /// Branches, so that a caller who tests the answer needs no second test.
+    fn give_whether_zero(&mut self, differences: Temp, ways: &mut Ways) -> Option<Temp> {
+        let (are_none, no) = (
+            self.compare_with(differences, Cond::Eq, 0),
+            self.graph.int(0),
+        );
+        self.or_give(are_none, no, ways)?;
+        Some(self.graph.int(1))
+    }
+
+    fn are_equal(&mut self, arrays: [Temp; 2], has_masks: bool, ways: &mut Ways) -> Option<Temp> {
+        let [length, other] = arrays.map(|array| self.in_place(Op::Length, Type::Int, &[array]));
         let no = self.graph.int(0);
         self.or_give(Condition::compare(length, Cond::Eq, other), no, ways)?;
+        let last_byte = self.binary_with(BinaryOp::Sub, length, 1);
+        let fits_words = self.compare_with(last_byte, Cond::ULt, 2 * WORD);
+        let [in_words, longer] = self.branch(fits_words, SHORT);
+        if let Some(block) = in_words {
+            self.block = block;
+            let differences = self.word_differences(arrays, last_byte);
+            let yes = self.give_whether_zero(differences, ways);
+            ways.results.extend(yes.map(|yes| (self.block, yes)));
+        }
+        self.block = longer?;
+        if !has_masks {
+            ways.long.push(self.block);
+            return None;
+        }
         let is_short = self.compare_with(length, Cond::Le, BYTES.count.into());
         self.or_long(is_short, ways)?;
-        let differences = self.differences([a, b], length);
-        let are_none = self.compare_with(differences, Cond::Eq, 0);
-        Some(self.truth(are_none))
+        let differences = self.differences(arrays, length);
+        self.give_whether_zero(differences, ways)
     }
 
     fn order(&mut self, a: Temp, b: Temp, ways: &mut Ways) -> Option<Temp> {

@@ -38,6 +38,7 @@ pub fn size_of_type(basic_type: BasicType) -> usize {
     }
 }
 
+/// The padding is always zero, so that compiled code can compare whole words.
 pub fn array_size(class: ClassRef, length: usize) -> usize {
     (ELEMENTS_OFFSET + (length << class.element_shift)).next_multiple_of(8)
 }

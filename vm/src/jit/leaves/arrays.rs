@@ -45,36 +45,45 @@ pub fn part<'a>(array: Object, from: i32, to: i32) -> &'a [u8] {
 }
 
 /// The length of the common start of two runs of bytes.
+#[inline]
 fn common_prefix(left: &[u8], right: &[u8]) -> usize {
-    fn in_blocks<const SIZE: usize>(left: &[u8], right: &[u8]) -> usize {
-        let blocks = left
-            .as_chunks::<SIZE>()
-            .0
-            .iter()
-            .zip(right.as_chunks::<SIZE>().0);
-        SIZE * blocks.take_while(|(a, b)| a == b).count()
-    }
-    // Long blocks go to the C library, which has the processor's widest vectors.
-    let mut length = in_blocks::<512>(left, right);
-    length += in_blocks::<32>(&left[length..], &right[length..]);
-    for (&a, &b) in left[length..]
-        .as_chunks()
-        .0
-        .iter()
-        .zip(right[length..].as_chunks().0)
-    {
-        let difference = u64::from_le_bytes(a) ^ u64::from_le_bytes(b);
-        length += difference.trailing_zeros() as usize / 8;
-        if difference != 0 {
-            return length;
+    const WORD: usize = 8;
+    /// Most differences come within so many bytes, and most runs end.
+    const NEAR: usize = 4 * WORD;
+    let length = left.len().min(right.len());
+    let Some(last) = length.checked_sub(WORD) else {
+        return left.iter().zip(right).take_while(|(a, b)| a == b).count();
+    };
+    let mut at = 0;
+    loop {
+        // The last word overlaps the one before.
+        at = at.min(last);
+        let word = |bytes: &[u8]| {
+            bytes[at..]
+                .first_chunk()
+                .map_or(0, |&word| u64::from_le_bytes(word))
+        };
+        let difference = word(left) ^ word(right);
+        if difference != 0 || at == last {
+            return at + difference.trailing_zeros() as usize / 8;
+        }
+        at += WORD;
+        if at == NEAR {
+            at += equal_blocks(&left[at..], &right[at..]);
         }
     }
-    length
-        + left[length..]
-            .iter()
-            .zip(&right[length..])
-            .take_while(|(a, b)| a == b)
-            .count()
+}
+
+/// How many bytes lie in the equal blocks at the start of two runs.
+#[inline(never)]
+fn equal_blocks(left: &[u8], right: &[u8]) -> usize {
+    fn in_blocks<const SIZE: usize>(left: &[u8], right: &[u8]) -> usize {
+        let [left, right] = [left, right].map(|bytes| bytes.as_chunks::<SIZE>().0);
+        SIZE * left.iter().zip(right).take_while(|(a, b)| a == b).count()
+    }
+    // Long blocks go to the C library, which has the processor's widest vectors.
+    let length = in_blocks::<512>(left, right);
+    length + in_blocks::<32>(&left[length..], &right[length..])
 }
 
 pub extern "C" fn equals(left: Object, right: Object) -> u64 {
@@ -242,4 +251,20 @@ pub extern "C" fn encode_ascii(
     count: i32,
 ) -> u64 {
     narrow(chars_and_bytes((source, from), (target, to), count), 0x7f) as u64
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_common_prefix_ends_at_the_first_difference_or_the_shorter_end() {
+        for length in (0..80).chain([600, 1100]) {
+            let left = vec![7; length];
+            assert_eq!(super::common_prefix(&left, &[7; 1200]), length);
+            for changed in 0..length {
+                let mut right = left.clone();
+                right[changed..].fill(9);
+                assert_eq!(super::common_prefix(&left, &right), changed);
+            }
+        }
+    }
 }
