@@ -37,6 +37,8 @@ pub struct Options {
     /// Whether blocks are placed by frequency.
     pub layout: bool,
     pub align_loops: bool,
+    /// Whether calls count down the thread's sampling counter, and go through the runtime at its end.
+    pub sample_calls: bool,
     /// How many registers to do without, to provoke spills. Beyond 6 it makes no difference.
     pub withheld_registers: usize,
     /// Whether guards, polls and allocations also trap when the machine's countdown runs out.
@@ -54,6 +56,7 @@ impl Default for Options {
             coalesce: true,
             layout: true,
             align_loops: true,
+            sample_calls: false,
             withheld_registers: 0,
             stress: false,
             verify: false,

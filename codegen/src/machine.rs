@@ -34,6 +34,8 @@ pub struct ThreadLayout {
     /// The top entry of the lock stack, and the last one that there is room for.
     pub lock_top: i32,
     pub lock_limit: i32,
+    /// An i32: how many calls go by before the next is sampled.
+    pub unsampled_calls: i32,
 }
 
 /// Offsets in a class.

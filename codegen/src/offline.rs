@@ -28,6 +28,7 @@ impl<'a> OfflineHost<'a> {
                 current_thread: 40,
                 lock_top: 48,
                 lock_limit: 56,
+                unsampled_calls: 64,
             },
             class: ClassLayout {
                 display: 4,

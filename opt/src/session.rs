@@ -5,6 +5,7 @@ use std::fmt;
 use crate::ir::{Graph, Position};
 use crate::pipeline::Pipeline;
 use crate::text::method_name;
+use crate::translate::Tally;
 use crate::vm::Vm;
 
 /// The `tracing` target of decision events, which come at level `DEBUG`.
@@ -20,8 +21,7 @@ pub struct Session<'s, 'a> {
     pub(crate) pipeline: &'s Pipeline,
     pub(crate) action: &'static str,
     pub(crate) random: Option<fastrand::Rng>,
-    /// The size of the bytecode translated so far, inlined methods included.
-    pub(crate) bytecode_bytes: usize,
+    pub(crate) tally: Tally,
 }
 
 impl Session<'_, '_> {

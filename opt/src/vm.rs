@@ -159,6 +159,25 @@ pub struct MethodCounters {
     pub back_edges: u32,
 }
 
+/// What samples of the running program have shown of a call, in one calling context.
+#[derive(Clone, Debug)]
+pub struct SampledCall {
+    /// How many calls the context consists of, this one included.
+    pub depth: usize,
+    /// The commonest first.
+    pub callees: Vec<SampledCallee>,
+}
+
+/// A method that is worth inlining at a call: it is called often there, or leads to one that is.
+#[derive(Clone, Copy, Debug)]
+pub struct SampledCallee {
+    pub method: MethodId,
+    /// The class of its receiver, if that was seen.
+    pub receiver: Option<ClassId>,
+    /// Its share of the call's samples.
+    pub share: f32,
+}
+
 /// The VM, as one compilation sees it. The defaults describe a VM that knows nothing.
 pub trait Vm {
     fn layout(&self) -> Layout {
@@ -309,6 +328,15 @@ pub trait Vm {
 
     fn read_counter(&self, _address: u32) -> u32 {
         0
+    }
+
+    /// The samples of a call, given as its method and bytecode and those of the calls around it,
+    /// innermost first. They are those of the longest context that fits.
+    fn sampled_call(
+        &self,
+        _chain: &mut dyn Iterator<Item = (MethodId, u32)>,
+    ) -> Option<SampledCall> {
+        None
     }
 
     /// Whether compiled code has ever given up for `reason` at this bytecode, or with no `bci`,

@@ -5,7 +5,7 @@ use jitra_opt::ir::{Dispatch, Op, Temp};
 use jitra_opt::vm::MethodId;
 
 use super::Lowerer;
-use super::builder::{Mode, Source, absolute, fixed, imm};
+use super::builder::{Mode, Source, absolute, fixed, imm, thread};
 use super::values::repr_of;
 use crate::emit::load_code;
 use crate::machine::object;
@@ -110,21 +110,37 @@ impl Lowerer<'_> {
                 self.b.x86(Mov_r32_rm32, &[target.dword(), receiver_class]);
                 self.probe_cache(target, callee, imm(selector));
                 self.b.x86(Cmp_rm32_imm32, &[callee.dword(), imm(method.0)]);
-                miss = Some((self.b.branch(Cond::NotEqual), self.b.label()));
+                miss = Some(self.b.branch(Cond::NotEqual));
                 self.b.x86(Shr_rm64_imm8, &[callee, imm(32)]);
             }
         }
+        // Recursion is inlined as far as it pays already, and often has little else to do.
+        let is_recursive = dispatch == Dispatch::Direct && method == self.graph.method();
+        let sampled = (self.samples_calls && !is_recursive).then(|| {
+            self.b
+                .x86(Dec_rm32, &[thread(self.machine.thread.unsampled_calls)]);
+            self.b.branch(Cond::Sign)
+        });
         self.b.x86(Mov_r32_rm32, &[target.dword(), entry]);
-        miss.iter().for_each(|&(_, call)| self.b.bind(call));
+        let call = self.b.label();
+        self.b.bind(call);
         self.b.x86(Call_rm64, &[target]);
         self.site(temp, Action::Call, &[], None);
-        if let Some((miss, call)) = miss {
-            self.b.out_of_line(miss);
+        if miss.or(sampled).is_some() {
+            self.b.step(Step::OutOfLine);
+        }
+        let stubs = self.machine.stubs;
+        if let Some(miss) = miss {
+            self.b.bind(miss);
             self.b.x86(Mov_r32_imm32, &[callee.dword(), imm(method.0)]);
-            self.b.x86(
-                Mov_r32_imm32,
-                &[target.dword(), imm(self.machine.stubs.dispatch)],
-            );
+            self.b
+                .x86(Mov_r32_imm32, &[target.dword(), imm(stubs.dispatch)]);
+            self.b.jump(call);
+        }
+        if let Some(sampled) = sampled {
+            self.b.bind(sampled);
+            self.b
+                .x86(Mov_r32_imm32, &[target.dword(), imm(stubs.interpret)]);
             self.b.jump(call);
         }
         self.b.end();

@@ -62,6 +62,7 @@ struct Lowerer<'a> {
     last_listed: Table<Temp, Option<u32>>,
     unsupported: Option<Temp>,
     is_stressed: bool,
+    samples_calls: bool,
     /// How vectors are held.
     vectors: Repr,
 }
@@ -230,6 +231,7 @@ pub(crate) fn lower(graph: &Graph, host: &dyn Host, options: &Options) -> Result
         last_listed: graph.insts.side(None),
         unsupported: None,
         is_stressed: options.stress,
+        samples_calls: options.sample_calls,
         vectors: vector::widest_vector(graph),
     };
     lowerer.b.function.is_osr = graph.osr_bci.is_some();

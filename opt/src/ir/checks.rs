@@ -127,4 +127,6 @@ pub enum Reason {
     Exception,
     /// The interpreter has yet to link this bytecode.
     Unlinked,
+    /// The samples of this calling context never saw this class.
+    Context,
 }

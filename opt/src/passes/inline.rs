@@ -5,7 +5,7 @@
 
 use crate::build::{Replay, Rewriter};
 use crate::ir::{Block, Form, Inst, Op, Reason, Temp};
-use crate::translate::{Invoker, Limits, Settings, Site};
+use crate::translate::{Invoker, Limits, Settings, Site, Tally};
 use crate::{Action, ActionOption, Needs, Session};
 
 pub const INLINE: Action = Action::new(
@@ -61,11 +61,13 @@ fn run(session: &mut Session) -> bool {
         recursion: option("recursion"),
         budget: option("budget"),
         uses_profile: true,
+        start: Default::default(),
+        likelihood: 1.0,
     };
     let vars = session.graph.vars.len();
     let mut inliner = Inliner {
         settings,
-        bytecode_bytes: &mut session.bytecode_bytes,
+        tally: &mut session.tally,
     };
     let changed = Replay::new(session.graph, session.vm).run(&mut inliner);
     if session.graph.form == Form::Ssa && session.graph.vars.len() > vars {
@@ -76,7 +78,7 @@ fn run(session: &mut Session) -> bool {
 
 struct Inliner<'i> {
     settings: Settings,
-    bytecode_bytes: &'i mut usize,
+    tally: &'i mut Tally,
 }
 
 impl<'a> Rewriter<'a> for Inliner<'_> {
@@ -90,7 +92,7 @@ impl<'a> Rewriter<'a> for Inliner<'_> {
         let mut invoker = Invoker {
             builder,
             settings: self.settings,
-            bytecode_bytes: self.bytecode_bytes,
+            tally: self.tally,
         };
         let exits = invoker.call(site);
         if exits

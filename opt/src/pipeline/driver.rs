@@ -138,7 +138,7 @@ fn drive(
         pipeline,
         action: "",
         random,
-        bytecode_bytes: 0,
+        tally: Default::default(),
     };
     let mut driver = Driver {
         session,
@@ -177,7 +177,7 @@ fn drive(
     if request.lower && driver.session.graph.form == Form::Plain {
         driver.run(&LOWER)?;
     }
-    Ok(driver.session.bytecode_bytes)
+    Ok(driver.session.tally.bytecode_bytes)
 }
 
 /// What a panic said.

@@ -5,7 +5,7 @@ use jitra_bytecode::{InvokeKind, MethodDescriptor};
 
 use super::method::Translator;
 use super::profile::{UNTYPED, cell};
-use super::{Exits, Settings, type_of};
+use super::{Exits, Settings, Tally, type_of};
 use crate::build::{Builder, Condition};
 use crate::decide;
 use crate::ir::{
@@ -101,7 +101,7 @@ impl<'a> Site<'a> {
 pub(crate) struct Invoker<'i, 'b, 'a> {
     pub builder: &'i mut Builder<'b, 'a>,
     pub settings: Settings,
-    pub bytecode_bytes: &'i mut usize,
+    pub tally: &'i mut Tally,
 }
 
 impl Translator<'_, '_, '_> {
@@ -172,7 +172,7 @@ impl Translator<'_, '_, '_> {
         let mut invoker = Invoker {
             builder: self.b,
             settings: self.settings,
-            bytecode_bytes: self.bytecode_bytes,
+            tally: self.tally,
         };
         let exits = invoker.call(site);
         for (block, exception) in exits.throws {
@@ -200,11 +200,9 @@ impl<'a> Invoker<'_, '_, 'a> {
         if self.call_intrinsic(site, exits) {
             return;
         }
-        let Some(body) = self.body_to_inline(site) else {
+        let Some(mut inner) = self.inline(site) else {
             return self.emit_call(site, exits);
         };
-        *self.bytecode_bytes += body.code.bytes.len();
-        let mut inner = Translator::inlined(self, &body, site);
         for (block, value) in &mut inner.returns {
             // The adapter of a method handle may return a value where the site wants none.
             if site.result == Type::Void {

@@ -2,12 +2,12 @@
 
 use jitra_bytecode::{Code, Instruction, Pool};
 
-use super::method::Body;
+use super::method::{Body, Translator};
 use super::profile::call_frequency;
-use super::{Invoker, Site};
+use super::{Exits, Invoker, Site};
 use crate::decide;
 use crate::text::method_name;
-use crate::vm::InlineHint;
+use crate::vm::{InlineHint, SampledCall};
 
 /// No method this small is worth a call.
 const TRIVIAL_SIZE: usize = 8;
@@ -15,8 +15,16 @@ const TRIVIAL_SIZE: usize = 8;
 const HOT: f32 = 0.1;
 /// And cold below this.
 const COLD: f32 = 0.004;
+/// A call that is reached this often for each entry is likely.
+const LIKELY: f32 = 0.3;
 /// Method handles nest deeply, so forced inlining goes this much deeper than the rest.
 const FORCED_DEPTH: usize = 40;
+/// A sampled callee may be this many times the size of a hot one.
+const SAMPLED_SIZE: usize = 4;
+/// What it calls has this fraction of a budget to itself.
+const SAMPLED_BUDGET_DIVISOR: usize = 3;
+/// Nothing more is inlined into a graph of this many budgets.
+const MOST_BUDGETS: usize = 10;
 
 /// The bounds on inlining. Sizes are in bytes of bytecode.
 #[derive(Clone, Copy)]
@@ -29,6 +37,29 @@ pub(crate) struct Limits {
     pub budget: usize,
     /// Without the profile, only straight-line methods are inlined, and no refusal is logged.
     pub uses_profile: bool,
+    pub start: Start,
+    /// The product of the shares of the guesses at receivers that lead here.
+    pub likelihood: f32,
+}
+
+/// Where depths, frequencies and the budget count from: the compiled method, or the innermost
+/// sampled callee.
+#[derive(Clone, Copy, Default)]
+pub(crate) struct Start {
+    depth: usize,
+    instructions: usize,
+}
+
+#[derive(Clone, Copy, PartialEq, strum::Display)]
+enum Merit {
+    #[strum(to_string = "it is small")]
+    Small,
+    #[strum(to_string = "it is hot")]
+    Hot,
+    #[strum(to_string = "it asks to be inlined")]
+    Forced,
+    #[strum(to_string = "samples of this context found it hot")]
+    Sampled,
 }
 
 impl Limits {
@@ -40,6 +71,8 @@ impl Limits {
             recursion: 0,
             budget: 4000,
             uses_profile: false,
+            start: Start::default(),
+            likelihood: 1.0,
         }
     }
 }
@@ -67,37 +100,77 @@ enum Refusal {
 }
 
 impl<'b> Invoker<'_, 'b, '_> {
-    pub(super) fn body_to_inline(&self, site: &Site) -> Option<Body<'b>> {
+    /// Translates the callee in place of the call, if that is wise.
+    pub(super) fn inline(&mut self, site: &Site) -> Option<Exits> {
+        let (body, merit) = self.body_to_inline(site)?;
+        self.tally.bytecode_bytes += body.code.bytes.len();
+        if merit != Merit::Sampled {
+            return Some(Translator::inlined(self, &body, site));
+        }
+        let (outer, instructions) = (self.settings.limits.start, self.charged_instructions());
+        let depth = self.builder.graph.inline_chain(site.position).count();
+        self.settings.limits.start = Start {
+            depth,
+            instructions,
+        };
+        let exits = Translator::inlined(self, &body, site);
+        self.settings.limits.start = outer;
+        self.tally.sampled_instructions += self.charged_instructions() - instructions;
+        Some(exits)
+    }
+
+    fn charged_instructions(&self) -> usize {
+        self.builder.graph.insts.len() - self.tally.sampled_instructions
+    }
+
+    /// The samples of a call. Those of a context that starts further in than the compiled method may
+    /// come from another of its callers, and count only where this one is likely.
+    pub(super) fn samples(&self, site: &Site) -> Option<SampledCall> {
+        let (vm, limits) = (self.builder.vm, self.settings.limits);
+        let chain = || self.builder.graph.inline_chain(site.position);
+        let samples = limits
+            .uses_profile
+            .then(|| vm.sampled_call(&mut chain()))??;
+        let callers = chain()
+            .take(chain().count() - limits.start.depth)
+            .skip(samples.depth);
+        let frequency = call_frequency(vm, callers).unwrap_or(1.0).min(1.0);
+        (samples.depth == chain().count() || frequency * limits.likelihood >= LIKELY)
+            .then_some(samples)
+    }
+
+    fn body_to_inline(&self, site: &Site) -> Option<(Body<'b>, Merit)> {
         let limits = self.settings.limits;
         if !limits.uses_profile && limits.size == 0 {
             return None;
         }
         let name = || method_name(self.builder.vm, site.method);
-        match self.judge(site).and_then(|why| Ok((self.read(site)?, why))) {
-            Ok((body, why)) => {
+        let verdict = self
+            .judge(site)
+            .and_then(|merit| Ok((self.read(site)?, merit)));
+        match &verdict {
+            Ok((body, merit)) => {
+                let size = body.code.bytes.len();
                 decide!(
                     self.builder,
                     site.position,
                     "inlined",
-                    "{}: {why}, at {} bytes",
-                    name(),
-                    body.code.bytes.len()
+                    "{}: {merit}, at {size} bytes",
+                    name()
                 );
-                Some(body)
             }
-            Err(refusal) => {
-                if limits.uses_profile {
-                    decide!(
-                        self.builder,
-                        site.position,
-                        "not inlined",
-                        "{}: {refusal}",
-                        name()
-                    );
-                }
-                None
+            Err(refusal) if limits.uses_profile => {
+                decide!(
+                    self.builder,
+                    site.position,
+                    "not inlined",
+                    "{}: {refusal}",
+                    name()
+                );
             }
+            Err(_) => {}
         }
+        verdict.ok()
     }
 
     fn read(&self, site: &Site) -> Result<Body<'b>, Refusal> {
@@ -130,59 +203,71 @@ impl<'b> Invoker<'_, 'b, '_> {
         Ok(body)
     }
 
-    fn judge(&self, site: &Site) -> Result<&'static str, Refusal> {
+    fn judge(&self, site: &Site) -> Result<Merit, Refusal> {
         let (graph, vm, limits) = (&*self.builder.graph, self.builder.vm, self.settings.limits);
         let size = vm.code(site.method).ok_or(Refusal::NoCode)?.0.bytes.len();
         let hint = vm.method(site.method).inlining;
         if matches!(hint, InlineHint::Never | InlineHint::Blackhole) {
             return Err(Refusal::Forbidden);
         }
-        let chain = || graph.inline_chain(site.position).map(|(method, _)| method);
-        let (depth, used) = (chain().count(), graph.insts.len());
+        if graph.insts.len() > MOST_BUDGETS * limits.budget && size > TRIVIAL_SIZE {
+            return Err(Refusal::Full(MOST_BUDGETS * limits.budget));
+        }
+        let whole_chain = || graph.inline_chain(site.position);
+        let depth = whole_chain().count() - limits.start.depth;
+        let chain = || whole_chain().take(depth);
+        let used = self.charged_instructions() - limits.start.instructions;
         if hint == InlineHint::Always
             && limits.uses_profile
             && depth <= limits.depth + FORCED_DEPTH
             && used < 3 * limits.budget
         {
-            return Ok("it asks to be inlined");
+            return Ok(Merit::Forced);
         }
-        let frequency = limits
-            .uses_profile
-            .then(|| call_frequency(graph, vm, site.position))
-            .flatten();
-        let (kind, limit, budget) = match frequency {
+        let recursion = limits.recursion * if size <= limits.size { 2 } else { 1 };
+        if whole_chain().filter(|call| call.0 == site.method).count() > recursion {
+            return Err(Refusal::Recursive);
+        }
+        let is_callee =
+            |call: SampledCall| call.callees.iter().any(|seen| seen.method == site.method);
+        if size <= SAMPLED_SIZE * limits.hot_size && self.samples(site).is_some_and(is_callee) {
+            return Ok(Merit::Sampled);
+        }
+        let budget = match limits.start.depth {
+            0 => limits.budget,
+            _ => (limits.likelihood * limits.budget as f32) as usize / SAMPLED_BUDGET_DIVISOR,
+        };
+        let frequency = limits.uses_profile.then(|| call_frequency(vm, chain()));
+        let (kind, limit, mut budget) = match frequency.flatten().map(|own| own * limits.likelihood)
+        {
             Some(frequency) if frequency >= 1.0 / HOT => {
-                ("a call in a hot loop", limits.hot_size, 2 * limits.budget)
+                ("a call in a hot loop", limits.hot_size, 2 * budget)
             }
-            Some(frequency) if frequency >= HOT => ("a hot call", limits.hot_size, limits.budget),
+            Some(frequency) if frequency >= HOT => ("a hot call", limits.hot_size, budget),
             Some(frequency) if frequency < COLD => {
-                ("a rare call", TRIVIAL_SIZE.min(limits.size), limits.budget)
+                ("a rare call", TRIVIAL_SIZE.min(limits.size), budget)
             }
-            Some(_) => ("a call that is not hot", limits.size, limits.budget),
-            None => ("a call with no profile", limits.size, limits.budget / 2),
+            Some(_) => ("a call that is not hot", limits.size, budget),
+            None => ("a call with no profile", limits.size, budget / 2),
         };
         if size > limit {
             return Err(Refusal::TooBig { size, kind, limit });
         }
-        if depth > limits.depth
-            && chain()
-                .filter(|&method| vm.method(method).inlining != InlineHint::Always)
-                .count()
-                > limits.depth
-        {
+        let is_counted = |call: &(_, _)| vm.method(call.0).inlining != InlineHint::Always;
+        if depth > limits.depth && chain().filter(is_counted).count() > limits.depth {
             return Err(Refusal::TooDeep(depth));
         }
-        let recursion = limits.recursion * if size <= limits.size { 2 } else { 1 };
-        if chain().filter(|&method| method == site.method).count() > recursion {
-            return Err(Refusal::Recursive);
+        // Finishing a hot method's small callees costs little more than calling them.
+        if size <= limits.size && limit > limits.size {
+            budget += budget / 2;
         }
         if used > budget && size > TRIVIAL_SIZE {
             return Err(Refusal::Full(budget));
         }
         Ok(if size <= limits.size {
-            "it is small"
+            Merit::Small
         } else {
-            "it is hot"
+            Merit::Hot
         })
     }
 }

@@ -6,7 +6,7 @@ use rustc_hash::FxHashMap;
 
 use super::merges::{Arrival, Head, Slots};
 use super::outline::Outline;
-use super::{Exits, Invoker, Settings, Site, type_of};
+use super::{Exits, Invoker, Settings, Site, Tally, type_of};
 use crate::build::Builder;
 use crate::ir::{
     Block, Frame, Id, Inst, Link, Op, Position, Reason, Resume, Scope, ScopeId, State, StateId,
@@ -99,7 +99,7 @@ struct Step<'v> {
 pub(super) struct Translator<'t, 'b, 'a> {
     pub b: &'t mut Builder<'b, 'a>,
     pub settings: Settings,
-    pub bytecode_bytes: &'t mut usize,
+    pub tally: &'t mut Tally,
     pub body: &'t Body<'t>,
     scope: ScopeId,
     /// The state of the call that is being inlined.
@@ -143,7 +143,7 @@ impl<'t, 'b, 'a> Translator<'t, 'b, 'a> {
             start: invoker.builder.block,
             b: invoker.builder,
             settings: invoker.settings,
-            bytecode_bytes: invoker.bytecode_bytes,
+            tally: invoker.tally,
             body,
             scope,
             caller: None,

@@ -91,6 +91,15 @@ impl Settings {
     }
 }
 
+/// How much a compilation has translated.
+#[derive(Default)]
+pub(crate) struct Tally {
+    /// The size of the bytecode, inlined methods included.
+    pub bytecode_bytes: usize,
+    /// The instructions of sampled callees, each of which has a budget of its own.
+    sampled_instructions: usize,
+}
+
 /// The open blocks in which a method or a call ends, each with its result or its exception. The
 /// dead temp stands for no result.
 #[derive(Default)]
@@ -113,7 +122,7 @@ pub(crate) fn translate(session: &mut Session) -> Result<(), CompileError> {
         .map_or(Type::Void, |ty| type_of(ty.kind()));
 
     let body = Body::new(vm, method, session.graph.osr_bci)?;
-    session.bytecode_bytes += body.code.bytes.len();
+    session.tally.bytecode_bytes += body.code.bytes.len();
     // Typical proportions, which save most of the tables' regrowth.
     let size = body.code.bytes.len() + 16;
     session.graph.insts.reserve(size);
@@ -125,7 +134,7 @@ pub(crate) fn translate(session: &mut Session) -> Result<(), CompileError> {
     let mut invoker = Invoker {
         builder: &mut builder,
         settings,
-        bytecode_bytes: &mut session.bytecode_bytes,
+        tally: &mut session.tally,
     };
     let exits = Translator::root(&mut invoker, &body)?;
     if builder.graph.insts.len() > MAX_INSTRUCTIONS {

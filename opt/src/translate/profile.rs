@@ -1,6 +1,5 @@
 //! Reading the interpreter's profiles.
 
-use crate::ir::{Graph, Position};
 use crate::vm::{ClassId, MethodId, Vm};
 
 /// A site must have run this often before what it never did counts as unlikely.
@@ -50,10 +49,13 @@ impl TypeProfile {
     }
 }
 
-/// How often the call at `position` runs for each entry to the compiled method, if it has a
+/// How often the first call of a chain runs for each entry to the method of its last, if it has a
 /// profile. A call further out that has none counts as running once.
-pub(super) fn call_frequency(graph: &Graph, vm: &dyn Vm, position: Position) -> Option<f32> {
-    let mut shares = graph.inline_chain(position).map(|(method, bci)| {
+pub(super) fn call_frequency(
+    vm: &dyn Vm,
+    chain: impl Iterator<Item = (MethodId, u32)>,
+) -> Option<f32> {
+    let mut shares = chain.map(|(method, bci)| {
         let cells = vm.profile_at(method, bci)?;
         let calls = vm.read_counter(cells) as f32 + vm.read_counter(cell(cells, UNTYPED)) as f32;
         let counters = vm.counters(method)?;

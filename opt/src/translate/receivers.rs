@@ -1,5 +1,5 @@
 //! Finding the target of a virtual or interface call: from the receiver's known class, from the
-//! classes loaded so far, or from the classes that the profile saw.
+//! classes loaded so far, or from the classes that its profile or its samples saw.
 
 use super::profile::TypeProfile;
 use super::{Exits, Invoker, Site};
@@ -7,10 +7,28 @@ use crate::build::{Builder, Condition};
 use crate::decide;
 use crate::ir::{Cond, Dispatch, Op, Reason, Temp, Test, Type};
 use crate::text::{class_name, method_name};
-use crate::vm::{ClassId, MethodId};
+use crate::vm::{ClassId, MethodId, SampledCall};
 
 /// The share of calls that a class needs for a test of its own beside a dynamic call.
 const COMMON: f32 = 0.3;
+
+/// A guess at the receiver, and the target that follows from it.
+struct Guess {
+    class: ClassId,
+    /// Whether subclasses are left out.
+    exact: bool,
+    target: MethodId,
+    /// The share of calls that it should fit.
+    share: f32,
+}
+
+/// The guesses for a call, the likeliest first.
+#[derive(Default)]
+struct Guesses {
+    each: Vec<Guess>,
+    /// If they should cover every receiver, the bet to make on that.
+    bet: Option<Reason>,
+}
 
 impl Builder<'_, '_> {
     /// The claim that a non-null object is of just this class.
@@ -62,7 +80,8 @@ impl<'a> Invoker<'_, '_, 'a> {
             self.emit_call(&site, exits);
             return Some(());
         }
-        self.call_profiled_classes(&site, bound, exits)?;
+        let guesses = self.guesses(&site, bound);
+        self.call_guesses(&site, guesses, exits)?;
         let may_guard = is_interface && self.may_guard(&site, Reason::TypeProfile);
         let target = may_guard
             .then(|| vm.assume_unique_target(bound, site.method))
@@ -106,59 +125,143 @@ impl<'a> Invoker<'_, '_, 'a> {
         );
     }
 
-    /// Tests for the common classes of the profile. Returns `None` if no other gets past them.
-    fn call_profiled_classes(
-        &mut self,
+    fn guesses(&self, site: &Site, bound: ClassId) -> Guesses {
+        // What was seen at a call through a method handle is not about this receiver.
+        if site.named_class.is_none() {
+            return Guesses::default();
+        }
+        let Some(samples) = self.samples(site) else {
+            return self.profiled_guesses(site, bound);
+        };
+        let mut sampled = self.sampled_guesses(site, bound, &samples);
+        if samples.depth > 1 && !sampled.is_empty() {
+let is_closed = sampled[0].share == 1.0 && self.may_bet_on_context(site);
+            return Guesses {
+                each: sampled,
+                bet: is_closed.then_some(Reason::Context),
+            };
+        }
+        // These samples are of the calls that got past the profile's classes.
+        let mut guesses = self.profiled_guesses(site, bound);
+        if guesses.bet.is_none() {
+            let rest = 1.0 - guesses.each.iter().map(|guess| guess.share).sum::<f32>();
+            sampled.retain(|guess| guesses.each.iter().all(|made| made.class != guess.class));
+            sampled.iter_mut().for_each(|guess| guess.share *= rest);
+            guesses.each.append(&mut sampled);
+        }
+        guesses
+    }
+
+    /// The library's classes follow from its caller's code, but a program's often from its data.
+    fn may_bet_on_context(&self, site: &Site) -> bool {
+        let (vm, graph) = (self.builder.vm, &*self.builder.graph);
+        let has_failed = |(method, bci)| vm.has_failed(method, Some(bci), Reason::Context);
+        vm.method(graph.scopes[site.position.scope].method).is_trusted
+            && site.operands.is_some()
+            && std::env::var_os("NOBET").is_none()
+            && !graph.inline_chain(site.position).all(has_failed)
+    }
+
+    fn exact_guess(
+        &self,
         site: &Site,
         bound: ClassId,
-        exits: &mut Exits,
-    ) -> Option<()> {
+        class: ClassId,
+        share: f32,
+    ) -> Option<Guess> {
         let vm = self.builder.vm;
+        let target = vm
+            .is_subtype(class, bound)
+            .then(|| vm.select(class, site.method))??;
+        Some(Guess {
+            class,
+            exact: true,
+            target,
+            share,
+        })
+    }
+
+    fn profiled_guesses(&self, site: &Site, bound: ClassId) -> Guesses {
         let caller = self.builder.graph.scopes[site.position.scope].method;
-        // The profile at a call through a method handle is not about this receiver.
-        let is_own = site.named_class.is_some();
-        let Some(profile) = TypeProfile::read(vm, caller, site.position.bci).filter(|_| is_own)
-        else {
-            return Some(());
+        let Some(profile) = TypeProfile::read(self.builder.vm, caller, site.position.bci) else {
+            return Guesses::default();
         };
         let is_closed = profile.is_complete && self.may_guard(site, Reason::TypeProfile);
-        let mut classes = profile.classes;
-        classes.retain(|&(class, share)| {
-            (is_closed || share >= COMMON) && vm.is_subtype(class, bound)
+        let common = profile
+            .classes
+            .into_iter()
+            .filter(|&(_, share)| is_closed || share >= COMMON);
+        Guesses {
+            each: common
+                .filter_map(|(class, share)| self.exact_guess(site, bound, class, share))
+                .collect(),
+            bet: is_closed.then_some(Reason::TypeProfile),
+        }
+    }
+
+    /// Where the samples have only the callee, the guess is at the class that declares it.
+    fn sampled_guesses(&self, site: &Site, bound: ClassId, samples: &SampledCall) -> Vec<Guess> {
+        let vm = self.builder.vm;
+        let guesses = samples.callees.iter().filter_map(|callee| {
+            if let Some(class) = callee.receiver {
+                return self.exact_guess(site, bound, class, callee.share);
+            }
+            let class = vm.method(callee.method).class;
+            let fits = !vm.class(class).is_interface && vm.is_subtype(class, bound);
+            let target = fits.then(|| vm.assume_unique_target(class, site.method))??;
+            Some(Guess {
+                class,
+                exact: false,
+                target,
+                share: callee.share,
+            })
         });
+        guesses.collect()
+    }
+
+    /// Tests for each guess in turn. Returns `None` if no receiver gets past them.
+    fn call_guesses(&mut self, site: &Site, guesses: Guesses, exits: &mut Exits) -> Option<()> {
         let mut remaining = 1.0_f32;
-        for (index, &(class, share)) in classes.iter().enumerate() {
-            let Some(target) = vm.select(class, site.method) else {
-                continue;
-            };
-            let nonnull = self.builder.nonnull_proof(site.args[0]);
-            let is_class = self.builder.has_class(site.args[0], class, nonnull);
-            let (proof, others) = if is_closed && index + 1 == classes.len() {
-                (self.guard(site, is_class, Reason::TypeProfile)?, None)
+        for (index, guess) in guesses.each.iter().enumerate() {
+            let &Guess {
+                class,
+                exact,
+                target,
+                share,
+            } = guess;
+            let fits = if exact {
+                let nonnull = self.builder.nonnull_proof(site.args[0]);
+                self.builder.has_class(site.args[0], class, nonnull)
             } else {
-                let [matching, others] = self
-                    .builder
-                    .branch(is_class, (share / remaining).clamp(0.001, 0.999));
-                let Some(matching) = matching else { continue };
-                self.builder.block = matching;
-                (self.builder.op(Op::Anchor, Type::Proof, &[]), others)
+                Condition::new(Test::Instance { class, null: true }, &site.args[..1], true)
+            };
+            let (proof, others) = match guesses.bet.filter(|_| index + 1 == guesses.each.len()) {
+                Some(reason) => (self.guard(site, fits, reason)?, None),
+                None => {
+                    let [matching, others] = self
+                        .builder
+                        .branch(fits, (share / remaining).clamp(0.001, 0.999));
+                    let Some(matching) = matching else { continue };
+                    self.builder.block = matching;
+                    (self.builder.op(Op::Anchor, Type::Proof, &[]), others)
+                }
             };
             let mut narrowed = site.clone();
-            narrowed.args[0] = self.builder.proven(
-                Op::Cast { class, exact: true },
-                Type::Ref,
-                &site.args[..1],
-                proof,
-            );
+            narrowed.args[0] =
+                self.builder
+                    .proven(Op::Cast { class, exact }, Type::Ref, &site.args[..1], proof);
             let why = match crate::logs_decisions() {
                 true => format!(
                     "{:.0}% of receivers were {}",
                     100.0 * share,
-                    class_name(vm, class)
+                    class_name(self.builder.vm, class)
                 ),
                 false => String::new(),
             };
+            let likelihood = self.settings.limits.likelihood;
+            self.settings.limits.likelihood *= share;
             self.call_target(narrowed, target, &why, exits);
+            self.settings.limits.likelihood = likelihood;
             self.builder.block = others?;
             remaining = (remaining - share).max(0.001);
         }

@@ -12,7 +12,7 @@ use super::frames::{Run, Stub};
 use super::machine::MACHINE;
 use super::passing::{Argument, arguments, for_each_argument, result_register, to_register};
 use super::view::method_of;
-use super::{entries, events, unwind};
+use super::{contexts, entries, events, unwind};
 use crate::metadata::{Body, MethodRef};
 use crate::object::Object;
 use crate::phase::Phase;
@@ -85,7 +85,8 @@ pub(super) fn enter_loop(thread: &Thread, frame: Frame, code: CodeRef) -> Result
     Ok(frame.is_replaced().then_some(result))
 }
 
-/// Serves a call whose target has no code, or whose prologue found the call limit in its way.
+/// Serves a call whose target has no code, that is sampled, or whose prologue found the call limit
+/// in its way.
 pub(super) extern "C" fn interpret(thread: &Thread, stub: Stub) {
     serve(thread, stub, Ok);
 }
@@ -113,7 +114,7 @@ fn serve(thread: &Thread, stub: Stub, select: impl FnOnce(MethodRef) -> Result<M
 }
 
 fn call_from_compiled(thread: &Thread, stub: Stub, mut method: MethodRef) -> Result<()> {
-    if thread.call_limit.load(Relaxed) != thread.stack_limit.get() {
+    if thread.call_limit.load(Relaxed) != thread.stack_limit.get() || contexts::is_due(thread) {
         stop_at_call(thread, stub, method);
     }
     if thread.is_near_stack_limit() {
@@ -145,7 +146,8 @@ fn call_from_compiled(thread: &Thread, stub: Stub, mut method: MethodRef) -> Res
     Ok(())
 }
 
-/// The poll of code that has no loops: stopping the world raises the call limit.
+/// The poll of code that has no loops: stopping the world raises the call limit. A sample is
+/// taken here too, since it may wait for the compiler.
 #[cold]
 fn stop_at_call(thread: &Thread, stub: Stub, method: MethodRef) {
     let references = arguments(method)
@@ -158,6 +160,12 @@ fn stop_at_call(thread: &Thread, stub: Stub, method: MethodRef) {
         })
     };
     let kept: Vec<_> = references.map(keep).collect();
+    if contexts::is_due(thread) {
+        let receiver = kept.first().filter(|_| !method.is_static());
+        // SAFETY: as above.
+        let receiver = receiver.map(|(_, value)| unsafe { Object::at(value.bits() as usize) });
+        contexts::sample(thread, method, receiver.map(Object::class));
+    }
     thread.call_limit.store(thread.stack_limit.get(), SeqCst);
     std::sync::atomic::fence(SeqCst);
     thread.safepoint();

@@ -47,11 +47,14 @@ pub(super) fn has_spare_processor() -> bool {
     !options().waits() && crate::options::processors() > 1
 }
 
-/// Queues a task, if there is one. Waiting for the outcome is a safepoint.
-pub(super) fn submit(thread: &Thread, task: Option<Task>) {
-    let Some(task) = task else { return };
+/// Queues any tasks. Waiting for their outcome is a safepoint.
+pub(super) fn submit(thread: &Thread, tasks: impl IntoIterator<Item = Task>) {
+    let mut tasks = tasks.into_iter().peekable();
+    if tasks.peek().is_none() {
+        return;
+    }
     let (sender, finished) = (!has_spare_processor()).then(mpsc::channel).unzip();
-    let waiting = queue::push(task, sender);
+    let waiting = tasks.fold(0, move |_, task| queue::push(task, sender.clone()));
     let most = match finished {
         Some(_) => 1,
         None => (crate::options::processors() * 3 / 4).clamp(1, MAX_THREADS),
@@ -213,6 +216,7 @@ fn work(thread: &Thread, entry: &Entry) -> Result<(), Error> {
         seed,
         back_end: jitra_codegen::Options {
             align_loops: task.tier == Tier::Full,
+            sample_calls: task.tier == Tier::Full && std::env::var_os("NOSAMPLE").is_none(),
             withheld_registers: seed.map_or(0, |seed| seed as usize % 8),
             stress: seed.is_some(),
             verify: options().verify,

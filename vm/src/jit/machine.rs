@@ -50,6 +50,7 @@ fn describe() -> Machine {
             current_thread: offset_of!(Thread, object) as i32,
             lock_top: offset_of!(Thread, lock_top) as i32,
             lock_limit: offset_of!(Thread, lock_limit) as i32,
+            unsampled_calls: offset_of!(Thread, unsampled_calls) as i32,
         },
         class: ClassLayout {
             display: offset_of!(Class, display) as i32,

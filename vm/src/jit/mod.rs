@@ -3,6 +3,7 @@
 //! - `policy` picks the tiers, at the times that `economy` gives. `queue` orders the work,
 //!   `compiler` does it on threads of its own, and `view` is the VM as they see it. `assumptions`
 //!   holds their bets on the class hierarchy.
+//! - `contexts` samples the calls that `full` code still makes, and has that code revised.
 //! - `cache` holds the code, `sweep` and `unloading` free it, and `machine` has its stubs and layouts.
 //! - `calls` leads into and out of compiled code, and `traps` and `leaves` serve it.
 //! - `frames` reads compiled frames for the stack walker, for `unwind` and for `deoptimize`.
@@ -14,6 +15,7 @@ mod cache;
 mod calls;
 mod commands;
 mod compiler;
+mod contexts;
 mod deoptimize;
 mod economy;
 mod entries;

@@ -15,7 +15,7 @@ use super::cache::{Code, CodeRef};
 use super::economy::{self, hot_after, tick_period, warm_after};
 use super::frames::CompiledFrame;
 use super::queue::Task;
-use super::{calls, compiler, entries, options, sweep};
+use super::{contexts, calls, compiler, entries, options, sweep};
 use crate::memory::Condemned;
 use crate::memory::layout::initial_entry;
 use crate::metadata::MethodRef;
@@ -33,6 +33,8 @@ const RETRY_DIVISOR: u32 = 10;
 const QUICK_LOOP_DIVISOR: u32 = 5;
 /// Only if it goes round this often for each call of its method.
 const LONG_LOOP: u32 = 100;
+/// Samples may have a method compiled this many times.
+const MOST_REVISIONS: u32 = 8;
 /// Never held across a safepoint.
 static RECORDS: Mutex<FxHashMap<MethodRef, Record>> =
     Mutex::new(FxHashMap::with_hasher(FxBuildHasher));
@@ -73,6 +75,16 @@ struct Record {
     /// The counts of calls and of back edges at which `full` code is due.
     full_due: (u32, u32),
     retirements: u32,
+    revisions: Revisions,
+}
+
+/// The compilations of a method that samples have asked for.
+#[derive(Default)]
+struct Revisions {
+    count: u32,
+    is_pending: bool,
+    /// The latest batch of samples that its code knows of.
+    batch: u32,
 }
 
 fn counts(method: MethodRef) -> (u32, u32) {
@@ -102,6 +114,7 @@ fn with_record<R>(method: MethodRef, work: impl FnOnce(&mut Record) -> R) -> R {
             loops: FxHashMap::default(),
             full_due: (hot_after(thresholds.full), hot_after(thresholds.osr)),
             retirements: 0,
+            revisions: Revisions::default(),
         }
     }))
 }
@@ -124,6 +137,7 @@ impl Record {
             method,
             tier,
             osr_bci,
+            is_revision: false,
         })
     }
 
@@ -252,11 +266,61 @@ pub(super) fn tick(thread: &Thread, frame: &CompiledFrame, counter: u32) -> bool
     is_outdone
 }
 
-/// Records how a task ended.
+/// A task for `full` code of a method or a loop, unless it has code that knows what the samples had
+/// shown by batch number `needed`. The present batch is `now`.
+pub(super) fn revise(
+    method: MethodRef,
+    osr_bci: Option<u32>,
+    needed: u32,
+    now: u32,
+) -> Option<Task> {
+    with_record(method, |record| {
+        let Revisions {
+            count,
+            is_pending,
+            batch,
+        } = record.revisions;
+        if is_pending || batch >= needed || count == MOST_REVISIONS {
+            return None;
+        }
+        match record.status(Tier::Full, osr_bci) {
+            Status::Queued | Status::Refused => return None,
+            status @ Status::Missing => *status = Status::Queued,
+            Status::Ready(_) => {}
+        }
+        record.revisions = Revisions {
+            count: count + 1,
+            is_pending: true,
+            batch: now,
+        };
+        Some(Task {
+            method,
+            tier: Tier::Full,
+            osr_bci,
+            is_revision: true,
+        })
+    })
+}
+
+/// Whether this is a loop's `full` code that newer code has replaced.
+pub(super) fn is_revised_loop(code: CodeRef) -> bool {
+    let newest = |record: &mut Record| record.status(Tier::Full, code.osr_bci).code();
+    code.osr_bci.is_some()
+        && code.tier == Tier::Full
+        && with_record(code.method, newest).is_some_and(|newest| newest != code)
+}
+
+/// Records how a task ended. Code that there is stays, unless the task made newer.
 pub(super) fn settle(task: &Task, status: Status) {
     with_record(task.method, |record| {
-        *record.status(task.tier, task.osr_bci) = status;
-        record.publish();
+        record.revisions.is_pending &= !task.is_revision;
+        let present = record.status(task.tier, task.osr_bci);
+        let older = present.code();
+        if older.is_none() || status.code().is_some() {
+            *present = status;
+            record.publish();
+            older.into_iter().for_each(sweep::discard);
+        }
     });
 }
 
@@ -269,6 +333,10 @@ pub(super) fn retire(code: CodeRef) -> bool {
         }
         *status = Status::Missing;
         record.retirements += 1;
+        // A method that only samples found hot needs them to get code again.
+        if std::mem::take(&mut record.revisions.batch) != 0 {
+            contexts::hasten();
+        }
         let Thresholds { quick, full, osr } = record.thresholds;
         let (full, osr) = (hot_after(full), hot_after(osr));
         let retirements = record.retirements;

@@ -31,6 +31,8 @@ pub(super) struct Task {
     pub method: MethodRef,
     pub tier: Tier,
     pub osr_bci: Option<u32>,
+    /// Whether samples asked for it. Its method's counters may stand still, though it is hot.
+    pub is_revision: bool,
 }
 
 impl Task {
@@ -76,7 +78,7 @@ impl Entry {
             self.since += elapsed / 2;
             self.heat += runs.div_ceil(2);
         }
-        runs > 0 || elapsed <= WINDOW || self.waiter.is_some()
+        runs > 0 || elapsed <= WINDOW || self.waiter.is_some() || self.task.is_revision
     }
 }
 

@@ -25,6 +25,7 @@ pub fn compile_for_image(thread: &Thread, methods: impl Iterator<Item = MethodRe
                 method,
                 tier: Tier::Quick,
                 osr_bci: None,
+                is_revision: false,
             }),
         );
     }

@@ -6,7 +6,7 @@
 use rustc_hash::FxHashSet;
 
 use super::cache::CodeRef;
-use super::{failures, policy, queue, sweep};
+use super::{contexts, failures, policy, queue, sweep};
 use crate::heap::upcalls::ResumeCode;
 use crate::memory::{Condemned, Realm};
 use crate::metadata::Root;
@@ -65,4 +65,5 @@ fn resume(candidates: Vec<Candidate>, dead: &Condemned, is_reached: &dyn Fn(Obje
     queue::forget(dead);
     policy::forget(dead);
     failures::forget(dead);
+ contexts::forget(dead);
 }

@@ -129,11 +129,8 @@ impl Profile {
         {
             return;
         }
-        let is_type_site = |(_, instruction): &(u32, Instruction)| {
-            !matches!(instruction, Instruction::Switch(_))
-                && cell_count(instruction) == TYPE_SITE_CELLS
-        };
-        for (bci, _) in method.code().instructions().flatten().filter(is_type_site) {
+        let instructions = method.code().instructions().flatten();
+        for (bci, _) in instructions.filter(|(_, instruction)| is_type_site(instruction)) {
             for [seen, count] in self.cells(bci as usize)[FIRST_CLASS..TYPE_SITE_CELLS]
                 .as_chunks()
                 .0
@@ -144,6 +141,13 @@ impl Profile {
                 }
             }
         }
+    }
+
+    /// Whether the instruction at `bci` is a type site that has seen more than one class.
+    pub fn has_several_classes(&self, method: &Method, bci: u32) -> bool {
+        let instruction = method.code().decode(bci);
+        instruction.is_ok_and(|(instruction, _)| is_type_site(&instruction))
+            && self.cells(bci as usize)[FIRST_CLASS + 2].load(Relaxed) != 0
     }
 
     /// Counts one execution of a type site, with the class of its operand.
@@ -165,6 +169,10 @@ impl Profile {
             }
         }
     }
+}
+
+fn is_type_site(instruction: &Instruction) -> bool {
+    !matches!(instruction, Instruction::Switch(_)) && cell_count(instruction) == TYPE_SITE_CELLS
 }
 
 fn cell_count(instruction: &Instruction) -> usize {

@@ -63,6 +63,8 @@ pub struct Thread {
     pub lock_top: Cell<usize>,
     /// The address of the lock stack's last entry.
     pub lock_limit: Cell<usize>,
+    /// How many calls `full` code makes before the next is sampled.
+    pub unsampled_calls: Cell<i32>,
     /// The address of the latest [`stack::Anchor`], or zero.
     pub anchor: Cell<usize>,
     /// The stack limit as compiled code reads it. Raising it makes the next call a safepoint.

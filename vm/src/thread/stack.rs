@@ -30,7 +30,7 @@ pub enum Segment<'a> {
 }
 
 /// A method that is running, and the instruction that it is at.
-#[derive(Clone, Copy, Debug)]
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 pub struct Activation {
     pub method: MethodRef,
     pub bci: u32,

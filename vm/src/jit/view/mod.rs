@@ -13,7 +13,7 @@ use jitra_codegen::machine::{Host, Machine, ObjectPlace, RuntimeFunction, Subtyp
 use jitra_opt::ir::{Reach, Reason, Width};
 use jitra_opt::vm::{
     CallTarget, ClassId, ClassInfo, Constant, FieldId, FieldInfo, InlineHint, Layout,
-    MethodCounters, MethodId, MethodInfo, ObjectId, Vm,
+    MethodCounters, MethodId, MethodInfo, ObjectId, SampledCall, SampledCallee, Vm,
 };
 use rustc_hash::FxHashSet;
 
@@ -21,7 +21,7 @@ use super::assumptions::Assumption;
 use super::leaves::{self, Effect};
 use super::machine::MACHINE;
 use super::sweep::Holdings;
-use super::{commands, entries, failures};
+use super::{contexts, commands, entries, failures};
 use crate::link::{self, resolve};
 use crate::memory::{Meta, Realm, layout};
 use crate::metadata::profile::Profile;
@@ -32,6 +32,7 @@ use crate::natives;
 use crate::object::{ELEMENTS_OFFSET, Handle, Object};
 use crate::options::Tier;
 use crate::thread::Thread;
+use crate::thread::stack::Activation;
 use crate::throw::Result;
 
 pub(super) use self::linking::named_class;
@@ -389,6 +390,25 @@ impl Vm for View<'_> {
         );
         // SAFETY: the address came from `counters` or `profile_at`.
         unsafe { AtomicU32::from_ptr(address as usize as *mut u32) }.load(Relaxed)
+    }
+
+    fn sampled_call(
+        &self,
+        chain: &mut dyn Iterator<Item = (MethodId, u32)>,
+    ) -> Option<SampledCall> {
+        let context = contexts::find(chain.map(|(method, bci)| Activation {
+            method: method_of(method.0),
+            bci,
+        }))?;
+        let callees = context.callees.iter().map(|callee| SampledCallee {
+            method: method_id(callee.method),
+            receiver: callee.receiver.map(class_id),
+            share: context.share(callee),
+        });
+        Some(SampledCall {
+            depth: context.chain.len(),
+            callees: callees.collect(),
+        })
     }
 
     fn has_failed(&self, method: MethodId, bci: Option<u32>, reason: Reason) -> bool {
