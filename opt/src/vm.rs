@@ -277,6 +277,11 @@ pub trait Vm {
         None
     }
 
+    /// All the fields of an instance, if `Object.clone` does no more than copy those.
+    fn cloned_fields(&self, _class: ClassId) -> Option<Vec<FieldId>> {
+        None
+    }
+
     /// For `Integer` and `Long`, the array of the boxes that `valueOf` shares, once there is one.
     fn box_cache(&self, _class: ClassId) -> Option<ObjectId> {
         None

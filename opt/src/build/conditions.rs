@@ -202,8 +202,9 @@ impl Builder<'_, '_> {
                         && self.range(a).min >= 0
                         && self.recall(Condition::compare(a, Cond::Lt, b)).is_some()
                 };
-                Range::compare(cond, self.range(a), self.range(b))
-                    .or_else(|| is_index().then_some(true))
+                Range::compare(cond, self.range(a), self.range(b)).or_else(|| {
+                    (is_index() || cond == Cond::ULt && self.is_masked_below(a, b)).then_some(true)
+                })
             }
             Test::Compare(_) if here => None,
             Test::Compare(cond) => self.evaluate_comparison(a, cond, b),
@@ -225,6 +226,14 @@ impl Builder<'_, '_> {
                 self.is_storable(array, value).then_some(true)
             }
         }
+    }
+
+    /// Whether `index` is `hash & (size - 1)` for a positive `size`, as in a hash table.
+    fn is_masked_below(&self, index: Temp, size: Temp) -> bool {
+        let is_mask = |&mask: &Temp| self.with_constant(mask, BinaryOp::Add) == Some((size, -1));
+        self.graph[index].op == Op::Binary(BinaryOp::And)
+            && self.graph[index].args.iter().any(is_mask)
+            && self.range(size).min > 0
     }
 
     fn evaluate_comparison(&self, a: Temp, cond: Cond, b: Temp) -> Option<bool> {

@@ -22,7 +22,7 @@ use crate::ir::{
     Access, Alias, BinaryOp, Block, Graph, Inst, Op, Position, Reason, StateId, Table, Temp, Type,
     UnaryOp, Var, Width,
 };
-use crate::vm::{Constant, Vm};
+use crate::vm::{ClassId, Constant, FieldId, Vm};
 
 /// What is known of a value wherever it is used.
 #[derive(Clone, Copy, Debug, PartialEq)]
@@ -147,7 +147,7 @@ impl<'b, 'a> Builder<'b, 'a> {
     }
 
     /// `object` as an instance of `class`, which `proof` shows it to be.
-    pub fn cast(&mut self, object: Temp, class: crate::vm::ClassId, proof: Temp) -> Temp {
+    pub fn cast(&mut self, object: Temp, class: ClassId, proof: Temp) -> Temp {
         let exact = false;
         self.proven(Op::Cast { class, exact }, Type::Ref, &[object], proof)
     }
@@ -210,6 +210,18 @@ impl<'b, 'a> Builder<'b, 'a> {
         }
     }
 
+    /// How a field is reached. The offset of a static one is its address.
+    pub fn field_access(&self, field: FieldId) -> Access {
+        let info = self.vm.field(field);
+        Access {
+            width: info.width,
+            scale: 1,
+            volatile: info.is_volatile,
+            offset: info.offset,
+            alias: Alias::Field(field),
+        }
+    }
+
     /// How the elements of an array are reached.
     pub fn element_access(&self, width: Width) -> Access {
         Access {
@@ -227,6 +239,31 @@ impl<'b, 'a> Builder<'b, 'a> {
             mark: access.width == Width::Ref,
         };
         self.proven(op, Type::Void, &[address[0], address[1], value], proof);
+    }
+
+    /// Emits an instruction that all the checks so far make safe.
+    pub fn in_place(&mut self, op: Op, ty: Type, args: &[Temp]) -> Temp {
+        let here = self.op(Op::Anchor, Type::Proof, &[]);
+        self.proven(op, ty, args, here)
+    }
+
+    /// Loads the element at the sum of two indices, which the checks so far have shown to exist.
+    pub fn load_from(&mut self, width: Width, array: Temp, [start, offset]: [Temp; 2]) -> Temp {
+        let index = self.binary(BinaryOp::Add, start, offset);
+        self.in_place(
+            Op::Load(self.element_access(width)),
+            width.ty(),
+            &[array, index],
+        )
+    }
+
+    /// Stores an element, likewise.
+    pub fn store_to(&mut self, width: Width, array: Temp, [start, offset]: [Temp; 2], value: Temp) {
+        let (index, here) = (
+            self.binary(BinaryOp::Add, start, offset),
+            self.op(Op::Anchor, Type::Proof, &[]),
+        );
+        self.store(self.element_access(width), [array, index], value, here);
     }
 
     /// Ends the block with an exit that has no successors.

@@ -194,15 +194,26 @@ impl<'a> Rewriter<'a> for Memory {
             self.births.insert(result, self.now());
         }
         if inst.op.may_throw() || matches!(inst.op, Op::Poll | Op::Tick(_)) {
-            self.young =
-                matches!(inst.op, Op::New(class) if !replay.builder.vm.class(class).is_special)
-                    .then_some(result);
+            self.young = is_born_young(&replay.builder, &inst).then_some(result);
         }
         Some(result)
     }
 
     fn leave(&mut self, replay: &mut Replay<'_, 'a>, _: Block) {
         self.versions.leave(replay.builder.block);
+    }
+}
+
+/// A long array may be allocated in the old generation.
+fn is_born_young(builder: &Builder, inst: &Inst) -> bool {
+    const SHORT: i64 = 64;
+    match inst.op {
+        Op::New(class) => !builder.vm.class(class).is_special,
+        Op::NewArray { .. } => builder
+            .graph
+            .constant_bits(inst.args[0])
+            .is_some_and(|length| length <= SHORT),
+        _ => false,
     }
 }
 

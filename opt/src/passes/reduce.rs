@@ -3,7 +3,7 @@
 //! - Division and remainder by a constant become a multiplication by its reciprocal, scaled to an
 //!   integer (Granlund and Montgomery).
 //! - A constant that is added to an index moves into the access's offset.
-//! - A short copy of primitives is one load and one store under a mask, where the machine has those.
+//! - A short copy is one load and one store under a mask, where the machine has those.
 
 use crate::build::{Builder, Replay, Rewriter};
 use crate::ir::{Access, Alias, BinaryOp, Cond, Inst, Lanes, Op, Temp, Type, UnaryOp, Width};
@@ -47,7 +47,6 @@ impl<'a> Rewriter<'a> for Reducer {
             });
         }
         if let Op::Copy(width) = inst.op
-            && width != Width::Ref
             && builder
                 .vm
                 .layout()
@@ -86,18 +85,25 @@ fn copy<'a>(builder: &mut Builder<'_, 'a>, width: Width, inst: Inst<'a>) {
     let &[source, from, target, to, length] = inst.args else {
         unreachable!("a copy has five operands");
     };
-    let (count, access, masked) = (
-        SHORT_BYTES / width.bytes(),
-        builder.element_access(width),
-        true,
-    );
-    let (lanes, is_short) = (
-        Lanes { width, count },
-        builder.compare_with(length, Cond::ULe, count.into()),
-    );
+    let count = SHORT_BYTES / width.bytes();
+    // References need a first and a last, to mark the cards by.
+    let least = i64::from(width == Width::Ref);
+    let more = builder.binary_with(BinaryOp::Sub, length, least);
+    let is_short = builder.compare_with(more, Cond::ULe, i64::from(count) - least);
     let ways = builder.branch(is_short, 0.7);
     if let Some(short) = ways[0] {
         builder.block = short;
+        let mut access = builder.element_access(width);
+        if width == Width::Ref {
+            (access.width, access.alias) = (Width::I32, Alias::Raw);
+        }
+        let (lanes, masked) = (
+            Lanes {
+                width: access.width,
+                count,
+            },
+            true,
+        );
         let (here, mask) = (
             builder.op(Op::Anchor, Type::Proof, &[]),
             builder.low_bits(length),
@@ -108,16 +114,17 @@ fn copy<'a>(builder: &mut Builder<'_, 'a>, width: Width, inst: Inst<'a>) {
             masked,
         };
         let elements = builder.proven(load, Type::Vector, &[source, from, mask], here);
-        builder.proven(
-            Op::StoreLanes {
-                access,
-                lanes,
-                masked,
-            },
-            Type::Void,
-            &[target, to, elements, mask],
-            here,
-        );
+        let ends = (width == Width::Ref).then(|| [builder.graph.int(0), more]);
+        let ends = ends.map(|ends| ends.map(|end| builder.load_from(width, source, [from, end])));
+        let store = Op::StoreLanes {
+            access,
+            lanes,
+            masked,
+        };
+        builder.proven(store, Type::Void, &[target, to, elements, mask], here);
+        for (value, end) in ends.into_iter().flatten().zip([builder.graph.int(0), more]) {
+            builder.store_to(width, target, [to, end], value);
+        }
     }
     if let Some(long) = ways[1] {
         builder.block = long;

@@ -118,10 +118,9 @@ impl Invoker<'_, '_, '_> {
             ("java/lang/Object", "hashCode") | ("java/lang/System", "identityHashCode") => {
                 self.identity_hash(site)
             }
-            ("java/lang/Object", "clone") => self.copy_of(site, None),
-            ("java/util/Arrays", "copyOf") if site.args.len() == 2 => {
-                self.copy_of(site, Some(site.args[1]))
-            }
+            ("java/lang/Object", "clone") => self.clone_of(site),
+            ("java/util/Arrays", "copyOf") if site.args.len() == 2 => self.copy_of(site),
+            ("java/util/Arrays", "copyOfRange") if site.args.len() == 3 => self.copy_of(site),
             ("jdk/internal/misc/Unsafe", "allocateInstance") => self.allocate_instance(site),
             ("java/lang/invoke/MethodHandleImpl", "profileBoolean") => Ok(site.args[0]),
             ("jdk/internal/reflect/Reflection", "getCallerClass") => self.caller_class(site),
@@ -261,13 +260,7 @@ impl Invoker<'_, '_, '_> {
         let (cache, value) = cache
             .zip(vm.field_at_offset(class, VALUE_OFFSET.into()))
             .ok_or(Miss::Declined)?;
-        let field = Access {
-            width: Width::of_type(ty),
-            scale: 1,
-            volatile: false,
-            offset: VALUE_OFFSET,
-            alias: Alias::Field(value),
-        };
+        let field = builder.field_access(value);
         let (args, state) = (
             [site.args[0], builder.graph.object(cache)],
             site.state_before(builder.graph),

@@ -8,16 +8,17 @@
 
 mod branches;
 mod calls;
+mod copies;
 mod exceptions;
 mod inlining;
 mod instructions;
 mod intrinsics;
-mod memory_intrinsics;
 mod merges;
 mod method;
 mod objects;
 mod outline;
 mod profile;
+mod raw_memory;
 mod receivers;
 mod strings;
 

@@ -35,25 +35,22 @@ impl Translator<'_, '_, '_> {
         is_store: bool,
     ) -> Option<(Access, [Temp; 2], Temp)> {
         let field = self.linked(self.b.vm.field_at(self.body.method, self.bci))?;
-        let info = self.b.vm.field(field);
-        let offset = if is_static { 0 } else { info.offset };
-        let access = Access {
-            width: info.width,
-            scale: 1,
-            volatile: info.is_volatile,
-            offset,
-            alias: Alias::Field(field),
-        };
+        let mut access = self.b.field_access(field);
         let zero = self.b.graph.int(0);
         if is_static {
-            self.initialize(info.class);
+            self.initialize(self.b.vm.field(field).class);
+            let address = std::mem::take(&mut access.offset);
             return Some((
                 access,
-                [self.b.graph.long(info.offset.into()), zero],
+                [self.b.graph.long(address.into()), zero],
                 self.b.graph.dead(),
             ));
         }
-        let object = self.peek(if is_store { info.width.ty().slots() } else { 0 });
+        let object = self.peek(if is_store {
+            access.width.ty().slots()
+        } else {
+            0
+        });
         Some((access, [object, zero], self.check_null(object)?))
     }
 
@@ -291,11 +288,13 @@ impl Translator<'_, '_, '_> {
             self.guard(nonnull.negated(), Reason::Unlinked)?;
             return Some((None, self.b.graph.null()));
         };
+        let fits = Condition::new(Test::Instance { class, null: true }, &[object], true);
         let is_open = self
             .b
             .ref_fact(object)
             .is_instance(class, self.b.vm)
-            .is_none();
+            .is_none()
+            && self.b.decide(fits).is_none();
         let profile = (is_open && self.may_bet_on_types())
             .then(|| TypeProfile::read(self.b.vm, self.body.method, self.bci));
         let seen = profile

@@ -135,7 +135,7 @@ impl<'a> Invoker<'_, '_, 'a> {
         };
         let mut sampled = self.sampled_guesses(site, bound, &samples);
         if samples.depth > 1 && !sampled.is_empty() {
-let is_closed = sampled[0].share == 1.0 && self.may_bet_on_context(site);
+            let is_closed = sampled[0].share == 1.0 && self.may_bet_on_context(site);
             return Guesses {
                 each: sampled,
                 bet: is_closed.then_some(Reason::Context),
@@ -156,7 +156,8 @@ let is_closed = sampled[0].share == 1.0 && self.may_bet_on_context(site);
     fn may_bet_on_context(&self, site: &Site) -> bool {
         let (vm, graph) = (self.builder.vm, &*self.builder.graph);
         let has_failed = |(method, bci)| vm.has_failed(method, Some(bci), Reason::Context);
-        vm.method(graph.scopes[site.position.scope].method).is_trusted
+        vm.method(graph.scopes[site.position.scope].method)
+            .is_trusted
             && site.operands.is_some()
             && std::env::var_os("NOBET").is_none()
             && !graph.inline_chain(site.position).all(has_failed)

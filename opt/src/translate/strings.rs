@@ -60,11 +60,6 @@ impl Invoker<'_, '_, '_> {
 
 /// Each returns `None` if no path is left.
 impl Builder<'_, '_> {
-    fn in_place(&mut self, op: Op, ty: Type, args: &[Temp]) -> Temp {
-        let here = self.op(Op::Anchor, Type::Proof, &[]);
-        self.proven(op, ty, args, here)
-    }
-
     fn or_long(&mut self, condition: Condition, ways: &mut Ways) -> Option<()> {
         let [holds, fails] = self.branch(condition, SHORT);
         ways.long.extend(fails);

@@ -80,3 +80,14 @@ pub(super) fn tick_period() -> u32 {
     };
     1 << (shortest / 4).clamp(1, MAX_TICK_PERIOD).ilog2()
 }
+
+/// How many calls `full` code makes for each one that is sampled, at the full rate.
+pub(super) fn sample_period() -> u32 {
+    const PERIODS: (u32, u32) = (8, 1 << 20);
+    let period = match options().stress {
+        Some(_) => 0,
+        None if options().waits() || compiler::has_spare_processor() => options().thresholds.full,
+        None => options().thresholds.full.saturating_mul(THRIFT),
+    };
+    period.clamp(PERIODS.0, PERIODS.1)
+}

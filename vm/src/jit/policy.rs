@@ -15,7 +15,7 @@ use super::cache::{Code, CodeRef};
 use super::economy::{self, hot_after, tick_period, warm_after};
 use super::frames::CompiledFrame;
 use super::queue::Task;
-use super::{contexts, calls, compiler, entries, options, sweep};
+use super::{calls, compiler, contexts, entries, options, sweep};
 use crate::memory::Condemned;
 use crate::memory::layout::initial_entry;
 use crate::metadata::MethodRef;

@@ -133,6 +133,10 @@ pub(super) fn push(task: Task, waiter: Option<Sender<()>>) -> usize {
     waiting
 }
 
+pub(super) fn len() -> usize {
+ QUEUES.lock().iter().map(Queue::len).sum()
+}
+
 /// An urgent task that is worth more than this.
 pub(super) fn take_urgent(least: f32) -> Option<Entry> {
     let [urgent, _] = &mut *QUEUES.lock();

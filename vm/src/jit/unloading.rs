@@ -65,5 +65,5 @@ fn resume(candidates: Vec<Candidate>, dead: &Condemned, is_reached: &dyn Fn(Obje
     queue::forget(dead);
     policy::forget(dead);
     failures::forget(dead);
- contexts::forget(dead);
+    contexts::forget(dead);
 }

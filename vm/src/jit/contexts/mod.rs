@@ -21,14 +21,15 @@ use parking_lot::Mutex;
 
 use self::samples::Sample;
 pub(super) use self::table::find;
-use super::{compiler, frames, options, policy};
+use super::{compiler, economy, frames, options, policy, queue};
 use crate::memory::Condemned;
 use crate::metadata::{ClassRef, MethodRef};
 use crate::thread::Thread;
 
 const BATCH: usize = 512;
 const STRESS_BATCH: usize = 32;
-const STRESS_PERIOD: u32 = 8;
+/// While more tasks than this wait, the compiler has better things to do than revise.
+const BACKLOG: usize = 2;
 /// The period between samples doubles after each batch that brings nothing, up to this many times.
 const MOST_DOUBLINGS: u32 = 6;
 
@@ -57,19 +58,13 @@ pub(super) fn hasten() {
 
 /// Notes that compiled code is calling `callee`. It may wait for the compiler, at a safepoint.
 pub(super) fn sample(thread: &Thread, callee: MethodRef, receiver: Option<ClassRef>) {
-    let (period, size) = match options().stress {
-        Some(_) => (STRESS_PERIOD, STRESS_BATCH),
-        None => (
-            options().thresholds.full.clamp(STRESS_PERIOD, 1 << 20),
-            BATCH,
-        ),
-    };
+    let size = options().stress.map_or(BATCH, |_| STRESS_BATCH);
     let sample = Sample::take(thread, callee, receiver);
     let mut batches = BATCHES.lock();
     batches.samples.push(sample);
     let (count, number) = (batches.samples.len(), batches.number);
     // A steady period could keep step with a loop.
-    let period = period << DOUBLINGS.load(Relaxed);
+    let period = economy::sample_period() << DOUBLINGS.load(Relaxed);
     let gap = fastrand::Rng::with_seed(count as u64).u32(period / 2..period + period / 2);
     thread.unsampled_calls.set(gap as i32);
     if count < size {
@@ -78,7 +73,9 @@ pub(super) fn sample(thread: &Thread, callee: MethodRef, receiver: Option<ClassR
     let samples = std::mem::take(&mut batches.samples);
     batches.number += 1;
     drop(batches);
-    conclude(thread, &samples, number);
+    if queue::len() <= BACKLOG {
+ conclude(thread, &samples, number);
+}
 }
 
 fn conclude(thread: &Thread, samples: &[Sample], batch: u32) {
@@ -88,6 +85,15 @@ fn conclude(thread: &Thread, samples: &[Sample], batch: u32) {
         let revise =
             |unit: &samples::Unit| policy::revise(unit.method, unit.osr_bci, known_since, batch);
         tasks.extend(call.units.iter().filter_map(revise));
+    }
+    if std::env::var_os("DBG").is_some() {
+        eprintln!(
+            "batch {batch} {:?}",
+            tasks
+                .iter()
+                .map(|t| t.method.name().to_string())
+                .collect::<Vec<_>>()
+        );
     }
     if tasks.is_empty() {
         DOUBLINGS.store(MOST_DOUBLINGS.min(DOUBLINGS.load(Relaxed) + 1), Relaxed);

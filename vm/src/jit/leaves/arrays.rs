@@ -2,6 +2,8 @@
 //!
 //! The library checks the ranges that it passes. One that a race has spoilt is cut to the array.
 
+use memchr::arch::all::packedpair::Pair;
+use memchr::arch::x86_64::sse2::packedpair::Finder;
 use memchr::{memchr, memmem};
 
 use super::int;
@@ -124,6 +126,20 @@ pub extern "C" fn index_of_char(value: Object, character: i32, from: i32, to: i3
     )
 }
 
+/// Looks for the first and the last byte together. Most texts are too short to repay the setting up
+/// of `memmem`.
+fn find(text: &[u8], wanted: &[u8]) -> Option<usize> {
+    const LONG: usize = 1024;
+    let last = u8::try_from(wanted.len().wrapping_sub(1)).ok().filter(|_| text.len() < LONG);
+    let ends = last.and_then(|last| Pair::with_indices(wanted, 0, last));
+    match (ends.and_then(|ends| Finder::with_pair(wanted, ends)), wanted) {
+        (Some(finder), _) if text.len() >= finder.min_haystack_len() => finder.find(text, wanted),
+        (Some(_), _) => text.windows(wanted.len()).position(|place| place[0] == wanted[0] && place == wanted),
+        (None, &[byte]) => memchr(byte, text),
+        (None, _) => memmem::find(text, wanted),
+    }
+}
+
 pub extern "C" fn index_of_latin1(
     value: Object,
     length: i32,
@@ -133,7 +149,7 @@ pub extern "C" fn index_of_latin1(
 ) -> u64 {
     found_at(
         from,
-        memmem::find(part(value, from, length), part(text, 0, text_length)),
+        find(part(value, from, length), part(text, 0, text_length)),
     )
 }
 

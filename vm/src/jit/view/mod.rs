@@ -21,19 +21,19 @@ use super::assumptions::Assumption;
 use super::leaves::{self, Effect};
 use super::machine::MACHINE;
 use super::sweep::Holdings;
-use super::{contexts, commands, entries, failures};
+use super::{commands, contexts, entries, failures};
 use crate::link::{self, resolve};
 use crate::memory::{Meta, Realm, layout};
 use crate::metadata::profile::Profile;
 use crate::metadata::{
     Body, ClassRef, DISPLAY_SIZE, FieldRef, Hint, MethodRef, Root, Shape, Traits,
 };
-use crate::natives;
 use crate::object::{ELEMENTS_OFFSET, Handle, Object};
 use crate::options::Tier;
 use crate::thread::Thread;
 use crate::thread::stack::Activation;
 use crate::throw::Result;
+use crate::{known, natives};
 
 pub(super) use self::linking::named_class;
 
@@ -65,6 +65,15 @@ fn class_id(class: ClassRef) -> ClassId {
 
 fn method_id(method: MethodRef) -> MethodId {
     MethodId(method.address())
+}
+
+fn field_id(field: FieldRef) -> FieldId {
+    FieldId(field.address())
+}
+
+fn instance_fields(class: ClassRef) -> impl Iterator<Item = FieldRef> {
+    let fields = class.ancestry().flat_map(|class| class.get().fields);
+    fields.filter(|field| !field.is_static()).map(Meta::of)
 }
 
 fn text(text: Text<'static>) -> Cow<'static, str> {
@@ -250,8 +259,7 @@ impl Vm for View<'_> {
     }
 
     fn field_at(&self, method: MethodId, bci: u32) -> Option<FieldId> {
-        self.link_field(self.method_at(method.0), bci)
-            .map(|field| FieldId(field.address()))
+        self.link_field(self.method_at(method.0), bci).map(field_id)
     }
 
     fn call_at(&self, method: MethodId, bci: u32) -> Option<CallTarget> {
@@ -324,12 +332,20 @@ impl Vm for View<'_> {
     }
 
     fn field_at_offset(&self, class: ClassId, offset: i64) -> Option<FieldId> {
-        let mut fields = self
-            .class_at(class.0)
-            .ancestry()
-            .flat_map(|class| class.get().fields);
-        let field = fields.find(|field| !field.is_static() && i64::from(field.offset) == offset)?;
-        Some(FieldId(Meta::of(field).address()))
+        let mut fields = instance_fields(self.class_at(class.0));
+        fields
+            .find(|field| i64::from(field.offset) == offset)
+            .map(field_id)
+    }
+
+    fn cloned_fields(&self, class: ClassId) -> Option<Vec<FieldId>> {
+        let class = self.class_at(class.0);
+        let is_plain = class.shape == Shape::Instance
+            && class.is_instantiable()
+            && class.is_initialized()
+            && !class.is(Traits::FINALIZABLE)
+            && known::CLONEABLE.includes(class);
+        is_plain.then(|| instance_fields(class).map(field_id).collect())
     }
 
     fn box_cache(&self, class: ClassId) -> Option<ObjectId> {

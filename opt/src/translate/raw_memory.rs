@@ -1,9 +1,9 @@
-//! The intrinsics that allocate, read and write memory: copies of arrays, and the accessors of `Unsafe`.
+//! The accessors of `Unsafe`, as intrinsics.
 
 use super::intrinsics::{Miss, Outcome};
 use super::{Invoker, Site};
-use crate::build::{Condition, RefFact};
-use crate::ir::{Access, Alias, BinaryOp, Cond, Op, Temp, Type, Width};
+use crate::build::Condition;
+use crate::ir::{Access, Alias, Cond, Op, Temp, Type, Width};
 
 /// The type names in the accessors of `Unsafe`.
 const WIDTHS: [(&str, Width); 9] = [
@@ -19,119 +19,6 @@ const WIDTHS: [(&str, Width); 9] = [
 ];
 
 impl Invoker<'_, '_, '_> {
-    pub(super) fn array_copy(&mut self, site: &Site) -> Outcome {
-        let &[source, from, target, to, count] = &site.args[..] else {
-            return Err(Miss::Declined);
-        };
-        let vm = self.builder.vm;
-        let arrays = [source, target].map(|array| self.builder.refined(array));
-        let facts = arrays.map(|array| self.builder.ref_fact(array));
-        let is_array = |fact: &&RefFact| {
-            fact.class
-                .is_some_and(|class| vm.class(class).element.is_some())
-        };
-        let class = facts
-            .iter()
-            .find(is_array)
-            .and_then(|fact| fact.class)
-            .ok_or(Miss::Declined)?;
-        let width = vm.class(class).element.ok_or(Miss::Declined)?;
-
-        let (mut classes, mut proofs) = (arrays, arrays);
-        for (side, array) in arrays.into_iter().enumerate() {
-            let nonnull = self.builder.nonnull(array);
-            proofs[side] = self.require(site, nonnull)?;
-            classes[side] = self
-                .builder
-                .proven(Op::ClassOf, Type::Int, &[array], proofs[side]);
-        }
-        // One of them is an array of this width, so with equal classes both are, and all fits.
-        let fits = facts[1].is_exact
-            && facts[1]
-                .class
-                .is_some_and(|class| facts[0].is_instance(class, vm) == Some(true));
-        let same_class = match fits {
-            true => self.builder.graph.dead(),
-            false => self.require(site, Condition::compare(classes[0], Cond::Eq, classes[1]))?,
-        };
-        let lengths = [0, 1].map(|side| {
-            let array = match is_array(&&facts[side]) {
-                true => arrays[side],
-                false => self.builder.cast(arrays[side], class, same_class),
-            };
-            self.builder
-                .proven(Op::Length, Type::Int, &[array], proofs[side])
-        });
-        for (start, length) in [(from, lengths[0]), (to, lengths[1])] {
-            self.require(site, Condition::compare(start, Cond::ULe, length))?;
-            let room = self.builder.binary(BinaryOp::Sub, length, start);
-            self.require(site, Condition::compare(count, Cond::ULe, room))?;
-        }
-        let width = if width == Width::U8 { Width::I8 } else { width };
-        Ok(self.builder.op(
-            Op::Copy(width),
-            Type::Void,
-            &[source, from, target, to, count],
-        ))
-    }
-
-    /// `clone` of an array, or with a `length`, `Arrays.copyOf`. The array must be of just its
-    /// declared class.
-    pub(super) fn copy_of(&mut self, site: &Site, length: Option<Temp>) -> Outcome {
-        let array = self.builder.refined(site.args[0]);
-        let class = self
-            .builder
-            .ref_fact(array)
-            .class
-            .filter(|_| site.operands.is_some())
-            .ok_or(Miss::Declined)?;
-        let element = self.builder.vm.class(class).element.ok_or(Miss::Declined)?;
-        let nonnull = self.builder.nonnull(array);
-        let nonnull = self.require(site, nonnull)?;
-        let is_exact = self.builder.has_class(array, class, nonnull);
-        self.require(site, is_exact)?;
-        let old_length = self
-            .builder
-            .proven(Op::Length, Type::Int, &[array], nonnull);
-        let length = length.unwrap_or(old_length);
-        let is_size = self.builder.compare_with(length, Cond::Ge, 0);
-        self.require(site, is_size)?;
-        let builder = &mut *self.builder;
-        let state = site.state_before(builder.graph);
-        let copy = builder.stateful(Op::NewArray { class, element }, Type::Ref, &[length], state);
-        let (zero, count) = (
-            builder.graph.int(0),
-            builder.binary(BinaryOp::Min, old_length, length),
-        );
-        let width = if element == Width::U8 {
-            Width::I8
-        } else {
-            element
-        };
-        builder.op(
-            Op::Copy(width),
-            Type::Void,
-            &[array, zero, copy, zero, count],
-        );
-        Ok(copy)
-    }
-
-    /// How method handles, and so lambdas, make objects.
-    pub(super) fn allocate_instance(&mut self, site: &Site) -> Outcome {
-        let class = self.constant_class(site.args[1])?;
-        let info = self.builder.vm.class(class);
-        if !info.is_initialized
-            || info.is_abstract
-            || info.is_special
-            || info.element.is_some()
-            || site.operands.is_none()
-        {
-            return Err(Miss::Declined);
-        }
-        let state = site.state_before(self.builder.graph);
-        Ok(self.builder.stateful(Op::New(class), Type::Ref, &[], state))
-    }
-
     pub(super) fn unsafe_access(&mut self, site: &Site, name: &str) -> Outcome {
         if matches!(
             name,
