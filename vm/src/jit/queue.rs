@@ -134,7 +134,7 @@ pub(super) fn push(task: Task, waiter: Option<Sender<()>>) -> usize {
 }
 
 pub(super) fn len() -> usize {
- QUEUES.lock().iter().map(Queue::len).sum()
+    QUEUES.lock().iter().map(Queue::len).sum()
 }
 
 /// An urgent task that is worth more than this.

@@ -74,8 +74,8 @@ pub(super) fn sample(thread: &Thread, callee: MethodRef, receiver: Option<ClassR
     batches.number += 1;
     drop(batches);
     if queue::len() <= BACKLOG {
- conclude(thread, &samples, number);
-}
+        conclude(thread, &samples, number);
+    }
 }
 
 fn conclude(thread: &Thread, samples: &[Sample], batch: u32) {

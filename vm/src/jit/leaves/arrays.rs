@@ -130,11 +130,18 @@ pub extern "C" fn index_of_char(value: Object, character: i32, from: i32, to: i3
 /// of `memmem`.
 fn find(text: &[u8], wanted: &[u8]) -> Option<usize> {
     const LONG: usize = 1024;
-    let last = u8::try_from(wanted.len().wrapping_sub(1)).ok().filter(|_| text.len() < LONG);
+    let last = u8::try_from(wanted.len().wrapping_sub(1))
+        .ok()
+        .filter(|_| text.len() < LONG);
     let ends = last.and_then(|last| Pair::with_indices(wanted, 0, last));
-    match (ends.and_then(|ends| Finder::with_pair(wanted, ends)), wanted) {
+    match (
+        ends.and_then(|ends| Finder::with_pair(wanted, ends)),
+        wanted,
+    ) {
         (Some(finder), _) if text.len() >= finder.min_haystack_len() => finder.find(text, wanted),
-        (Some(_), _) => text.windows(wanted.len()).position(|place| place[0] == wanted[0] && place == wanted),
+        (Some(_), _) => text
+            .windows(wanted.len())
+            .position(|place| place[0] == wanted[0] && place == wanted),
         (None, &[byte]) => memchr(byte, text),
         (None, _) => memmem::find(text, wanted),
     }
