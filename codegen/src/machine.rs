@@ -44,6 +44,8 @@ pub struct ClassLayout {
     /// The class's first superclasses, `Object` first, as u32s.
     pub display: i32,
     pub display_size: i32,
+    /// Some of its interfaces, each in a slot of its own, as u32s.
+    pub interface_table: i32,
     /// Its own index in displays, or `display_size` if it has none.
     pub depth: i32,
     /// The class of an array's elements.
@@ -156,7 +158,11 @@ pub enum SubtypeTest {
     /// Its subtypes have it at this index of their displays.
     Display(u32),
     /// Its subtypes say so in their caches, under this selector.
-    Cache(u32),
+    Cache {
+        selector: u32,
+        /// For an interface, the slot of the interface table that mostly says yes sooner.
+        slot: Option<u32>,
+    },
 }
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -40,7 +40,8 @@ impl<'a> OfflineHost<'a> {
                 initialized: 1,
                 cache: 44,
                 selector: 48,
-                vtable: 64,
+                interface_table: 64,
+                vtable: 96,
             },
             method_entry: 0,
             tick_period: 512,
@@ -74,7 +75,10 @@ impl Host for OfflineHost<'_> {
         if info.is_final {
             SubtypeTest::Exact
         } else if info.is_interface || info.element.is_some() {
-            SubtypeTest::Cache(8)
+            SubtypeTest::Cache {
+                selector: 8,
+                slot: Some(1),
+            }
         } else {
             SubtypeTest::Display(1)
         }

@@ -21,6 +21,35 @@ public class Intrinsics {
         String.class, Object.class, Comparable.class, Object[].class, int[].class, int.class, Integer.class, null,
     };
 
+    static class Animal {
+        final String name = "Dolly";
+        boolean isTame = true;
+    }
+
+    static class Sheep extends Animal implements Cloneable {
+        double weight;
+        volatile long born;
+        byte legs;
+
+        Sheep(int n) {
+            weight = n / 4.0;
+            born = -n;
+            legs = (byte) n;
+        }
+
+        Sheep copy() {
+            try {
+                return (Sheep) clone();
+            } catch (CloneNotSupportedException impossible) {
+                throw new AssertionError(impossible);
+            }
+        }
+
+        String describe() {
+            return name + isTame + weight + born + legs;
+        }
+    }
+
     static Object garbage;
 
     /** Picks among the first few items until the code is hot. */
@@ -87,6 +116,33 @@ public class Intrinsics {
             Object[] copy = Arrays.copyOf((Object[]) pick(ARRAYS, late(n) ? n : 1, late(n)), small(n, 8));
             return copy.getClass().getName() + Arrays.toString(copy);
         });
+        check("copyOfRange", n -> {
+            Object[] source = (Object[]) pick(ARRAYS, late(n) ? n : 1, late(n));
+            Object[] copy = Arrays.copyOfRange(source, 2 * small(n, 8), 2 + small(n, 56));
+            return copy.getClass().getName() + Arrays.toString(copy);
+        });
+        Object[] old = new Object[1000];
+        System.gc();
+        check("references", n -> {
+            Object[] young = new Object[12];
+            Arrays.setAll(young, i -> new int[] {n + i});
+            System.arraycopy(young, n % 3, old, n * 7 % 990, n % 10);
+            System.arraycopy(old, n % 990, old, n % 990 + 1, 3);
+            return old[n * 13 % 1000];
+        });
+        check("clone", n -> {
+            Sheep original = late(n) && n % 3 == 0 ? new Sheep(n) {} : new Sheep(n);
+            Sheep copy = original.copy();
+            original.weight++;
+            return copy.describe() + (copy.getClass() == original.getClass()) + (copy == original);
+        });
+        check("getChars", n -> {
+            char[] chars = new char[20];
+            text(n, 1).getChars(small(n, 11), Math.min(text(n, 1).length(), n % 20), chars, 3 * small(n, 79));
+            return chars;
+        });
+        check("contains", n -> "ab".repeat(n % 40).concat("abc").repeat(1 + n % 701 / 700 * 30)
+            .indexOf("ababababc".substring(n / 40 % 10), small(n, 7)));
         check("classes", n -> {
             Class<?> type = pick(CLASSES, n, late(n));
             return "" + type.isInstance(pick(ARRAYS, n / 8, true)) + type.isArray() + type.isInterface()

@@ -1,3 +1,7 @@
+import java.util.List;
+import java.util.function.IntUnaryOperator;
+import java.util.stream.IntStream;
+
 /** Each case needs one move between tiers, and prints a value that shows whether it went right. */
 public class Tiers {
     static class Counter {
@@ -69,6 +73,29 @@ public class Tiers {
         return sum;
     }
 
+    /** Three callers share the library's code, and each passes it a class of its own. One changes it at last. */
+    static long shared(int rounds) {
+        List<Integer> numbers = IntStream.range(0, 1000).boxed().toList();
+        IntUnaryOperator[] steps = {n -> n + 1, n -> n ^ 5};
+        long sum = 0;
+        for (int round = 0; round < rounds; round++) {
+            sum += doubled(numbers) + squared(numbers) + stepped(steps[round / (rounds - 1)]);
+        }
+        return sum;
+    }
+
+    static long doubled(List<Integer> numbers) {
+        return numbers.stream().mapToInt(n -> 2 * n).map(n -> n - 1).sum();
+    }
+
+    static long squared(List<Integer> numbers) {
+        return numbers.stream().mapToInt(n -> n).map(n -> n * n).sum();
+    }
+
+    static long stepped(IntUnaryOperator step) {
+        return IntStream.range(0, 1000).map(step).sum();
+    }
+
     static void consume(int value) {
         System.out.print(value == 150_000 ? "consumed " : "");
     }
@@ -91,6 +118,7 @@ public class Tiers {
             case "operands" -> underOperands(400_000);
             case "overridden" -> overridden();
             case "bet" -> lostBet();
+            case "shared" -> shared(3000);
             default -> commanded();
         });
     }

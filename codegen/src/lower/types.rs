@@ -90,9 +90,14 @@ impl Lowerer<'_> {
                 self.b.x86(Cmp_rm32_imm32, &[ancestor, imm(class.0)]);
                 self.b.bind(end);
             }
-            SubtypeTest::Cache(selector) => {
+            SubtypeTest::Cache { selector, slot } => {
                 let (actual, entry) = (self.b.scratch(Repr::I32), self.b.scratch(Repr::I64));
                 self.b.x86(Mov_r32_rm32, &[actual, class_field]);
+                if let Some(slot) = slot {
+                    let listed = actual.at(self.machine.class.interface_table + 4 * slot as i32);
+                    self.b.x86(Cmp_rm32_imm32, &[listed, imm(class.0)]);
+                    self.b.jump_if(Cond::Equal, end);
+                }
                 self.probe_cache(actual, entry, imm(selector));
                 self.b.x86(Cmp_rm32_imm32, &[entry.dword(), imm(class.0)]);
                 let supertype = self.b.constant(Constant::Bits(class.0.into()), Repr::I32);

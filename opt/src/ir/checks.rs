@@ -127,6 +127,4 @@ pub enum Reason {
     Exception,
     /// The interpreter has yet to link this bytecode.
     Unlinked,
-    /// The samples of this calling context never saw this class.
-    Context,
 }

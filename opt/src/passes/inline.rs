@@ -28,6 +28,12 @@ pub const INLINE: Action = Action::new(
         325,
         65535,
     ),
+    ActionOption::number(
+        "sampled_size",
+        "The most bytes to inline where samples found a hot context",
+        1200,
+        65535,
+    ),
     ActionOption::number("depth", "How deeply inlined calls may nest", 15, 40),
     ActionOption::number(
         "recursion",
@@ -57,6 +63,7 @@ fn run(session: &mut Session) -> bool {
     settings.limits = Limits {
         size: option("size"),
         hot_size: option("hot_size"),
+        sampled_size: option("sampled_size"),
         depth: option("depth"),
         recursion: option("recursion"),
         budget: option("budget"),

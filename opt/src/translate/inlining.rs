@@ -19,9 +19,7 @@ const COLD: f32 = 0.004;
 const LIKELY: f32 = 0.3;
 /// Method handles nest deeply, so forced inlining goes this much deeper than the rest.
 const FORCED_DEPTH: usize = 40;
-/// A sampled callee may be this many times the size of a hot one.
-const SAMPLED_SIZE: usize = 4;
-/// What it calls has this fraction of a budget to itself.
+/// What a sampled callee calls has this fraction of a budget to itself.
 const SAMPLED_BUDGET_DIVISOR: usize = 3;
 /// Nothing more is inlined into a graph of this many budgets.
 const MOST_BUDGETS: usize = 10;
@@ -31,6 +29,7 @@ const MOST_BUDGETS: usize = 10;
 pub(crate) struct Limits {
     pub size: usize,
     pub hot_size: usize,
+    pub sampled_size: usize,
     pub depth: usize,
     pub recursion: usize,
     /// The number of instructions from which a graph counts as full.
@@ -67,6 +66,7 @@ impl Limits {
         Limits {
             size,
             hot_size: size,
+            sampled_size: 0,
             depth: 4,
             recursion: 0,
             budget: 4000,
@@ -128,9 +128,7 @@ impl<'b> Invoker<'_, 'b, '_> {
     pub(super) fn samples(&self, site: &Site) -> Option<SampledCall> {
         let (vm, limits) = (self.builder.vm, self.settings.limits);
         let chain = || self.builder.graph.inline_chain(site.position);
-        let samples = limits
-            .uses_profile
-            .then(|| vm.sampled_call(&mut chain()))??;
+        let samples = (limits.sampled_size > 0).then(|| vm.sampled_call(&mut chain()))??;
         let callers = chain()
             .take(chain().count() - limits.start.depth)
             .skip(samples.depth);
@@ -230,7 +228,7 @@ impl<'b> Invoker<'_, 'b, '_> {
         }
         let is_callee =
             |call: SampledCall| call.callees.iter().any(|seen| seen.method == site.method);
-        if size <= SAMPLED_SIZE * limits.hot_size && self.samples(site).is_some_and(is_callee) {
+        if size <= limits.sampled_size && self.samples(site).is_some_and(is_callee) {
             return Ok(Merit::Sampled);
         }
         let budget = match limits.start.depth {

@@ -26,8 +26,8 @@ struct Guess {
 #[derive(Default)]
 struct Guesses {
     each: Vec<Guess>,
-    /// If they should cover every receiver, the bet to make on that.
-    bet: Option<Reason>,
+    /// Whether to bet that they cover every receiver.
+    is_closed: bool,
 }
 
 impl Builder<'_, '_> {
@@ -135,32 +135,20 @@ impl<'a> Invoker<'_, '_, 'a> {
         };
         let mut sampled = self.sampled_guesses(site, bound, &samples);
         if samples.depth > 1 && !sampled.is_empty() {
-            let is_closed = sampled[0].share == 1.0 && self.may_bet_on_context(site);
             return Guesses {
                 each: sampled,
-                bet: is_closed.then_some(Reason::Context),
+                is_closed: false,
             };
         }
         // These samples are of the calls that got past the profile's classes.
         let mut guesses = self.profiled_guesses(site, bound);
-        if guesses.bet.is_none() {
+        if !guesses.is_closed {
             let rest = 1.0 - guesses.each.iter().map(|guess| guess.share).sum::<f32>();
             sampled.retain(|guess| guesses.each.iter().all(|made| made.class != guess.class));
             sampled.iter_mut().for_each(|guess| guess.share *= rest);
             guesses.each.append(&mut sampled);
         }
         guesses
-    }
-
-    /// The library's classes follow from its caller's code, but a program's often from its data.
-    fn may_bet_on_context(&self, site: &Site) -> bool {
-        let (vm, graph) = (self.builder.vm, &*self.builder.graph);
-        let has_failed = |(method, bci)| vm.has_failed(method, Some(bci), Reason::Context);
-        vm.method(graph.scopes[site.position.scope].method)
-            .is_trusted
-            && site.operands.is_some()
-            && std::env::var_os("NOBET").is_none()
-            && !graph.inline_chain(site.position).all(has_failed)
     }
 
     fn exact_guess(
@@ -196,7 +184,7 @@ impl<'a> Invoker<'_, '_, 'a> {
             each: common
                 .filter_map(|(class, share)| self.exact_guess(site, bound, class, share))
                 .collect(),
-            bet: is_closed.then_some(Reason::TypeProfile),
+            is_closed,
         }
     }
 
@@ -236,9 +224,9 @@ impl<'a> Invoker<'_, '_, 'a> {
             } else {
                 Condition::new(Test::Instance { class, null: true }, &site.args[..1], true)
             };
-            let (proof, others) = match guesses.bet.filter(|_| index + 1 == guesses.each.len()) {
-                Some(reason) => (self.guard(site, fits, reason)?, None),
-                None => {
+            let (proof, others) = match guesses.is_closed && index + 1 == guesses.each.len() {
+                true => (self.guard(site, fits, Reason::TypeProfile)?, None),
+                false => {
                     let [matching, others] = self
                         .builder
                         .branch(fits, (share / remaining).clamp(0.001, 0.999));

@@ -216,7 +216,7 @@ fn work(thread: &Thread, entry: &Entry) -> Result<(), Error> {
         seed,
         back_end: jitra_codegen::Options {
             align_loops: task.tier == Tier::Full,
-            sample_calls: task.tier == Tier::Full && std::env::var_os("NOSAMPLE").is_none(),
+            sample_calls: task.tier == Tier::Full,
             withheld_registers: seed.map_or(0, |seed| seed as usize % 8),
             stress: seed.is_some(),
             verify: options().verify,

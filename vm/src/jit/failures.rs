@@ -42,9 +42,8 @@ pub(super) fn has_failed(method: MethodRef, bci: Option<u32>, reason: Reason) ->
 pub(super) fn record(frame: &CompiledFrame, reason: Reason) {
     let (code, site) = (frame.code, frame.innermost());
     events::deoptimized(code, site, format_args!("{reason}"));
-    // An exception passes through every inlined method, and any of them may have the handler. A
-    // context consists of them all.
-    let concerned = if matches!(reason, Reason::Exception | Reason::Context) {
+    // An exception passes through every inlined method, and any of them may have the handler.
+    let concerned = if reason == Reason::Exception {
         usize::MAX
     } else {
         1

@@ -54,6 +54,7 @@ fn describe() -> Machine {
         },
         class: ClassLayout {
             display: offset_of!(Class, display) as i32,
+            interface_table: offset_of!(Class, interface_table) as i32,
             display_size: DISPLAY_SIZE as i32,
             depth: offset_of!(Class, depth) as i32,
             element: offset_of!(Class, element) as i32,

@@ -88,8 +88,10 @@ pub(super) fn build(
                 Some(_) => hidden_name(definition.name.unwrap_or(file.name), this, &metadata),
                 None => Text(metadata.copy(file.name.0)),
             };
+            let all_interfaces = metadata.copy(&supertypes.all_interfaces());
             Ok(Class {
                 display,
+                interface_table: Class::table_of(all_interfaces),
                 instance_size: instance.end.next_multiple_of(8),
                 shape: shape(file.name, superclass),
                 state: AtomicU8::new(State::Loaded as u8),
@@ -106,7 +108,7 @@ pub(super) fn build(
                 major_version: file.major_version.into(),
                 this_index: file.this_class.into(),
                 interfaces: metadata.copy(&supertypes.interfaces),
-                all_interfaces: metadata.copy(&supertypes.all_interfaces()),
+                all_interfaces,
                 fields: metadata.collect(fields),
                 methods: metadata.collect(methods.into_iter()),
                 pool: Pool::from_parts(

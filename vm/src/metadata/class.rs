@@ -12,6 +12,7 @@ pub type ClassRef = Meta<Class>;
 
 /// How many superclasses a class lists in place.
 pub const DISPLAY_SIZE: usize = 8;
+const INTERFACE_SLOTS: usize = 8;
 
 /// How the collector sizes and scans an instance.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -66,6 +67,8 @@ bitflags::bitflags! {
 pub struct Class {
     /// Its superclass at each depth, itself included. An array's only entry is `Object`.
     pub display: [Option<ClassRef>; DISPLAY_SIZE],
+    /// Those of its interfaces that found their [`Class::interface_slot`] free.
+    pub interface_table: [Option<ClassRef>; INTERFACE_SLOTS],
     /// The address of its `java.lang.Class`.
     pub mirror: u32,
     /// In bytes, a multiple of 8.
@@ -124,6 +127,21 @@ pub struct Class {
 }
 
 impl Class {
+    /// Where the interface tables of its subtypes may have this interface.
+    pub fn interface_slot(&self) -> usize {
+        self.selector as usize / 8 % INTERFACE_SLOTS
+    }
+
+    /// The interface table for a class with these interfaces. Earlier ones win their slots.
+    pub fn table_of(interfaces: &[ClassRef]) -> [Option<ClassRef>; INTERFACE_SLOTS] {
+        std::array::from_fn(|slot| {
+            interfaces
+                .iter()
+                .copied()
+                .find(|interface| interface.interface_slot() == slot)
+        })
+    }
+
     /// Where the vtable starts, from the class's address.
     pub const VTABLE_OFFSET: usize = size_of::<Class>();
 

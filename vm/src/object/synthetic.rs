@@ -31,6 +31,7 @@ pub(crate) fn blank(
     let mirror = mirror::allocate(known::CLASS.if_loaded(), this, mirror_size as usize, realm);
     Class {
         display: [None; DISPLAY_SIZE],
+        interface_table: Default::default(),
         mirror: mirror.address() as u32,
         instance_size: 0,
         element: None,

@@ -1,4 +1,4 @@
-//! Picks the hot calls of a batch, each with as much context as it takes to tell its callee.
+//! Picks the hot calls of a batch, each with the context that decides its callee.
 
 use std::hash::Hash;
 
@@ -16,8 +16,6 @@ const LARGEST_CALLEE: usize = 400;
 const LARGEST_CALLER: usize = 1200;
 /// A callee that is in its own context this often is not inlined again.
 const RECURSION: usize = 2;
-/// How many of the program's own callers may be added to tell a call's callees apart.
-const MORE_CALLERS: usize = 3;
 
 pub(super) struct HotCall<'s> {
     /// Innermost first.
@@ -25,8 +23,6 @@ pub(super) struct HotCall<'s> {
     pub callee: MethodRef,
     pub receiver: Option<ClassRef>,
     pub samples: usize,
-    /// The samples of the same context with any callee.
-    pub all_samples: usize,
     /// The code in which the outer end of the chain runs.
     pub units: Vec<Unit>,
 }
@@ -61,9 +57,9 @@ fn reach(sample: &Sample) -> usize {
     length - usize::from(sample.chain[length - 1].method.body != Body::Bytecode)
 }
 
-/// The least context for a sample. A call with several classes in the library gets them from the
+/// How much of a sample is its context. A call with several classes in the library gets them from the
 /// program, so its context goes out to there.
-fn least_depth(sample: &Sample) -> usize {
+fn context_depth(sample: &Sample) -> usize {
     let Activation { method, bci } = sample.chain[0];
     let profile = method.counters.profile.get();
     if profile.is_some_and(|profile| !profile.has_several_classes(&method, bci)) {
@@ -80,43 +76,16 @@ pub(super) fn hot_calls(samples: &[Sample]) -> Vec<HotCall<'_>> {
         .iter()
         .filter(|sample| !sample.chain.is_empty())
         .collect();
-    let mut calls = Vec::new();
-    for group in groups(&samples, |sample| &sample.chain[..least_depth(sample)]) {
-        let depth = least_depth(group[0]);
-        let more = std::env::var("MORE").map_or(MORE_CALLERS, |m| m.parse().unwrap());
-        let telling = (depth..=depth + more).find_map(|depth| told_apart(&group, depth, least));
-        for context in telling.unwrap_or_else(|| vec![(group, depth)]) {
-            calls.extend(callees(&context.0, context.1, least));
-        }
-    }
-    calls
-}
-
-fn by_callee<'s>(samples: &[&'s Sample]) -> Vec<Vec<&'s Sample>> {
-    groups(samples, |sample| (sample.callee, sample.receiver))
-}
-
-/// The contexts of this depth that have just one callee, if they hold most of the samples.
-fn told_apart<'s>(
-    samples: &[&'s Sample],
-    depth: usize,
-    least: usize,
-) -> Option<Vec<(Vec<&'s Sample>, usize)>> {
-    let mut contexts = groups(samples, |sample| sample.chain[..reach(sample)].get(..depth));
-    contexts.retain(|context| {
-        context.len() >= least && reach(context[0]) >= depth && by_callee(context).len() == 1
-    });
-    let explained: usize = contexts.iter().map(Vec::len).sum();
-    (4 * explained >= 3 * samples.len()).then(|| {
-        contexts
-            .into_iter()
-            .map(|context| (context, depth))
-            .collect()
-    })
+    let contexts = groups(&samples, |sample| &sample.chain[..context_depth(sample)]);
+    contexts
+        .iter()
+        .flat_map(|context| callees(context, least))
+        .collect()
 }
 
 /// The callees that are worth inlining in the context that `samples` share.
-fn callees<'s>(samples: &[&'s Sample], depth: usize, least: usize) -> Vec<HotCall<'s>> {
+fn callees<'s>(samples: &[&'s Sample], least: usize) -> Vec<HotCall<'s>> {
+    let depth = context_depth(samples[0]);
     let chain = &samples[0].chain[..depth];
     let hot_call = |own: Vec<&'s Sample>| {
         let Sample {
@@ -134,11 +103,11 @@ fn callees<'s>(samples: &[&'s Sample], depth: usize, least: usize) -> Vec<HotCal
             callee,
             receiver,
             samples: own.len(),
-            all_samples: samples.len(),
+
             units: units.collect(),
         })
     };
-    by_callee(samples)
+    groups(samples, |sample| (sample.callee, sample.receiver))
         .into_iter()
         .filter_map(hot_call)
         .collect()

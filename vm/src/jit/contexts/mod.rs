@@ -86,15 +86,6 @@ fn conclude(thread: &Thread, samples: &[Sample], batch: u32) {
             |unit: &samples::Unit| policy::revise(unit.method, unit.osr_bci, known_since, batch);
         tasks.extend(call.units.iter().filter_map(revise));
     }
-    if std::env::var_os("DBG").is_some() {
-        eprintln!(
-            "batch {batch} {:?}",
-            tasks
-                .iter()
-                .map(|t| t.method.name().to_string())
-                .collect::<Vec<_>>()
-        );
-    }
     if tasks.is_empty() {
         DOUBLINGS.store(MOST_DOUBLINGS.min(DOUBLINGS.load(Relaxed) + 1), Relaxed);
     }

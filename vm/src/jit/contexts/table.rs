@@ -21,8 +21,6 @@ pub(in crate::jit) struct Context {
     pub chain: Box<[Activation]>,
     /// The commonest first.
     pub callees: Vec<Callee>,
-    /// Whether the call has been seen with yet other callees.
-    has_others: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -37,9 +35,10 @@ pub(in crate::jit) struct Callee {
 
 impl Context {
     pub fn share(&self, callee: &Callee) -> f32 {
-        const LISTED: f32 = 0.8;
+        // Rare callees are not listed.
+        const LISTED: f32 = 0.98;
         let all: usize = self.callees.iter().map(|callee| callee.samples).sum();
-        callee.samples as f32 / all as f32 * if self.has_others { LISTED } else { 1.0 }
+        callee.samples as f32 / all as f32 * LISTED
     }
 
     /// Returns the batch that first showed the callee.
@@ -82,10 +81,9 @@ pub(super) fn add(call: &HotCall, batch: u32) -> u32 {
             None => known.push_mut(Context {
                 chain: chain.into(),
                 callees: Vec::new(),
-                has_others: false,
             }),
         };
-        context.has_others |= start == 0 && call.samples < call.all_samples;
+
         known_since = known_since.max(context.add(callee));
         (callee.method, callee.receiver) = (site.method, None);
     }

@@ -446,7 +446,10 @@ impl Host for View<'_> {
         match self.class_at(class.0) {
             class if has_no_subtypes(class) => SubtypeTest::Exact,
             class if (class.depth as usize) < DISPLAY_SIZE => SubtypeTest::Display(class.depth),
-            class => SubtypeTest::Cache(class.selector),
+            class => SubtypeTest::Cache {
+                selector: class.selector,
+                slot: class.is_interface().then(|| class.interface_slot() as u32),
+            },
         }
     }
 
