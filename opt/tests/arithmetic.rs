@@ -103,6 +103,26 @@ fn division_by_constants_is_exact() {
 }
 
 #[test]
+fn a_remainder_by_a_power_of_two_is_compared_with_its_sign() {
+    for (ty, suffix) in [(Type::Int, ""), (Type::Long, "L")] {
+        for dividend in (-9..10).chain([i32::MIN, i32::MAX].map(i64::from)) {
+            for wanted in -2..6 {
+                let body = format!(
+                    "t2: {ty} = rem t1, 4{suffix}\n\
+                     t3: {ty} = select[eq] t2, {wanted}{suffix}, 7{suffix}, 8{suffix}\nreturn t3"
+                );
+                let is_equal = result_for(&body, ty, "simplify", dividend) == 7;
+                assert_eq!(
+                    is_equal,
+                    dividend % 4 == wanted,
+                    "{dividend} % 4 == {wanted}"
+                );
+            }
+        }
+    }
+}
+
+#[test]
 fn rewriting_an_expression_keeps_its_value() {
     let mut random = Rng::with_seed(2);
     for (ty, bits, suffix) in [(Type::Int, 32, ""), (Type::Long, 64, "L")].repeat(2000) {

@@ -122,6 +122,16 @@ public final class VectorShapes {
             for (int i = 0; i < n; i++) { float x = floats[chars[i] & 63]; moreFloats[i] = ((x * x + 2) * x + 3) / (x * x + 1) - x * k; }
             return 0;
         });
+        check("clamp", (n, k) -> {
+            for (int i = 0; i < n; i++) { moreDoubles[i] = Math.max(-0.0, Math.min(k, doubles[i])); moreFloats[i] = Math.min(floats[i] * 0, 0); }
+            return 0;
+        });
+        check("round", (n, k) -> { for (int i = 0; i < n; i++) { c[i] = Math.round(floats[i] * 3.5f); moreLongs[i] = Math.round(doubles[i] * 3.5); } return 0; });
+        check("nextArray", (n, k) -> {
+            int[] from = Arrays.copyOf(a, 1024), to = k == 5 ? from : new int[1024];
+            for (int i = 0; i < 3 * n; i++) to[i + k] = from[i] * 3 + i;
+            return Arrays.hashCode(to);
+        });
         check("elimination", (n, k) -> { for (int i = 0; i < n; i++) doubles[i] -= doubles[k * 9] * moreDoubles[i + 1] / 4096; return 0; });
     }
 
@@ -155,6 +165,11 @@ public final class VectorShapes {
             int low = k; long high = k;
             for (int i = 0; i < n; i++) { if (a[i] < low) low = a[i]; high = Math.max(high, longs[i]); }
             return low + high;
+        });
+        check("realExtremes", (n, k) -> {
+            double low = k; float high = -0f;
+            for (int i = 0; i < n; i++) { low = Math.min(low, doubles[i]); if (bytes[i] > 0) high = Math.max(floats[i] * 0, high); }
+            return Double.doubleToLongBits(low) + Float.floatToIntBits(high);
         });
         check("hash", (n, k) -> { int h = k; for (int i = 0; i < n; i++) h = 31 * h + chars[i]; return h; });
         check("hashBackwards", (n, k) -> { int h = k; for (int i = n; i > 0; i--) h = (h << 5) + h + a[i]; return h; });
@@ -200,6 +215,22 @@ public final class VectorShapes {
                 double s = k;
                 for (int j = 0; j < rows.length; j++) s += rows[j][i] / 8;
                 moreDoubles[i] = s;
+            }
+            return 0;
+        });
+        check("grid", (n, k) -> {
+            int width = n / 4 - (n == LONGEST ? 0 : k), height = 5 + k % 3;
+            for (int x = 0; x < n / 4; x++) {
+                for (int y = 0; y < height; y++) b[y * width + x] = 3 * a[y * width + x] + y;
+            }
+            return 0;
+        });
+        check("window", (n, k) -> {
+            int reach = n > 100 && n < 130 ? 2 : 1;
+            for (int i = 2; i < n; i++) {
+                int s = k;
+                for (int y = -reach; y <= reach; y++) for (int x = i - 1; x <= i + 1; x++) s += a[x + 8 * (y + 2)] * (y + 3);
+                c[i] = s;
             }
             return 0;
         });

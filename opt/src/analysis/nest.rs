@@ -47,13 +47,26 @@ impl CountedLoop {
         i64::from(self.cond == Cond::Gt) - i64::from(self.cond == Cond::Lt) - self.offset
     }
 
-    /// The expected number of trips for each entry.
+    /// Which of the test's two edges leads to the body.
+    pub fn staying_way(&self, graph: &Graph) -> usize {
+        usize::from(graph[self.test].succs[0].to != self.body)
+    }
+
+    /// The expected number of tests for each entry.
     pub fn trips(&self, graph: &Graph) -> f32 {
-        let stays = graph[self.test]
-            .succs
-            .iter()
-            .find(|edge| edge.to == self.body);
-        1.0 / (1.0 - stays.map_or(0.0, |edge| edge.probability)).max(1e-6)
+        let stays = graph[self.test].succs[self.staying_way(graph)].probability;
+        1.0 / (1.0 - stays).max(1e-6)
+    }
+
+    /// For a loop that is left with only what another has not done.
+    pub fn set_staying_probability(&self, graph: &mut Graph, stays: f32) {
+        for edge in &mut graph[self.test].succs {
+            edge.probability = if edge.to == self.body {
+                stays
+            } else {
+                1.0 - stays
+            };
+        }
     }
 }
 

@@ -224,8 +224,15 @@ impl<'a> Builder<'_, 'a> {
         }
     }
 
-    /// Division by a power of two is multiplication by its exact reciprocal.
+    /// Doubling is an addition, and division by a power of two is multiplication by its exact
+    /// reciprocal.
     fn fold_reals(&mut self, op: BinaryOp, inst: &Inst) -> Option<Temp> {
+        let two = Op::Const(arith::real_bits(inst.ty, 2.0));
+        let place_of_two = inst.args.iter().position(|&arg| self.graph[arg].op == two);
+        if let (BinaryOp::Mul, Some(place)) = (op, place_of_two) {
+            let other = inst.args[1 - place];
+            return Some(self.binary(BinaryOp::Add, other, other));
+        }
         let bits = self
             .graph
             .constant_bits(inst.args[1])

@@ -2,21 +2,37 @@
 //!
 //! - Division and remainder by a constant become a multiplication by its reciprocal, scaled to an
 //!   integer (Granlund and Montgomery).
+//! - A remainder is computed from the quotient, if that is needed too.
 //! - A constant that is added to an index moves into the access's offset.
 //! - A short copy is one load and one store under a mask, where the machine has those.
 
+use rustc_hash::FxHashSet;
+
 use crate::build::{Builder, Replay, Rewriter};
 use crate::ir::{Access, Alias, BinaryOp, Cond, Inst, Lanes, Op, Temp, Type, UnaryOp, Width};
-use crate::{Action, Needs, decide};
+use crate::{Action, Needs, Session, decide};
 
 pub const REDUCE: Action = Action::new(
     "reduce",
     "Divides by constants with multiplications, and folds constants into addresses",
     Needs::Any,
-    |session| Replay::new(session.graph, session.vm).run(&mut Reducer),
+    run,
 );
 
-struct Reducer;
+struct Reducer {
+    /// The operands of the integer divisions.
+    divisions: FxHashSet<[Temp; 2]>,
+}
+
+fn run(session: &mut Session) -> bool {
+    let graph = &*session.graph;
+    let insts = graph.block_ids().flat_map(|block| &graph[block].body);
+    let divisions = insts
+        .map(|&temp| &graph[temp])
+        .filter(|inst| inst.op == Op::Binary(BinaryOp::Div) && inst.ty.is_integer());
+    let divisions = divisions.map(|inst| [inst.args[0], inst.args[1]]).collect();
+    Replay::new(session.graph, session.vm).run(&mut Reducer { divisions })
+}
 
 impl<'a> Rewriter<'a> for Reducer {
     fn rewrite(
@@ -45,6 +61,21 @@ impl<'a> Rewriter<'a> for Reducer {
                 BinaryOp::Div => quotient,
                 _ => remainder(builder, inst.args[0], quotient, divisor.abs()),
             });
+        }
+        if inst.op == Op::Binary(BinaryOp::Rem)
+            && let &[dividend, divisor] = inst.args
+            && self.divisions.contains(&[dividend, divisor])
+        {
+            decide!(
+                builder,
+                inst.position,
+                "strength reduced",
+                "{temp} follows from a quotient"
+            );
+            let op = Op::Binary(BinaryOp::Div);
+            let quotient = builder.emit(Inst { op, ..inst });
+            let multiple = builder.binary(BinaryOp::Mul, quotient, divisor);
+            return Some(builder.binary(BinaryOp::Sub, dividend, multiple));
         }
         if let Op::Copy(width) = inst.op
             && builder

@@ -228,8 +228,13 @@ impl Generator {
         let term = self.lane_value(walk, sum.ty, 2);
         walk.inner = None;
         let plus = |own| Node::plain(sum_code(sum.ty), sum.ty, [own, term]);
-        let bound = int(
+        // The second stays the same for most rounds, which invites a bet on it.
+        let bounds: &[&[u8]] = &[
             &[ICONST_3, IAND, ICONST_4, IADD],
+            &[BIPUSH, ROUNDS as u8 - 3, IDIV, ICONST_3, IADD],
+        ];
+        let bound = int(
+            bounds[usize::from(self.one_in(4))],
             [Node::load(self.counters[0])],
         );
         let repeat = |body| {

@@ -175,7 +175,13 @@ impl Generator {
             1..4 => Node::plain(make_odd, ty, [self.expression(ty, depth)]),
             _ => self.literal(ty),
         };
-        Node::plain(self.pick(&codes), ty, [dividend, divisor])
+        let both: &[u8] = &[DUP2, IREM, DUP_X2, POP, IDIV, ISUB];
+        let code = if ty == Type::Int && self.one_in(4) {
+            both
+        } else {
+            self.pick(&codes)
+        };
+        Node::plain(code, ty, [dividend, divisor])
     }
 
     fn int_of_object(&mut self, depth: u32) -> Node {

@@ -232,6 +232,16 @@ impl Generator {
             1 => Node::plain(&[ICONST_3, IAND, ISUB], Type::Int, [near, self.counter()]),
             _ => near,
         });
+        let [start, limit] = match self.var_where(|ty| ty == Type::Int) {
+            Some(var) if self.one_in(4) => [(); 2].map(|()| {
+                Node::plain(
+                    &[IADD],
+                    Type::Int,
+                    [Node::load(var), Node::int(self.rng.i32(-2..3))],
+                )
+            }),
+            _ => [start, limit],
+        };
         let (step, exit) = (
             self.pick(&[1, 1, 2, 5, -1, -3]),
             IF_ICMPEQ + self.rng.u8(..6),

@@ -1,11 +1,13 @@
 //! `hoist`: moves invariant computations, loads and guards out of loops.
 //!
 //! A load follows the guard that proves it safe. If its check was removed for what is known inside
-//! the loop, it gets new guards outside, which `simplify` can often remove again. A hoisted guard may fail where the loop would not
-//! have reached it; that is recorded, and the next compilation leaves it in place.
+//! the loop, it gets new guards outside, which `simplify` can often remove again. A hoisted guard
+//! may fail where the loop would not have reached it; that is recorded, and the next compilation
+//! leaves it in place.
 
-use super::hoisting_failed;
+use super::{guard_entry, hoisting_failed};
 use crate::analysis::{LoopId, Nest, Slices, frequencies};
+use crate::build::Condition;
 use crate::ir::{
     Access, Alias, Block, Cond, Graph, Inst, Op, Reason, StateId, Table, Temp, Test, Type,
 };
@@ -147,42 +149,24 @@ impl Hoister {
         state: StateId,
     ) -> Temp {
         let graph = &mut *session.graph;
-        let (object, null) = (access.args[0], graph.null());
-        let mut emit = |op, ty, args: &[Temp], proof| {
-            let state = matches!(op, Op::Guard { .. }).then_some(state);
-            let temp = graph.append(
-                preheader,
-                Inst {
-                    proof,
-                    state,
-                    ..graph.inst(op, ty, args, access.position)
-                },
-            );
-            *self.nest.homes.entry(temp) = Some(preheader);
-            temp
-        };
-        let guard = |cond| Op::Guard {
-            test: Test::Compare(cond),
-            expect: true,
-            reason: Reason::Hoisted,
-        };
-        let nonnull = emit(guard(Cond::Ne), Type::Proof, &[object, null], None);
-        if !matches!(
-            access.op,
-            Op::Load(Access {
-                alias: Alias::Element(_),
-                ..
-            })
+        let (object, position) = (access.args[0], access.position);
+        let is_object = Condition::compare(object, Cond::Ne, graph.null());
+        let mut proof = guard_entry(graph, (preheader, state), is_object, position);
+        *self.nest.homes.entry(proof) = Some(preheader);
+        if matches!(
+            access.op.access().map(|access| access.alias),
+            Some(Alias::Element(_))
         ) {
-            return nonnull;
+            let mut length = graph.inst(Op::Length, Type::Int, &[object], position);
+            length.proof = Some(proof);
+            let length = graph.append(preheader, length);
+            let is_inside = Condition::compare(access.args[1], Cond::ULt, length);
+            proof = guard_entry(graph, (preheader, state), is_inside, position);
+            for added in [length, proof] {
+                *self.nest.homes.entry(added) = Some(preheader);
+            }
         }
-        let length = emit(Op::Length, Type::Int, &[object], Some(nonnull));
-        emit(
-            guard(Cond::ULt),
-            Type::Proof,
-            &[access.args[1], length],
-            None,
-        )
+        proof
     }
 }
 

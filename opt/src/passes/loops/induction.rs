@@ -4,10 +4,10 @@
 //! First it makes a counted loop of one that runs while `i != limit`, as an iterator's does, by a
 //! guard that `i` starts on the right side of the limit.
 
-use super::hoisting_failed;
+use super::{guard_entry, hoisting_failed};
 use crate::analysis::{CountedLoop, LoopId, Nest};
-use crate::build::Builder;
-use crate::ir::{BinaryOp, Cond, Graph, Inst, Op, Phi, Reason, Substitution, Temp, Test, Type};
+use crate::build::{Builder, Condition};
+use crate::ir::{BinaryOp, Cond, Graph, Op, Phi, Substitution, Temp, Test, Type};
 use crate::{Action, Needs, Session, decide};
 
 pub const INDUCTION: Action = Action::new(
@@ -68,7 +68,7 @@ fn run(session: &mut Session) -> bool {
 
 fn order_test(builder: &mut Builder, nest: &Nest, id: LoopId) -> Option<()> {
     let (graph, header) = (&mut *builder.graph, nest.loops.all[id].header);
-    let (exit_id, (preheader, state)) = (graph[header].exit, nest.preheader(graph, id)?);
+    let (exit_id, entry) = (graph[header].exit, nest.preheader(graph, id)?);
     let exit = graph[exit_id];
     let stays = nest.loops.contains(id, graph[header].succs[0].to);
     let Op::Branch(Test::Compare(Cond::Eq | Cond::Ne)) = exit.op else {
@@ -96,24 +96,8 @@ fn order_test(builder: &mut Builder, nest: &Nest, id: LoopId) -> Option<()> {
             ) == (header, 0, Some(step))
         };
         if let Some(counted) = nest.counted(graph, id).filter(fits) {
-            let op = Op::Guard {
-                test: Test::Compare(cond.swapped()),
-                expect: false,
-                reason: Reason::Hoisted,
-            };
-            let guard = graph.inst(
-                op,
-                Type::Proof,
-                &[counted.start, counted.limit],
-                exit.position,
-            );
-            graph.append(
-                preheader,
-                Inst {
-                    state: Some(state),
-                    ..guard
-                },
-            );
+            let is_beyond = Condition::compare(counted.start, cond.swapped(), counted.limit);
+            guard_entry(graph, entry, is_beyond.negated(), exit.position);
             decide!(
                 builder,
                 exit.position,

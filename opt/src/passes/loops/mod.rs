@@ -1,6 +1,7 @@
 //! The actions that work on natural loops.
 
 mod carry;
+mod fixed_trips;
 mod hoist;
 mod induction;
 mod jam;
@@ -22,7 +23,7 @@ pub use unswitch::UNSWITCH;
 
 use crate::analysis::{CountedLoop, Linear, LoopId, Nest};
 use crate::build::{Builder, Condition, Range};
-use crate::ir::{BinaryOp, Block, Cond, Graph, Op, Position, Reason, Temp, Type, Var};
+use crate::ir::{BinaryOp, Block, Cond, Graph, Op, Position, Reason, StateId, Temp, Type, Var};
 use crate::vm::Vm;
 
 /// Whether a guard from this position has failed before a loop, so that it must stay inside.
@@ -34,6 +35,23 @@ fn hoisting_failed(graph: &Graph, vm: &dyn Vm, position: Position) -> bool {
     )
 }
 
+/// Appends a guard to a preheader, with the state of its loop's entry. Nothing is folded.
+fn guard_entry(
+    graph: &mut Graph,
+    (preheader, state): (Block, StateId),
+    condition: Condition,
+    position: Position,
+) -> Temp {
+    let op = Op::Guard {
+        test: condition.test,
+        expect: condition.expect,
+        reason: Reason::Hoisted,
+    };
+    let mut guard = graph.inst(op, Type::Proof, condition.args(), position);
+    guard.state = Some(state);
+    graph.append(preheader, guard)
+}
+
 /// The size of a loop that can be cloned and has a preheader.
 fn clonable_size(graph: &Graph, nest: &Nest, id: LoopId) -> Option<usize> {
     nest.preheader(graph, id)?;
@@ -41,6 +59,22 @@ fn clonable_size(graph: &Graph, nest: &Nest, id: LoopId) -> Option<usize> {
         nest.loops.contains(id, block)
     });
     is_clonable.then(|| nest.work(graph, id).count())
+}
+
+fn remove_poll(graph: &mut Graph, header: Block) {
+    if let Some(place) = graph.place_of_poll(header) {
+        graph[header].body.remove(place);
+    }
+}
+
+impl Graph<'_> {
+    /// Where in the header of a loop its poll is.
+    pub(super) fn place_of_poll(&self, header: Block) -> Option<usize> {
+        self[header]
+            .body
+            .iter()
+            .position(|&temp| self[temp].op == Op::Poll)
+    }
 }
 
 impl Builder<'_, '_> {
@@ -66,6 +100,13 @@ impl Builder<'_, '_> {
         self.block = ways[usize::from(!condition.expect)];
         self.learn_in(self.block, condition);
         ways[usize::from(condition.expect)]
+    }
+
+    /// A condition in its simplest form, unless it is known to hold.
+    pub(super) fn in_doubt(&mut self, condition: Condition) -> Option<Condition> {
+        let condition = self.simplest(condition);
+        let holds = self.decide(condition).is_some_and(|verdict| verdict.holds);
+        (!holds).then_some(condition)
     }
 
     /// Starts a block that is entered from this one, and that later code may jump back to.

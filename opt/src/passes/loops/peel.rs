@@ -1,20 +1,23 @@
 //! `peel`: runs the first trips of a loop before it.
 //!
 //! One peeled trip makes redundant the invariant guards that could not be hoisted, and then the
-//! loads that hang on them. A short loop with constant bounds is peeled until nothing is left.
+//! loads that hang on them. A short loop with a fixed number of trips is peeled until nothing is
+//! left, and then perhaps the one around it.
 
-use super::clonable_size;
+use super::fixed_trips::FixedTrips;
+use super::{clonable_size, remove_poll};
 use crate::analysis::{LoopId, Nest};
-use crate::ir::{Block, Graph, Op};
+use crate::ir::{Block, Copies, Form, Graph, Op};
+use crate::passes::ssa::FIXUPVARS;
 use crate::{Action, ActionOption, Needs, Session, decide};
 
 pub const PEEL: Action = Action::new(
     "peel",
-    "Peels a trip to settle invariant guards, and all trips of short constant loops",
+    "Peels a trip to settle invariant guards, and all trips of short loops of a fixed length",
     Needs::Ssa,
     run,
 )
-.leaving(crate::ir::Form::Mixed)
+.leaving(Form::Mixed)
 .with_options(&[
     ActionOption::number(
         "size",
@@ -22,59 +25,103 @@ pub const PEEL: Action = Action::new(
         120,
         10_000,
     ),
-    ActionOption::number("trips", "The most trips of a constant loop to peel", 8, 64),
+    ActionOption::number("trips", "The most trips of a loop to peel whole", 8, 64),
 ]);
 
+/// How many loops of a nest may be peeled away.
+const LEVELS: usize = 2;
+
+enum Plan {
+    FirstTrip,
+    Whole(FixedTrips),
+}
+
 fn run(session: &mut Session) -> bool {
-    let Some(nest) = Nest::new(session.graph) else {
-        return false;
-    };
-    let (budget, most_trips) = (session.option("size") as usize, session.option("trips"));
-    let graph = &*session.graph;
-    let mut plans = Vec::new();
-    for id in nest.innermost() {
-        let Some(size) = clonable_size(graph, &nest, id) else {
-            continue;
+    let mut changed = false;
+    for level in 1..=LEVELS {
+        let Some(nest) = Nest::new(session.graph) else {
+            break;
         };
-        let whole = constant_trips(graph, &nest, id)
-            .filter(|&trips| trips <= most_trips && size * trips as usize <= budget);
-        let position = graph.exit_position(nest.loops.all[id].header);
-        if let Some(trips) = whole {
+        let plans = nest
+            .innermost()
+            .filter_map(|id| Some((id, plan(session, &nest, id, level)?)));
+        let plans: Vec<_> = plans.collect();
+        if plans.is_empty() {
+            break;
+        }
+        let is_uncovered = |(id, plan): &(LoopId, Plan)| {
+            matches!(plan, Plan::Whole(_)) && nest.loops.all[*id].parent.is_some()
+        };
+        let goes_on = level < LEVELS && plans.iter().any(is_uncovered);
+        carry_out(session.graph, &nest, &plans);
+        changed = true;
+        if !goes_on {
+            break;
+        }
+        (FIXUPVARS.run)(session);
+    }
+    changed
+}
+
+fn plan(session: &mut Session, nest: &Nest, id: LoopId, level: usize) -> Option<Plan> {
+    let size = clonable_size(session.graph, nest, id)?;
+    let (budget, most_trips) = (
+        level * session.option("size") as usize,
+        session.option("trips"),
+    );
+    let position = session.graph.exit_position(nest.loops.all[id].header);
+    let fixed = FixedTrips::find(session, nest, id);
+    match fixed.filter(|fixed| fixed.trips <= most_trips && size * fixed.trips as usize <= budget) {
+        Some(fixed) => {
+            let how = if fixed.is_bet {
+                "is expected to make"
+            } else {
+                "always makes"
+            };
             decide!(
                 session,
                 position,
                 "loop peeled",
-                "it always makes {trips} trips"
+                "it {how} {} trips",
+                fixed.trips
             );
-            // One more copy holds the test that fails, after which the loop cannot be reached.
-            plans.push((id, trips + 1));
-        } else if size <= budget && has_invariant_guard(graph, &nest, id) {
+            Some(Plan::Whole(fixed))
+        }
+        None if level == 1 && size <= budget && has_invariant_guard(session.graph, nest, id) => {
             decide!(
                 session,
                 position,
                 "loop peeled",
                 "its first trip settles an invariant guard"
             );
-            plans.push((id, 1));
+            Some(Plan::FirstTrip)
         }
+        None => None,
     }
-    if plans.is_empty() {
-        return false;
-    }
-    let graph = &mut *session.graph;
-    graph.seal(plans.iter().map(|&(id, _)| nest.loops.blocks(id)));
-    for (id, trips) in plans {
-        let blocks = nest.loops.blocks(id);
-        (0..trips).for_each(|_| peel(graph, blocks, |block| nest.loops.contains(id, block)));
-    }
-    true
 }
 
-fn constant_trips(graph: &Graph, nest: &Nest, id: LoopId) -> Option<i64> {
-    let counted = nest.counted(graph, id)?;
-    let [start, step, limit] =
-        [counted.start, counted.step, counted.limit].map(|temp| graph.constant_bits(temp));
-    Some(((limit? + counted.slack() - start? + step?) / step?).max(0))
+fn carry_out(graph: &mut Graph, nest: &Nest, plans: &[(LoopId, Plan)]) {
+    // The guards come first, since sealing may have to fetch a limit from another loop.
+    for (_, plan) in plans {
+        if let Plan::Whole(fixed) = plan {
+            fixed.make_sure(graph, nest);
+        }
+    }
+    graph.seal(plans.iter().map(|&(id, _)| nest.loops.blocks(id)));
+    for &(id, ref plan) in plans {
+        let Plan::Whole(FixedTrips { counted, trips, .. }) = *plan else {
+            let (_, preheader) = peel(graph, nest, id);
+            renew_entry(graph, nest.loops.all[id].header, preheader);
+            continue;
+        };
+        // One more copy holds the test that fails.
+        for trip in 0..=trips {
+            let way = counted.staying_way(graph) ^ usize::from(trip == trips);
+            let (copies, _) = peel(graph, nest, id);
+            graph.keep_only_successor(copies[&counted.test], way);
+        }
+    }
+    graph.remove_unreachable();
 }
 
 fn has_invariant_guard(graph: &Graph, nest: &Nest, id: LoopId) -> bool {
@@ -94,19 +141,16 @@ fn has_invariant_guard(graph: &Graph, nest: &Nest, id: LoopId) -> bool {
     })
 }
 
-fn peel(graph: &mut Graph, blocks: &[Block], contains: impl Fn(Block) -> bool) {
-    let header = blocks[0];
-    let copies = graph.clone_region(blocks);
+/// Puts a copy of one trip in front of the loop. Returns it, and the loop's new preheader.
+fn peel(graph: &mut Graph, nest: &Nest, id: LoopId) -> (Copies, Block) {
+    let header = nest.loops.all[id].header;
+    let copies = graph.clone_region(nest.loops.blocks(id));
     let (first, preheader) = (copies[&header], graph.new_block());
     graph.redirect_all(first, preheader, |_| true);
-    graph.redirect_all(header, first, |pred| !contains(pred));
+    graph.redirect_all(header, first, |pred| !nest.loops.contains(id, pred));
     graph.jump(preheader, header, graph.exit_position(header));
-    let poll = graph[first]
-        .body
-        .iter()
-        .position(|&temp| graph[temp].op == Op::Poll);
-    poll.inspect(|&poll| _ = graph[first].body.remove(poll));
-    renew_entry(graph, header, preheader);
+    remove_poll(graph, first);
+    (copies, preheader)
 }
 
 /// Gives the loop a `loopentry` in its new preheader: its header up to the poll, whose state is the

@@ -8,7 +8,7 @@
 
 use rustc_hash::FxHashMap;
 
-use super::hoisting_failed;
+use super::{guard_entry, hoisting_failed};
 use crate::analysis::{CountedLoop, Linear, Nest};
 use crate::build::{Builder, Condition, Replay, Rewriter};
 use crate::ir::{BinaryOp, Block, Cond, Graph, Inst, Op, Position, Reason, StateId, Temp, Type};
@@ -248,13 +248,10 @@ impl Guards<'_, '_, '_> {
             self.builder
                 .guard(condition, Reason::Hoisted, |_| self.state);
         } else {
-            let op = Op::Guard {
-                test: condition.test,
-                expect: condition.expect,
-                reason: Reason::Hoisted,
-            };
-            self.builder
-                .stateful(op, Type::Proof, condition.args(), self.state);
+            let Builder {
+                block, position, ..
+            } = *self.builder;
+            guard_entry(self.builder.graph, (block, self.state), condition, position);
         }
     }
 

@@ -24,30 +24,22 @@ fn run(session: &mut Session) -> bool {
     let Some(mut nest) = Nest::new(session.graph) else {
         return false;
     };
+    let is_small = |&id: &LoopId| nest.work(session.graph, id).nth(LARGEST_BODY).is_none();
+    let loops: Vec<_> = nest.innermost().filter(is_small).collect();
     let (uses, mut changed) = (use_counts(session.graph), false);
-    for id in nest.innermost().collect::<Vec<_>>() {
-        if nest.work(session.graph, id).nth(LARGEST_BODY).is_some() {
-            continue;
-        }
+    for id in loops {
         for phi in session.graph[nest.loops.all[id].header].phis.clone() {
-            let chain = chain(session.graph, &nest, id, &phi);
-            for &temp in chain.links.iter() {
-                let Some((regrouped, early)) = chain.regroup(session.graph, &uses, temp) else {
+            let chain = Chain::new(session.graph, &nest, id, &phi, &uses);
+            for &link in &chain.links {
+                let graph = &mut *session.graph;
+                let found = chain.in_sum(graph, link);
+                let Some(regrouping) = found.or_else(|| chain.in_select(graph, link)) else {
                     continue;
                 };
-                let graph = &mut *session.graph;
-                let (early, home) = (graph.insts.push(early), nest.homes[temp]);
-                *nest.homes.entry(early) = home;
-                let body = &mut graph[home.expect("it is in the loop")].body;
-                let place = body.iter().position(|&own| own == temp);
-                body.insert(place.expect("it is in its block"), early);
-                graph[temp] = Inst {
-                    args: graph.list(&[regrouped.args[0], early]),
-                    ..regrouped
-                };
+                let early = regrouping.apply(graph, &mut nest, link);
                 decide!(
                     session,
-                    regrouped.position,
+                    session.graph[link].position,
                     "recurrence shortened",
                     "{early} need not wait for the trip before"
                 );
@@ -58,94 +50,101 @@ fn run(session: &mut Session) -> bool {
     changed
 }
 
-struct Chain {
+struct Chain<'c> {
     /// All that is computed from a phi within one trip.
     late: FxHashSet<Temp>,
     /// Those of them from which the phi's next value is computed, in order.
     links: Vec<Temp>,
+    uses: &'c Table<Temp, u32>,
 }
 
-fn chain(graph: &Graph, nest: &Nest, id: LoopId, phi: &Phi) -> Chain {
-    let mut late = FxHashSet::from_iter(nest.versions.value(graph, phi.dest));
-    let mut links: Vec<_> = nest.work(graph, id).collect();
-    links
-        .retain(|&temp| graph[temp].args.iter().any(|arg| late.contains(arg)) && late.insert(temp));
-    let inputs = phi.inputs.iter();
-    let mut needed: FxHashSet<_> = inputs
-        .filter_map(|&input| nest.versions.value(graph, input))
-        .collect();
-    for &temp in links.iter().rev() {
-        if needed.contains(&temp) {
-            needed.extend(graph[temp].args);
+/// A link becomes `late op rest`, where `rest` is its old operation on the early operands.
+struct Regrouping {
+    op: Op,
+    late: Temp,
+    early: Vec<Temp>,
+}
+
+impl<'c> Chain<'c> {
+    fn new(graph: &Graph, nest: &Nest, id: LoopId, phi: &Phi, uses: &'c Table<Temp, u32>) -> Self {
+        let value = |var| nest.versions.value(graph, var);
+        let (mut late, mut links) = (FxHashSet::from_iter(value(phi.dest)), Vec::new());
+        for temp in nest.work(graph, id) {
+            if graph[temp].args.iter().any(|arg| late.contains(arg)) {
+                late.insert(temp);
+                links.push(temp);
+            }
         }
+        let mut needed: FxHashSet<_> = phi.inputs.iter().copied().filter_map(value).collect();
+        for &temp in links.iter().rev() {
+            if needed.contains(&temp) {
+                needed.extend(graph[temp].args);
+            }
+        }
+        links.retain(|temp| needed.contains(temp));
+        Chain { late, links, uses }
     }
-    links.retain(|temp| needed.contains(temp));
-    Chain { late, links }
-}
 
-impl Chain {
-    /// The late and the early operand, if there is one of each.
-    fn split(&self, inst: &Inst) -> Option<(Temp, Temp)> {
-        let &[a, b] = inst.args else {
+    /// The late and the early operand of a sum or the like, if there is one of each.
+    fn split(&self, inst: &Inst) -> Option<[Temp; 2]> {
+        let (&[a, b], true) = (inst.args, associates(inst)) else {
             return None;
         };
         match [a, b].map(|operand| self.late.contains(&operand)) {
-            [true, false] => Some((a, b)),
-            [false, true] => Some((b, a)),
+            [true, false] => Some([a, b]),
+            [false, true] => Some([b, a]),
             _ => None,
         }
     }
 
-    /// An instruction whose first operand is late, and a new one that makes its second operand.
-    fn regroup<'a>(
-        &self,
-        graph: &mut Graph<'a>,
-        uses: &Table<Temp, u32>,
-        temp: Temp,
-    ) -> Option<(Inst<'a>, Inst<'a>)> {
-        let outer = graph[temp];
-        let parts = |inner: Temp| {
-            let is_own = associates(&graph[inner]) && uses.get(inner) == Some(&1);
-            self.split(&graph[inner]).filter(|_| is_own)
+    /// As [`Chain::split`], for a value that only one link needs.
+    fn split_inner(&self, graph: &Graph, inner: Temp) -> Option<[Temp; 2]> {
+        self.split(&graph[inner])
+            .filter(|_| self.uses.get(inner) == Some(&1))
+    }
+
+    fn in_sum(&self, graph: &Graph, link: Temp) -> Option<Regrouping> {
+        let ([inner, second], op) = (self.split(&graph[link])?, graph[link].op);
+        let [late, first] = self.split_inner(graph, inner)?;
+        let early = vec![first, second];
+        (graph[inner].op == op).then_some(Regrouping { op, late, early })
+    }
+
+    fn in_select(&self, graph: &mut Graph, link: Temp) -> Option<Regrouping> {
+        use BinaryOp::{Add, Or, Xor};
+        let (Op::Select(_), &[a, b, yes, no]) = (graph[link].op, graph[link].args) else {
+            return None;
         };
-        let (inner, late, early) = match (outer.op, outer.args) {
-            (Op::Select(_), &[a, b, yes, no])
-                if !self.late.contains(&a) && !self.late.contains(&b) =>
-            {
-                let (inner, (late, term)) =
-                    [(yes, no), (no, yes)]
-                        .into_iter()
-                        .find_map(|(inner, other)| {
-                            Some((inner, parts(inner).filter(|parts| parts.0 == other)?))
-                        })?;
-                let keeps_zero = matches!(
-                    graph[inner].op,
-                    Op::Binary(BinaryOp::Add | BinaryOp::Or | BinaryOp::Xor)
-                );
-                let zero = keeps_zero.then(|| graph.constant(outer.ty, 0))?;
-                let arms = if inner == yes {
-                    [term, zero]
-                } else {
-                    [zero, term]
-                };
-                (inner, late, graph.list(&[a, b, arms[0], arms[1]]))
-            }
-            _ => {
-                let (inner, other) = self.split(&outer)?;
-                let (late, early) = parts(inner).filter(|_| graph[inner].op == outer.op)?;
-                (inner, late, graph.list(&[early, other]))
-            }
+        let is_choice_early = !self.late.contains(&a) && !self.late.contains(&b);
+        let (inner, late) = if graph[yes].args.contains(&no) {
+            (yes, no)
+        } else {
+            (no, yes)
         };
-        let regrouped = Inst {
-            args: graph.list(&[late]),
-            ..graph[inner]
-        };
-        Some((
-            regrouped,
-            Inst {
-                args: early,
-                ..outer
-            },
-        ))
+        let [own, term] = self.split_inner(graph, inner)?;
+        let op = graph[inner].op;
+        (is_choice_early && own == late && matches!(op, Op::Binary(Add | Or | Xor))).then(|| {
+            let zero = graph.constant(graph[link].ty, 0);
+            let arm = |arm| if arm == inner { term } else { zero };
+            let early = vec![a, b, arm(yes), arm(no)];
+            Regrouping { op, late, early }
+        })
+    }
+}
+
+impl Regrouping {
+    /// Returns the new instruction, which comes just before the link.
+    fn apply(self, graph: &mut Graph, nest: &mut Nest, link: Temp) -> Temp {
+        let (args, home) = (graph.list(&self.early), nest.homes[link]);
+        let rest = graph.insts.push(Inst {
+            args,
+            ..graph[link]
+        });
+        *nest.homes.entry(rest) = home;
+        let body = &mut graph[home.expect("a link is in the loop")].body;
+        let place = body.iter().position(|&temp| temp == link);
+        body.insert(place.expect("a link is in its block"), rest);
+        (graph[link].op, graph[link].args) = (self.op, graph.list(&[self.late, rest]));
+        rest
     }
 }

@@ -1,12 +1,12 @@
 //! `unroll`: makes several trips of a small counted loop with one test and one poll.
 //!
 //! A new loop runs copies of the body for as long as that many trips are left. The old loop then
-//! makes the rest.
+//! makes the rest. A loop that is sure to end soon needs no poll at all.
 
-use super::{clonable_size, more_trips};
+use super::{clonable_size, more_trips, remove_poll};
 use crate::analysis::{CountedLoop, Nest};
-use crate::build::Builder;
-use crate::ir::{Block, Form, Graph, Op};
+use crate::build::{Builder, Range};
+use crate::ir::{Block, Form, Graph, Op, Temp, Type};
 use crate::{Action, ActionOption, Needs, Session, decide};
 
 pub const UNROLL: Action = Action::new(
@@ -26,10 +26,14 @@ pub const UNROLL: Action = Action::new(
     ActionOption::number("factor", "The most copies of a body", 8, 64),
 ]);
 
+/// A loop ends soon if its bounds and its step are no further from zero.
+const BRIEF: i64 = 1024;
+
 fn run(session: &mut Session) -> bool {
     let Some(nest) = Nest::new(session.graph) else {
         return false;
     };
+    let has_fewer_polls = drop_needless_polls(session, &nest);
     let (graph, budget) = (&*session.graph, session.option("size"));
     let plan = |id| {
         let counted = nest.counted(graph, id)?;
@@ -56,7 +60,7 @@ fn run(session: &mut Session) -> bool {
     };
     let bounds: Vec<_> = plans.iter().map(&mut bound).collect();
     if plans.is_empty() {
-        return false;
+        return has_fewer_polls;
     }
     session.graph.seal(
         plans
@@ -81,15 +85,36 @@ fn run(session: &mut Session) -> bool {
     true
 }
 
-fn unroll(
-    graph: &mut Graph,
-    blocks: &[Block],
-    counted: &CountedLoop,
-    factor: i64,
-    bound: crate::ir::Temp,
-) {
+fn drop_needless_polls(session: &mut Session, nest: &Nest) -> bool {
+    let builder = Builder::new(session.graph, session.vm);
+    let is_brief = |counted: &CountedLoop| {
+        let is_small = |temp| builder.range(temp).is_within(Range::new(-BRIEF, BRIEF));
+        builder.graph.place_of_poll(counted.header).is_some()
+            && builder.graph[counted.step].op.is_constant()
+            && counted.offset.abs() <= BRIEF
+            && [counted.start, counted.step, counted.limit]
+                .into_iter()
+                .all(is_small)
+    };
+    let loops = nest
+        .innermost()
+        .filter_map(|id| nest.counted(builder.graph, id));
+    let brief: Vec<_> = loops.filter(is_brief).collect();
+    for counted in &brief {
+        decide!(
+            session,
+            session.graph.exit_position(counted.test),
+            "poll dropped",
+            "the loop ends soon"
+        );
+        remove_poll(session.graph, counted.header);
+    }
+    !brief.is_empty()
+}
+
+fn unroll(graph: &mut Graph, blocks: &[Block], counted: &CountedLoop, factor: i64, bound: Temp) {
     let position = graph.exit_position(counted.test);
-    let stays = usize::from(graph[counted.test].succs[0].to != counted.body);
+    let stays = counted.staying_way(graph);
     let probability = graph[counted.test].succs[stays]
         .probability
         .powi(factor as i32);
@@ -98,11 +123,7 @@ fn unroll(
     for copy in (0..factor).rev() {
         if copy == factor - 2 {
             // The copy just made keeps the poll; the rest, and the old loop, do without.
-            let poll = graph[counted.header]
-                .body
-                .iter()
-                .position(|&temp| graph[temp].op == Op::Poll);
-            poll.inspect(|&poll| _ = graph[counted.header].body.remove(poll));
+            remove_poll(graph, counted.header);
         }
         let copies = graph.clone_region(blocks);
         graph.keep_only_successor(copies[&counted.test], stays);
@@ -115,7 +136,7 @@ fn unroll(
         head,
         graph.inst(
             Op::Branch(goes_on.test),
-            crate::ir::Type::Void,
+            Type::Void,
             goes_on.args(),
             position,
         ),
@@ -123,7 +144,5 @@ fn unroll(
     graph.add_edge(head, next, probability);
     graph.add_edge(head, counted.header, 1.0 - probability);
     graph.redirect(counted.preheader, counted.header, head);
-    for (way, edge) in graph[counted.test].succs.iter_mut().enumerate() {
-        edge.probability = if way == stays { 0.6 } else { 0.4 };
-    }
+    counted.set_staying_probability(graph, 0.6);
 }

@@ -19,10 +19,9 @@ fn apart([a, b]: [Temp; 2]) -> Condition {
 
 impl Emitter<'_, '_, '_> {
     pub fn require_at_entry(&mut self, condition: Condition) {
-        let verdict = self.in_setup(|this| this.builder.decide(condition));
-        if verdict.is_none_or(|verdict| !verdict.holds) && !self.requirements.contains(&condition) {
-            self.requirements.push(condition);
-        }
+        let doubt = self.in_setup(|this| this.builder.in_doubt(condition));
+        let new = doubt.filter(|condition| !self.requirements.contains(condition));
+        self.requirements.extend(new);
     }
 
     fn base(&self, access: Temp) -> Temp {

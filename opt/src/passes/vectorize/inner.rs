@@ -106,15 +106,13 @@ impl Emitter<'_, '_, '_> {
         self.test_leaving(false)?;
         self.flush_stores()?;
         let graph = &*self.builder.graph;
-        let (exit, first) = (
-            graph[graph[inner.header].exit],
-            graph[inner.header].succs[0].to,
-        );
+        let exit = graph[graph[inner.header].exit];
         let Op::Branch(test) = exit.op else {
             unreachable!("a counted loop's test ends in a branch");
         };
         let stays = 1.0 - 1.0 / inner.trips(graph);
-        let goes_on = self.scalar_condition(Condition::new(test, exit.args, first == inner.body));
+        let goes_on = Condition::new(test, exit.args, inner.staying_way(graph) == 0);
+        let goes_on = self.scalar_condition(goes_on);
         let (done, at_exit) = (self.builder.fork(goes_on, stays), self.trip.clone());
         blocks[1..]
             .iter()

@@ -5,9 +5,10 @@
 //! path, makes it *bail out* before that vector of trips has any effect, and the loop takes over.
 //! So the vector code has no frame states, and a search is just a loop that bails out.
 //!
-//! `region`, `carried` and `kinds` analyse the loop. `skeleton` builds the loops, `trip` walks the
-//! body for them, and the other files translate what it meets. Code is built apart from the graph,
-//! and dropped if it turns out to need an instruction that the machine lacks, or not to pay.
+//! `region`, `carried` and `kinds` analyse the loop. `skeleton` builds the loops, with `direction`
+//! and `rest`. `trip` walks the body for them, and the other files translate what it meets. Code is
+//! built apart from the graph, and dropped if it turns out to need an instruction that the machine
+//! lacks, or not to pay.
 
 mod accumulate;
 mod carried;

@@ -3,7 +3,7 @@
 //! ```text
 //! top:    if too few trips are left, or arrays overlap, go to the scalar loop
 //!         a partial vector, up to an aligned address          (long loops, with bit masks)
-//!         several vectors at a time, for a chunk of trips     (long loops)
+//!         several vectors at a time, for a chunk of trips     (long loops, perhaps backwards)
 //!         if more chunks are left: total up, poll, go to top
 //!         one vector at a time
 //!         the rest: a vector that repeats trips, or a partial one
@@ -19,7 +19,7 @@ use super::trip::Trip;
 use super::{NO_INSTRUCTION, Plan, Refusable, Settings};
 use crate::analysis::{CountedLoop, Nest};
 use crate::build::{Builder, Condition};
-use crate::ir::{BinaryOp, Block, Lanes, Op, Temp, Type, Var, Width};
+use crate::ir::{BinaryOp, Block, Lanes, Temp, Type, Var, Width};
 use crate::passes::loops::more_trips;
 
 /// About how many instructions run between two polls.
@@ -253,9 +253,9 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
             .fork(more_trips(counted, counter, bound), 0.0001);
         self.total_up()?;
         let graph = &mut *self.builder.graph;
-        let head = graph[counted.header].body.clone();
-        if let Some(poll) = head.iter().position(|&temp| graph[temp].op == Op::Poll) {
-            graph.clone_insts(&head[..=poll], self.builder.block);
+        if let Some(poll) = graph.place_of_poll(counted.header) {
+            let head = graph[counted.header].body[..=poll].to_vec();
+            graph.clone_insts(&head, self.builder.block);
         }
         self.builder.jump_to(top);
         self.builder.block = done;
@@ -319,13 +319,7 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
         graph.redirect(counted.preheader, counted.header, top);
         let Some(comeback) = self.comeback else {
             let stays = 1.0 - 1.0 / (self.format.count as f32 / 4.0 + 1.0);
-            for edge in &mut graph[counted.test].succs {
-                edge.probability = if edge.to == counted.body {
-                    stays
-                } else {
-                    1.0 - stays
-                };
-            }
+            counted.set_staying_probability(graph, stays);
             return;
         };
         let again = graph.new_block();

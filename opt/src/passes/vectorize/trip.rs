@@ -317,11 +317,8 @@ impl<'a> Emitter<'_, '_, 'a> {
     }
 
     pub fn bail_unless(&mut self, condition: Condition) -> Refusable<()> {
-        let condition = self.builder.simplest(condition);
-        match self.builder.decide(condition) {
-            Some(verdict) if verdict.holds => Ok(()),
-            _ => self.bail(condition, None),
-        }
+        let doubt = self.builder.in_doubt(condition);
+        doubt.map_or(Ok(()), |condition| self.bail(condition, None))
     }
 
     fn bail(&mut self, unless: Condition, skipped: Option<(Temp, i64)>) -> Refusable<()> {

@@ -69,19 +69,12 @@ pub(super) fn emit(builder: &mut Builder, nest: &Nest, plan: &Plan, trips: usize
     let ends = emitter.failures;
     builder.join(&ends);
     builder.jump_to(inner.header);
-    for edge in &mut builder.graph[inner.test].succs {
-        edge.probability = if edge.to == inner.body { 0.7 } else { 0.3 };
-    }
+    inner.set_staying_probability(builder.graph, 0.7);
 }
 
 impl<'a> Emitter<'_, '_, 'a> {
     fn require(&mut self, condition: Condition) {
-        let condition = self.builder.simplest(condition);
-        if self
-            .builder
-            .decide(condition)
-            .is_none_or(|verdict| !verdict.holds)
-        {
+        if let Some(condition) = self.builder.in_doubt(condition) {
             self.failures.push(self.builder.fork(condition, 0.999));
         }
     }
