@@ -10,7 +10,7 @@ use super::kinds::Kind;
 use super::skeleton::Emitter;
 use crate::analysis::Linear;
 use crate::build::Condition;
-use crate::ir::{Access, BinaryOp, Cond, Op, Temp, Type, VectorOp};
+use crate::ir::{Access, BinaryOp, Cond, Lanes, Op, Temp, Type, VectorOp, Width};
 
 /// How many registers may hold vectors that wait to be stored.
 const WAITING_STORES: usize = 8;
@@ -64,15 +64,16 @@ impl Emitter<'_, '_, '_> {
     }
 
     /// The low bits of the address that a trip reaches, counted in elements.
-    pub fn place_in_memory(&mut self, stream: &Stream, counter: Temp) -> Refusable<Temp> {
-        let (skew, Stream { access, index, .. }) =
-            (Op::Vector(VectorOp::Skew, self.lanes(Type::Int)?), stream);
-        let builder = &mut *self.builder;
+    pub fn place_in_memory(&mut self, stream: &Stream, counter: Temp) -> Temp {
+        let (builder, Stream { access, index, .. }) = (&mut *self.builder, stream);
+        // Its lanes mean nothing, and every processor has these.
+        let (width, count) = (Width::I32, 4);
+        let skew = Op::Vector(VectorOp::Skew, Lanes { width, count });
         let base = builder.op(skew, Type::Int, &[stream.array]);
         let start = builder.binary_with(BinaryOp::Add, base, access.offset.into());
         let start = builder.binary_with(BinaryOp::Ushr, start, access.width.bytes().ilog2().into());
         let index = builder.linear_at(index, counter);
-        Ok(builder.binary(BinaryOp::Add, start, index))
+        builder.binary(BinaryOp::Add, start, index)
     }
 
     pub fn rivals(&self) -> Option<Rivals> {
@@ -122,7 +123,8 @@ impl Emitter<'_, '_, '_> {
         builder.block = choice;
         let mut forwards = Vec::new();
         if self.bails.len() == bails {
-            let conditions = self.conditions_for_backwards(rivals, start, span)?;
+            let conditions = self.conditions_for_backwards(rivals, start, span);
+            self.notes.push("either way round");
             let builder = &mut *self.builder;
             forwards.extend(
                 conditions
@@ -159,10 +161,10 @@ impl Emitter<'_, '_, '_> {
         rivals: Rivals,
         start: Temp,
         span: Temp,
-    ) -> Refusable<Vec<Condition>> {
+    ) -> Vec<Condition> {
         let bytes = i64::from(rivals.store.access.width.bytes());
-        let written = self.place_in_memory(&rivals.store, start)?;
-        let read = self.place_in_memory(&rivals.load, start)?;
+        let written = self.place_in_memory(&rivals.store, start);
+        let read = self.place_in_memory(&rivals.load, start);
         let builder = &mut *self.builder;
         let lead = builder.binary(BinaryOp::Sub, written, read);
         let lead = builder.binary_with(BinaryOp::Add, lead, -1);
@@ -172,6 +174,6 @@ impl Emitter<'_, '_, '_> {
             builder.compare_with(span, Cond::ULe, CACHED_BYTES / bytes),
         ];
         conditions.extend(rivals.conditions);
-        Ok(conditions)
+        conditions
     }
 }

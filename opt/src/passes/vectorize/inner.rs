@@ -84,6 +84,11 @@ impl Emitter<'_, '_, '_> {
             self.require_own_columns(inner, store)?;
             self.trip.has_stored = true;
         }
+        self.notes.push(if self.trip.has_stored {
+            "around an inner loop that stores"
+        } else {
+            "around an inner loop"
+        });
         let mut vars = Vec::new();
         for &(own, start, _) in &phis {
             let var = (self.builder.graph).new_var(if own == inner.counter {

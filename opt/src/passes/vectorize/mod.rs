@@ -125,14 +125,8 @@ fn run(session: &mut Session) -> bool {
         // In a nest, a rare path is one that skips the inner loop.
         let is_nest = !nest.loops.all[counted.id].is_innermost;
         match attempt(is_nest).or_else(|why| attempt(!is_nest).map_err(|_| why)) {
-            Ok(Format { count, widest, .. }) => {
-                decide!(
-                    builder,
-                    position,
-                    "loop vectorized",
-                    "{count} lanes of {} bits",
-                    8 * widest
-                );
+            Ok(description) => {
+                decide!(builder, position, "loop vectorized", "{description}");
                 builder.graph.form = Form::Mixed;
                 done.push(counted);
             }
@@ -171,14 +165,14 @@ impl Plan {
     }
 }
 
-/// Tries ever wider lanes, since narrower ones do more at once.
+/// Tries ever wider lanes, since narrower ones do more at once. Returns a description.
 fn vectorize(
     builder: &mut Builder,
     nest: &Nest,
     counted: CountedLoop,
     skips_rare: bool,
     settings: Settings,
-) -> Refusable<Format> {
+) -> Refusable<String> {
     let plan = Plan::new(builder.graph, nest, counted, skips_rare)?;
     let expected = (counted.trips(builder.graph) - 1.0).min(plan.region.stay);
     // A load waits for a vector that was just stored under a mask, which a short loop does not
@@ -222,7 +216,7 @@ fn vectorize(
         };
         match Emitter::emit(builder, nest, &plan, format, settings) {
             Err(NO_INSTRUCTION) => {}
-            outcome => return outcome.map(|()| format),
+            outcome => return outcome,
         }
     }
     Err(NO_INSTRUCTION)

@@ -53,6 +53,7 @@ impl Emitter<'_, '_, '_> {
             let fork = |condition| self.builder.fork(condition, 0.9);
             let refused: Vec<_> = conditions.into_iter().map(fork).collect();
             self.run_last_vector()?;
+            self.notes.push("with a last vector that repeats trips");
             done.push(self.builder.block);
             self.builder.join(&refused);
         }
@@ -107,7 +108,7 @@ impl Emitter<'_, '_, '_> {
             return Ok(());
         };
         let (counter, short) = self.while_left(ALIGNED_VECTORS as i64 / 4 * self.count(), 0.9);
-        let place = self.place_in_memory(&best, counter)?;
+        let place = self.place_in_memory(&best, counter);
         let builder = &mut *self.builder;
         let trips = builder.unary(UnaryOp::Neg, place);
         let trips = builder.binary_with(BinaryOp::And, trips, self.format.count as i64 - 1);

@@ -63,17 +63,19 @@ pub(super) struct Emitter<'e, 'b, 'a> {
     pub batch: i64,
     /// The vectors of trips whose stores are waiting.
     pub unstored: Vec<Trip>,
+    /// What the log should say of the code.
+    pub notes: Vec<&'static str>,
 }
 
 impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
-    /// Changes nothing that can be reached, unless it succeeds.
+    /// Changes nothing that can be reached, unless it succeeds. Returns a description.
     pub fn emit(
         builder: &'e mut Builder<'b, 'a>,
         nest: &'e Nest,
         plan: &'e Plan,
         format: Format,
         settings: Settings,
-    ) -> Refusable<()> {
+    ) -> Refusable<String> {
         let counted = &plan.region.counted;
         builder.resume(counted.preheader);
         builder.position = builder.graph.exit_position(counted.test);
@@ -104,10 +106,13 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
             cost: 0.0,
             batch: 1,
             unstored: Vec::new(),
+            notes: Vec::new(),
         };
         let ends = emitter.build(top)?;
         emitter.attach(top, &ends);
-        Ok(())
+        emitter.notes.dedup();
+        let lanes = format!("{} lanes of {} bits", format.count, 8 * format.widest);
+        Ok([&[lanes.as_str()], &emitter.notes[..]].concat().join(", "))
     }
 
     pub fn counted(&self) -> &'e CountedLoop {
