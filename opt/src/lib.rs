@@ -14,6 +14,7 @@ pub mod offline;
 pub mod passes;
 mod pipeline;
 mod session;
+pub mod spelling;
 pub mod text;
 mod translate;
 pub mod vm;

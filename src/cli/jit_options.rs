@@ -1,7 +1,7 @@
 //! The options that steer and watch the compiler.
 
 use super::Takes::{Nothing, Word};
-use super::{Flag, LogFormat, Settings, choose, flag};
+use super::{Flag, LogFormat, Settings, choose, count, flag};
 use anyhow::{Context, Result, bail};
 use jitra_vm::options::{Mode, Thresholds};
 
@@ -26,7 +26,7 @@ pub const COMPILING: &[Flag<Settings>] = &[
     flag!("--limit", Word("PIPELINE=N"), "Stop a pipeline after N passes",
         |s, limit| s.watching.limits.push(parse_limit(limit)?)),
     flag!("--withhold-registers", Word("N"), "Allocate with up to 6 registers fewer",
-        |s, count| s.watching.withheld_registers = Some(count.parse()?)),
+        |s, number| s.watching.withheld_registers = Some(count(number, 0..=6)?)),
     flag!("--verify-ir", Nothing, "Check the IR after every pass; any bailout ends the run",
         |s, _| s.watching.verify = true),
     flag!("--strict", Nothing, "A compilation that fails ends the run",

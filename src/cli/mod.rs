@@ -10,7 +10,7 @@ mod words;
 
 pub use jit_options::is_mode;
 pub(crate) use parser::flag;
-pub use parser::{Flag, Takes, Usage, choose, help, usages, utf8};
+pub use parser::{Flag, Takes, Usage, choose, count, help, usages, utf8};
 pub use settings::{CommandLine, LogFormat, Program, Request, Settings, Sharing, Watching};
 
 use anyhow::{Result, bail};
@@ -104,7 +104,8 @@ fn apply_shared<T>(
     }
     let shared = SHARED.iter().flat_map(|(_, flags)| parser::names(flags));
     let name = word.split('=').next().unwrap_or(word);
-    match parser::closest(name, shared.chain(parser::names(own))) {
+    let known = shared.chain(parser::names(own));
+    match jitra_opt::spelling::nearest(name, known.map(|name| (name, name))) {
         Some(meant) => bail!("unknown option {word}; did you mean {meant}?"),
         None => bail!("unknown option {word}; see --help"),
     }

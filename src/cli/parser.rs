@@ -3,6 +3,7 @@
 use super::words::Words;
 use anyhow::{Context, Result, anyhow, bail};
 use std::ffi::OsString;
+use std::ops::RangeInclusive;
 
 /// How an option gets its value. The text is the value's name in the help.
 #[derive(Clone, Copy)]
@@ -62,15 +63,6 @@ pub fn names<T>(flags: &[Flag<T>]) -> impl Iterator<Item = &'static str> {
     flags.iter().flat_map(|flag| flag.names).copied()
 }
 
-/// The candidate that `word` is most likely a slip for.
-pub fn closest<'a>(word: &str, candidates: impl Iterator<Item = &'a str>) -> Option<&'a str> {
-    candidates
-        .map(|name| (strsim::damerau_levenshtein(word, name), name))
-        .filter(|(distance, _)| *distance <= word.len() / 3)
-        .min()
-        .map(|(_, name)| name)
-}
-
 /// The choice that `word` names.
 pub fn choose<T: Copy>(word: &str, choices: &[(&str, T)]) -> Result<T> {
     let names: Vec<&str> = choices.iter().map(|choice| choice.0).collect();
@@ -78,6 +70,18 @@ pub fn choose<T: Copy>(word: &str, choices: &[(&str, T)]) -> Result<T> {
     found
         .map(|choice| choice.1)
         .with_context(|| format!("the choices are {}", names.join(", ")))
+}
+
+/// The number that `word` spells, which must lie in `range`.
+pub fn count(word: &str, range: RangeInclusive<usize>) -> Result<usize> {
+    let count = word.parse().ok().filter(|count| range.contains(count));
+    count.with_context(|| {
+        format!(
+            "expected a number from {} to {}",
+            range.start(),
+            range.end()
+        )
+    })
 }
 
 /// A word as text, which all but a program's own arguments must be.

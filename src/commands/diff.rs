@@ -29,7 +29,7 @@ const RERUNS: usize = 4;
 #[derive(Default)]
 struct Own {
     against: Option<String>,
-    seeds: Option<u64>,
+    seeds: Option<usize>,
     timeout: Option<Duration>,
     json: bool,
     no_bisect: bool,
@@ -40,7 +40,7 @@ const FLAGS: &[Flag<Own>] = &[
     flag!("--against", Word("JAVA"), "Also compare with another JVM, as in --against java",
         |own, java| own.against = Some(java.into())),
     flag!("--seeds", Word("N"), "How many stress seeds to try. Default: 2",
-        |own, count| own.seeds = Some(count.parse()?)),
+        |own, count| own.seeds = Some(cli::count(count, 0..=100_000)?)),
     flag!("--timeout", Word("SECONDS"), "When a run counts as hung. Default: 30, plus 10 interpreted runs",
         |own, seconds| own.timeout = Some(Duration::try_from_secs_f64(seconds.parse()?)?)),
     flag!("--no-bisect", Nothing, "Only show the first difference", |own, _| own.no_bisect = true),
@@ -131,7 +131,7 @@ fn interpret(subject: &Subject) -> Result<Outcome> {
 }
 
 /// The modes to try. Those that repeat exactly come first, as they are the easiest to bisect.
-fn modes(given: Vec<String>, seeds: u64) -> Vec<Vec<String>> {
+fn modes(given: Vec<String>, seeds: usize) -> Vec<Vec<String>> {
     if !given.is_empty() {
         return vec![given];
     }

@@ -5,10 +5,9 @@ use crate::cli::Takes::Word;
 use crate::cli::{self, Flag, Request, flag};
 use crate::fuzz::{Campaign, Setup, Totals};
 use crate::launch::Jdk;
-use anyhow::{Result, ensure};
+use anyhow::{Context, Result, ensure};
 use jitra_opt::Config;
 use std::ffi::OsString;
-use std::num::{NonZeroU64, NonZeroUsize};
 use std::process::ExitCode;
 use std::time::Instant;
 
@@ -21,12 +20,14 @@ pub const COMMAND: Subcommand = Subcommand {
     trouble: 2,
 };
 
+const MOST_PROGRAMS: usize = 1_000_000_000;
+
 #[derive(Default)]
 struct Own {
     seed: Option<u64>,
-    count: Option<NonZeroU64>,
-    jobs: Option<NonZeroUsize>,
-    max_failures: Option<NonZeroUsize>,
+    count: Option<usize>,
+    jobs: Option<usize>,
+    max_failures: Option<usize>,
     against: Option<String>,
     output: Option<String>,
 }
@@ -36,11 +37,11 @@ const FLAGS: &[Flag<Own>] = &[
     flag!("--seed", Word("N"), "The seed of the first program. Default: a random one",
         |own, seed| own.seed = Some(seed.parse()?)),
     flag!("--count", Word("N"), "How many programs. Default: 1000",
-        |own, count| own.count = Some(count.parse()?)),
+        |own, count| own.count = Some(cli::count(count, 1..=MOST_PROGRAMS)?)),
     flag!("--jobs", Word("N"), "How many at a time. Default: one for each core",
-        |own, jobs| own.jobs = Some(jobs.parse()?)),
+        |own, jobs| own.jobs = Some(cli::count(jobs, 1..=1024)?)),
     flag!("--max-failures", Word("N"), "Stop after this many failures. Default: 1",
-        |own, count| own.max_failures = Some(count.parse()?)),
+        |own, count| own.max_failures = Some(cli::count(count, 1..=MOST_PROGRAMS)?)),
     flag!("--against", Word("JAVA"), "Also compare with another JVM, as in --against java",
         |own, java| own.against = Some(java.into())),
     flag!("-o" | "--output", Word("DIR"), "Where to save failures. Default: fuzz-failures",
@@ -61,23 +62,22 @@ fn run(arguments: Vec<OsString>, config: Config) -> Result<ExitCode> {
 
     let own = line.own;
     let first = own.seed.unwrap_or_else(|| fastrand::u64(..1_000_000_000));
+    let end = first.checked_add(own.count.unwrap_or(1000) as u64);
+    let cores = std::thread::available_parallelism()?.get();
     let (mode, options) = line
         .shared_words
         .into_iter()
         .partition(|word| cli::is_mode(word));
     let campaign = Campaign {
-        seeds: first..first.saturating_add(own.count.map_or(1000, NonZeroU64::get)),
-        jobs: own
-            .jobs
-            .map_or_else(std::thread::available_parallelism, Ok)?
-            .get(),
+        seeds: first..end.context("the seeds would pass 64 bits")?,
+        jobs: own.jobs.unwrap_or(cores),
         setup: Setup {
             options,
             mode,
             against: own.against,
         },
         output: own.output.as_deref().unwrap_or("fuzz-failures").into(),
-        max_failures: own.max_failures.map_or(1, NonZeroUsize::get),
+        max_failures: own.max_failures.unwrap_or(1),
     };
     let progress = progress_bar(campaign.seeds.end - first, "programs");
     let start = Instant::now();

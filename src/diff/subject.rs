@@ -58,19 +58,18 @@ impl Subject {
         let (stdout, stderr) = (tempfile::tempfile()?, tempfile::tempfile()?);
         let has_input = self.reads_input && !io::stdin().is_terminal();
         jvm.args(&self.operands);
-        jvm.stdin(if has_input {
-            Stdio::piped()
-        } else {
-            Stdio::null()
-        });
+        jvm.stdin(Stdio::null());
+        if has_input {
+            let (reader, writer) = io::pipe()?;
+            let replay = std::thread::Builder::new().spawn(move || replay_input(writer));
+            replay.context("cannot start a thread")?;
+            jvm.stdin(reader);
+        }
         jvm.stdout(stdout.try_clone()?).stderr(stderr.try_clone()?);
         let start = Instant::now();
         let started = jvm.spawn();
         let mut child =
             started.with_context(|| format!("cannot start {}", jvm.get_program().display()))?;
-        if let Some(pipe) = child.stdin.take() {
-            std::thread::spawn(move || replay_input(pipe));
-        }
         let status = self.wait(&mut child, [&stdout, &stderr])?;
         Ok(Outcome {
             time: start.elapsed(),

@@ -4,7 +4,7 @@ use super::failure::{self, Failure};
 use super::generate::generate;
 use super::program::ClassFile;
 use super::sides::Setup;
-use anyhow::Result;
+use anyhow::{Result, ensure};
 use indicatif::ProgressBar;
 use serde_json::Value;
 use std::collections::BTreeMap;
@@ -75,7 +75,10 @@ impl Campaign {
         };
         self.setup.check_workers(TIMEOUT)?;
         std::thread::scope(|scope| {
-            let jobs: Vec<_> = (0..self.jobs).map(|_| scope.spawn(job)).collect();
+            let start = |_| std::thread::Builder::new().spawn_scoped(scope, job);
+            // Those that did start share all the seeds.
+            let jobs: Vec<_> = (0..self.jobs).flat_map(start).collect();
+            ensure!(!jobs.is_empty(), "cannot start a thread");
             jobs.into_iter().try_for_each(|job| {
                 job.join()
                     .unwrap_or_else(|panic| std::panic::resume_unwind(panic))

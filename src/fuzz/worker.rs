@@ -140,7 +140,9 @@ impl Worker {
         let output = BufReader::new(child.stdout.take().context("no pipe from the worker")?);
         let (sender, answers) = mpsc::channel();
         let mut lines = output.lines().map_while(Result::ok);
-        std::thread::spawn(move || lines.try_for_each(|line| sender.send(line)));
+        std::thread::Builder::new()
+            .spawn(move || lines.try_for_each(|line| sender.send(line)))
+            .context("cannot start a thread")?;
         Ok(Process {
             child,
             answers,

@@ -84,10 +84,7 @@ fn nearest(text: &str, methods: &[Loaded]) -> Option<String> {
                 (simple.clone(), format!("{simple}.*")),
             ]
         });
-    let scored =
-        spellings.map(|(spelling, meant)| (strsim::damerau_levenshtein(wanted, &spelling), meant));
-    let (distance, meant) = scored.min()?;
-    (distance <= wanted.len() / 3).then_some(meant)
+    jitra_opt::spelling::nearest(wanted, spellings)
 }
 
 /// This process's command line with another pattern, and if it runs a program, with options that

@@ -104,6 +104,30 @@ fn deep_nesting_in_a_pipeline_file_is_refused() {
         .fails_saying("in deep");
 }
 
+#[test]
+fn an_endless_name_is_refused() {
+    let folder = tempdir().unwrap();
+    let name = "x".repeat(60 << 20);
+    for (option, message) in [("-", "unknown option"), ("--passes=", "there is no pass")] {
+        write(&folder.path().join("long"), format!("{option}{name}"));
+        let mut command = jitra_after("ulimit -v 1500000; ulimit -t 10", &["passes", "@long"]);
+        command.current_dir(&folder).fails_saying(message);
+    }
+}
+
+#[test]
+fn counts_out_of_range_are_refused() {
+    for (arguments, message) in [
+        (["fuzz", "--jobs=100000"], "from 1 to 1024"),
+        (["fuzz", "--count=0"], "from 1 to"),
+        (["fuzz", "--seed=18446744073709551615"], "64 bits"),
+        (["diff", "--seeds=99999999999999"], "from 0 to"),
+        (["diff", "--withhold-registers=7"], "from 0 to 6"),
+    ] {
+        assert_contains(&capped(&arguments).exits(2).stderr, message);
+    }
+}
+
 fn repeated(count: usize, mut line: impl FnMut(usize) -> String) -> String {
     (0..count).fold(String::new(), |mut text, index| {
         writeln!(text, "{}", line(index)).unwrap();

@@ -146,6 +146,10 @@ fn a_thread_that_cannot_start_is_an_error_or_is_done_without() {
         with_threads(2, probe(&[], "weak")).succeeds().stdout,
         "true\n"
     );
+    for tool in [&["fuzz", "--count=2"], &["diff", PRIMES[0]]] {
+        let outcome = with_threads(1, jitra(tool)).exits(2);
+        assert_contains(&outcome.stderr, "cannot start a thread");
+    }
     with_threads(8, probe(&[], "threads"))
         .fails_saying("OutOfMemoryError: unable to create native thread");
 }

@@ -49,9 +49,7 @@ fn describe(needs: Needs, advice: &str) -> String {
 impl PipelineError {
     /// The error for a name that is none of `known`, with the likeliest of them.
     pub(super) fn unknown(what: &'static str, name: &str, known: &[&str]) -> Self {
-        let distance = |candidate: &&&str| strsim::damerau_levenshtein(name, candidate);
-        let nearest = known.iter().min_by_key(distance);
-        let advice = match nearest.filter(|nearest| distance(nearest) <= name.len().div_ceil(3)) {
+        let advice = match crate::spelling::nearest(name, known.iter().zip(known)) {
             Some(nearest) => format!("did you mean `{nearest}`?"),
             None if known.is_empty() => "there are none to choose from".into(),
             None => format!("the choices are {}", known.join(", ")),

@@ -39,6 +39,10 @@ impl Inputs {
                     inputs.names.extend(Zip::open(path)?.classes());
                     inputs.roots.push(path.into());
                 }
+                (_, Some("ir")) => bail!(
+                    "{} is IR text, which must be the only input",
+                    path.display()
+                ),
                 _ => bail!("{} is none of {KINDS}", path.display()),
             }
         }
