@@ -4,6 +4,7 @@ use super::knowledge::Source;
 use super::{Builder, Range};
 use crate::arith;
 use crate::ir::{BinaryOp, Block, Cond, Inst, Op, Reason, StateId, Temp, Test, Type};
+use crate::vm::ClassId;
 
 /// The claim that a test gives `expect`.
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
@@ -66,6 +67,21 @@ impl Builder<'_, '_> {
         Condition::compare(object, Cond::Ne, self.graph.null())
     }
 
+    /// The claim that a non-null object is of just this class.
+    pub fn has_class(&mut self, object: Temp, class: ClassId, nonnull: Temp) -> Condition {
+        let actual = self.proven(Op::ClassOf, Type::Int, &[object], nonnull);
+        self.compare_with(actual, Cond::Eq, class.0.into())
+    }
+
+    /// The proof for an object that is known not to be null.
+    pub fn nonnull_proof(&mut self, object: Temp) -> Temp {
+        let nonnull = self.nonnull(object);
+        match self.decide(nonnull) {
+            Some(verdict) => self.proof_of(verdict),
+            None => self.op(Op::Anchor, Type::Proof, &[]),
+        }
+    }
+
     /// `a cond constant`
     pub fn compare_with(&mut self, a: Temp, cond: Cond, constant: i64) -> Condition {
         Condition::compare(a, cond, self.graph.constant(self.graph[a].ty, constant))
@@ -81,7 +97,26 @@ impl Builder<'_, '_> {
         condition
     }
 
+    /// An open test of a non-null object for a final class compares classes. A chain of them then
+    /// loads the class once.
+    fn as_class_comparison(&mut self, condition: Condition, class: ClassId) -> Option<Condition> {
+        let (object, info) = (condition.operands[0], self.vm.class(class));
+        if !info.is_final || self.decide(condition).is_some() {
+            return None;
+        }
+        let nonnull = self.nonnull(object);
+        let nonnull = self.decide(nonnull).filter(|verdict| verdict.holds)?;
+        let nonnull = self.proof_of(nonnull);
+        Some(Condition {
+            expect: condition.expect,
+            ..self.has_class(object, class, nonnull)
+        })
+    }
+
     fn simpler(&mut self, condition: Condition) -> Option<Condition> {
+        if let Test::Instance { class, .. } = condition.test {
+            return self.as_class_comparison(condition, class);
+        }
         let ty = self.graph[condition.operands[0]].ty;
         let (a, cond, b) = condition.as_comparison(ty)?;
         let (left, right) = (self.graph[a], self.graph[b]);
@@ -273,7 +308,7 @@ impl Builder<'_, '_> {
     }
 
     /// Whether a reference is known to be null or an instance of `class`.
-    pub fn fits(&self, value: Temp, class: crate::vm::ClassId) -> bool {
+    pub fn fits(&self, value: Temp, class: ClassId) -> bool {
         self.vm.class(class).name == "java/lang/Object"
             || self.ref_fact(value).is_instance(class, self.vm) == Some(true)
     }

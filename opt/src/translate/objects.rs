@@ -276,9 +276,9 @@ impl Translator<'_, '_, '_> {
     }
 
     /// The class that a type check names, and its object, narrowed to the one class that it has
-    /// always had here. The class is absent if it is not linked and the object is null.
+    /// always had here, or at least shown not to be null. The class is absent if it is not linked and the object is null.
     fn checked_object(&mut self) -> Option<(Option<ClassId>, Temp)> {
-        let object = self.b.refined(self.peek(0));
+        let mut object = self.b.refined(self.peek(0));
         if let Some(cells) = self.profile_cells().filter(|_| self.settings.profiles) {
             self.b.op(Op::CountType(cells), Type::Void, &[object]);
         }
@@ -288,7 +288,11 @@ impl Translator<'_, '_, '_> {
             self.guard(nonnull.negated(), Reason::Unlinked)?;
             return Some((None, self.b.graph.null()));
         };
-        let fits = Condition::new(Test::Instance { class, null: true }, &[object], true);
+        let fits = self.b.simplest(Condition::new(
+            Test::Instance { class, null: true },
+            &[object],
+            true,
+        ));
         let is_open = self
             .b
             .ref_fact(object)
@@ -297,15 +301,15 @@ impl Translator<'_, '_, '_> {
             && self.b.decide(fits).is_none();
         let profile = (is_open && self.may_bet_on_types())
             .then(|| TypeProfile::read(self.b.vm, self.body.method, self.bci));
-        let seen = profile
-            .flatten()
-            .filter(|profile| !profile.has_nulls)
-            .and_then(|profile| profile.only_class());
-        let Some(seen) = seen else {
+        let Some(profile) = profile.flatten().filter(|profile| !profile.has_nulls) else {
             return Some((Some(class), object));
         };
-        let proof = self.guard(nonnull, Reason::TypeProfile)?;
-        Some((Some(class), self.bet_on_class(object, seen, proof)?))
+        let seen = profile.only_class();
+        if seen.is_some() || self.b.vm.class(class).is_final {
+            let proof = self.guard(nonnull, Reason::TypeProfile)?;
+            object = seen.map_or(Some(object), |seen| self.bet_on_class(object, seen, proof))?;
+        }
+        Some((Some(class), object))
     }
 
     pub fn check_cast(&mut self) -> Option<Temp> {

@@ -3,9 +3,9 @@
 
 use super::profile::TypeProfile;
 use super::{Exits, Invoker, Site};
-use crate::build::{Builder, Condition};
+use crate::build::Condition;
 use crate::decide;
-use crate::ir::{Cond, Dispatch, Op, Reason, Temp, Test, Type};
+use crate::ir::{Dispatch, Op, Reason, Test, Type};
 use crate::text::{class_name, method_name};
 use crate::vm::{ClassId, MethodId, SampledCall};
 
@@ -28,23 +28,6 @@ struct Guesses {
     each: Vec<Guess>,
     /// Whether to bet that they cover every receiver.
     is_closed: bool,
-}
-
-impl Builder<'_, '_> {
-    /// The claim that a non-null object is of just this class.
-    pub(super) fn has_class(&mut self, object: Temp, class: ClassId, nonnull: Temp) -> Condition {
-        let actual = self.proven(Op::ClassOf, Type::Int, &[object], nonnull);
-        self.compare_with(actual, Cond::Eq, class.0.into())
-    }
-
-    /// The proof for an object that is known not to be null.
-    pub(super) fn nonnull_proof(&mut self, object: Temp) -> Temp {
-        let nonnull = self.nonnull(object);
-        match self.decide(nonnull) {
-            Some(verdict) => self.proof_of(verdict),
-            None => self.op(Op::Anchor, Type::Proof, &[]),
-        }
-    }
 }
 
 impl<'a> Invoker<'_, '_, 'a> {
