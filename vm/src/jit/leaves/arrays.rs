@@ -101,17 +101,26 @@ pub extern "C" fn compare_latin1(left: Object, right: Object) -> u64 {
     })
 }
 
+/// The hash of eight characters, summed in pairs within one register.
+fn hash_of_word(word: u64) -> u32 {
+    const BYTES: u64 = 0x00ff_00ff_00ff_00ff;
+    const PAIRS: u64 = 0x0000_ffff_0000_ffff;
+    let pairs = (word & BYTES) * 31 + (word >> 8 & BYTES);
+    let halves = (pairs & PAIRS) * 31_u64.pow(2) + (pairs >> 16 & PAIRS);
+    let first = (halves as u32).wrapping_mul(31_u32.pow(4));
+    first.wrapping_add((halves >> 32) as u32)
+}
+
 pub extern "C" fn hash_latin1(value: Object) -> u64 {
-    let extend = |hash: u32, &byte: &u8| hash.wrapping_mul(31).wrapping_add(byte.into());
-    // Each block is hashed on its own, so only one multiplication a block waits for the last.
-    let (blocks, rest) = bytes(value).as_chunks::<8>();
-    let append = |hash: u32, block: &[u8; 8]| {
-        hash.wrapping_mul(31_u32.wrapping_pow(8))
-            .wrapping_add(block.iter().fold(0, extend))
+    // Each word is hashed on its own, so only one multiplication a word waits for the last.
+    let append = |hash: u32, &word: &[u8; 8]| {
+        let earlier = hash.wrapping_mul(31_u32.wrapping_pow(8));
+        earlier.wrapping_add(hash_of_word(u64::from_le_bytes(word)))
     };
-    rest.iter()
-        .fold(blocks.iter().fold(0, append), extend)
-        .into()
+    let extend = |hash: u32, &byte: &u8| hash.wrapping_mul(31).wrapping_add(byte.into());
+    let (words, rest) = bytes(value).as_chunks();
+    let hash = words.iter().fold(0, append);
+    rest.iter().fold(hash, extend).into()
 }
 
 fn found_at(from: i32, offset: Option<usize>) -> u64 {
