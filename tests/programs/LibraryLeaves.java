@@ -12,6 +12,8 @@ import java.util.Base64;
 import java.util.Random;
 import java.util.zip.CRC32;
 import java.util.zip.CRC32C;
+import javax.crypto.Cipher;
+import javax.crypto.spec.*;
 
 /** Library methods that compiled code replaces with functions of the VM's, hot and at their edges. */
 public class LibraryLeaves {
@@ -100,6 +102,31 @@ public class LibraryLeaves {
             crc.update(bytes(random, 400), round % 9, round % 390);
             crc.update(round);
             return crc.getValue();
+        });
+        check("Adler32", 2000, (random, round) -> {
+            java.util.zip.Adler32 sums = new java.util.zip.Adler32();
+            sums.update(bytes(random, 30));
+            sums.update(bytes(random, 9000), round % 9, round * 4);
+            return sums.getValue();
+        });
+        check("AES", 400, (random, round) -> {
+            boolean isGcm = round % 2 == 0;
+            Cipher cipher = Cipher.getInstance(isGcm ? "AES/GCM/NoPadding" : "AES/CBC/PKCS5Padding");
+            SecretKeySpec key = new SecretKeySpec(bytes(random, 16 + round % 3 * 8), "AES");
+            var start = isGcm ? new GCMParameterSpec(128, bytes(random, 12)) : new IvParameterSpec(bytes(random, 16));
+            cipher.init(Cipher.ENCRYPT_MODE, key, start);
+            byte[] sealed = cipher.doFinal(bytes(random, 2000), round % 5, round * 4);
+            cipher.init(Cipher.DECRYPT_MODE, key, start);
+            return Arrays.hashCode(sealed) * 31L + Arrays.hashCode(cipher.doFinal(sealed));
+        });
+        check("search", 8000, (random, round) -> {
+            // The two bytes of these wide letters also occur across their borders.
+            String letters = round % 2 == 0 ? "ab" : "\u0401\u0104\u0404";
+            StringBuilder text = new StringBuilder();
+            for (int i = round % 400; i >= 0; i--) text.append(letters.charAt(random.nextInt(letters.length())));
+            int start = random.nextInt(text.length());
+            String wanted = text.substring(start, Math.min(text.length(), start + round % 13));
+            return text.toString().indexOf(wanted, random.nextInt(50) - 3) * 1000L + text.indexOf(wanted + letters);
         });
         check("multiply", 1500, (random, round) ->
                 new BigInteger(round * 3, random).multiply(new BigInteger(random.nextInt(900), random)).hashCode());

@@ -66,7 +66,10 @@ pub fn identity(java_home: &Path) -> io::Result<String> {
     let executable = stamp(Path::new("/proc/self/exe"))?;
     let modules = stamp(&java_home.join("lib/modules"))?;
     let zones = stamp(&java_home.join("lib/tzdb.dat")).ok();
-    let features = jitra_codegen::x64::Features::detect();
+    let features = (
+        jitra_codegen::x64::Features::detect(),
+        is_x86_feature_detected!("aes"),
+    );
     Ok(format!(
         "{java_home:?} {modules:?} {zones:?} {executable:?} {features:?}"
     ))

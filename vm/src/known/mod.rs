@@ -299,6 +299,9 @@ known! {
         PAGE_SIZE: "PAGE_SIZE",
         UNALIGNED_ACCESS: "UNALIGNED_ACCESS",
     }
+    AES = "com/sun/crypto/provider/AESCrypt" {
+        AES_KEYS: "K",
+    }
     SIGNAL = "jdk/internal/misc/Signal" {
         [DISPATCH_SIGNAL]: "dispatch" "(I)V",
     }

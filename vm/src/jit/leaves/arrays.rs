@@ -46,6 +46,22 @@ pub fn part<'a>(array: Object, from: i32, to: i32) -> &'a [u8] {
         .unwrap_or_default()
 }
 
+/// The caller has checked the range.
+pub fn block<const SIZE: usize>(buffer: Object, from: i32) -> [u8; SIZE] {
+    *part(buffer, from, i32::MAX)
+        .first_chunk()
+        .unwrap_or(&[0; SIZE])
+}
+
+/// Callers work through a buffer, since the library lets source and target lie in one array.
+pub fn put(target: Object, at: usize, bytes: &[u8]) {
+    target.with_elements(|all: &mut [u8]| {
+        if let Some(place) = all.get_mut(at..at + bytes.len()) {
+            place.copy_from_slice(bytes);
+        }
+    });
+}
+
 /// The length of the common start of two runs of bytes.
 #[inline]
 fn common_prefix(left: &[u8], right: &[u8]) -> usize {
@@ -135,38 +151,49 @@ pub extern "C" fn index_of_char(value: Object, character: i32, from: i32, to: i3
     )
 }
 
-/// Looks for the first and the last byte together. Most texts are too short to repay the setting up
-/// of `memmem`.
-fn find(text: &[u8], wanted: &[u8]) -> Option<usize> {
-    const LONG: usize = 1024;
-    let last = u8::try_from(wanted.len().wrapping_sub(1))
-        .ok()
-        .filter(|_| text.len() < LONG);
-    let ends = last.and_then(|last| Pair::with_indices(wanted, 0, last));
-    match (
-        ends.and_then(|ends| Finder::with_pair(wanted, ends)),
-        wanted,
-    ) {
-        (Some(finder), _) if text.len() >= finder.min_haystack_len() => finder.find(text, wanted),
-        (Some(_), _) => text
-            .windows(wanted.len())
-            .position(|place| place[0] == wanted[0] && place == wanted),
-        (None, &[byte]) => memchr(byte, text),
-        (None, _) => memmem::find(text, wanted),
+/// Where `text` starts in `within`, at a multiple of `step`.
+fn search(within: &[u8], text: &[u8], step: usize) -> Option<usize> {
+    /// Up to here, preparing a cleverer search takes longer than searching.
+    const SHORT: usize = 1024;
+    if within.len() > SHORT && step == 1 {
+        return memmem::find(within, text);
     }
+    // It tests the first and the last letter at sixteen places at once.
+    let last = text.len().saturating_sub(step).min(u8::MAX.into()) as u8;
+    let finder = Pair::with_indices(text, 0, last).and_then(|pair| Finder::with_pair(text, pair));
+    let mut at = 0;
+    while let Some(rest) = within.get(at..).filter(|rest| rest.len() >= text.len()) {
+        match finder {
+            Some(finder) if rest.len() >= finder.min_haystack_len() => {
+                at += finder.find_prefilter(rest)?
+            }
+            None if let Some(&only) = text.first() => at += memchr(only, rest)?,
+            _ => {}
+        }
+        if at % step == 0 && common_prefix(&within[at..], text) == text.len() {
+            return Some(at);
+        }
+        at += 1;
+    }
+    None
 }
 
-pub extern "C" fn index_of_latin1(
+/// `SIZE` is that of a character, in which the lengths and the index count.
+pub extern "C" fn index_of_text<const SIZE: i32>(
     value: Object,
     length: i32,
     text: Object,
     text_length: i32,
     from: i32,
 ) -> u64 {
-    found_at(
-        from,
-        find(part(value, from, length), part(text, 0, text_length)),
-    )
+    let [start, end, text_end] =
+        [from, length, text_length].map(|index| index.saturating_mul(SIZE));
+    let found = search(
+        part(value, start, end),
+        part(text, 0, text_end),
+        SIZE as usize,
+    );
+    found_at(from, found.map(|offset| offset / SIZE as usize))
 }
 
 pub extern "C" fn has_negatives(value: Object, from: i32, length: i32) -> u64 {
@@ -287,6 +314,20 @@ pub extern "C" fn encode_ascii(
 
 #[cfg(test)]
 mod tests {
+    #[test]
+    fn a_search_finds_the_first_aligned_match() {
+        let mut random = fastrand::Rng::with_seed(1);
+        for _ in 0..20_000 {
+            let step = random.usize(1..=2);
+            let lengths = [random.usize(..200), random.usize(..6)];
+            let [within, text] =
+                lengths.map(|length| Vec::from_iter((0..length * step).map(|_| random.u8(..3))));
+            let mut starts = (0..=within.len()).step_by(step);
+            let first = starts.find(|&at| within[at..].starts_with(&text));
+            assert_eq!(super::search(&within, &text, step), first);
+        }
+    }
+
     #[test]
     fn a_common_prefix_ends_at_the_first_difference_or_the_shorter_end() {
         for length in (0..80).chain([600, 1100]) {

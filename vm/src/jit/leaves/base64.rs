@@ -2,7 +2,7 @@
 
 use base64_simd::{Base64, Out, STANDARD_NO_PAD, URL_SAFE_NO_PAD};
 
-use super::arrays::{elements, part};
+use super::arrays::{part, put};
 use super::int;
 use crate::object::Object;
 
@@ -14,15 +14,6 @@ fn alphabet(is_url: u8) -> &'static Base64 {
         &URL_SAFE_NO_PAD
     } else {
         &STANDARD_NO_PAD
-    }
-}
-
-/// Works through a buffer, since the library lets both ranges lie in one array.
-fn put(target: Object, at: usize, bytes: &[u8]) {
-    // SAFETY: it is an array of bytes, and no other view of it is in use.
-    let all = unsafe { elements::<u8>(target) };
-    if let Some(place) = all.get_mut(at..at + bytes.len()) {
-        place.copy_from_slice(bytes);
     }
 }
 

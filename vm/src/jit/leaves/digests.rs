@@ -2,7 +2,7 @@
 
 use std::arch::x86_64::{_mm_crc32_u8, _mm_crc32_u64};
 
-use super::arrays::{elements, part};
+use super::arrays::{block, elements, part};
 use crate::object::Object;
 
 /// The `state` array of a digest, which is the only such field that its class declares.
@@ -15,13 +15,6 @@ fn state<'a, T, const WORDS: usize>(digest: Object) -> &'a mut [T; WORDS] {
     // SAFETY: each caller names the type of its own digest's array.
     let words = array.and_then(|array| unsafe { elements(array) }.first_chunk_mut());
     words.expect("a digest has its state")
-}
-
-/// The caller has checked the range.
-fn block<const SIZE: usize>(buffer: Object, from: i32) -> [u8; SIZE] {
-    *part(buffer, from, i32::MAX)
-        .first_chunk()
-        .unwrap_or(&[0; SIZE])
 }
 
 pub extern "C" fn sha1(digest: Object, buffer: Object, from: i32) {
@@ -61,4 +54,10 @@ pub extern "C" fn crc32(crc: u32, buffer: Object, from: i32, length: i32) -> u64
 
 pub extern "C" fn crc32_byte(crc: u32, byte: i32) -> u64 {
     extend_crc32(crc, &[byte as u8])
+}
+
+pub extern "C" fn adler32(sums: u32, buffer: Object, from: i32, length: i32) -> u64 {
+    let mut hasher = simd_adler32::Adler32::from_checksum(sums);
+    hasher.write(part(buffer, from, from.saturating_add(length)));
+    hasher.finish().into()
 }

@@ -7,6 +7,7 @@ mod arrays;
 mod attempts;
 mod base64;
 mod big_integers;
+mod ciphers;
 mod digests;
 mod numbers;
 
@@ -82,6 +83,16 @@ leaves! {
         Pure "update" "(II)I" => digests::crc32_byte,
         Reads "updateBytes0" "(I[BII)I" => digests::crc32,
     }
+    "java/util/zip/Adler32" {
+        Reads "updateBytes" "(I[BII)I" => digests::adler32,
+    }
+    "com/sun/crypto/provider/AESCrypt" {
+        Impure "implEncryptBlock" "([BI[BI)V" => ciphers::aes::<false>,
+        Impure "implDecryptBlock" "([BI[BI)V" => ciphers::aes::<true>,
+    }
+    "com/sun/crypto/provider/GHASH" {
+        Impure "processBlocks" "([BII[J[J)V" => ciphers::ghash,
+    }
     "java/util/Base64$Encoder" {
         Impure "encodeBlock" "([BII[BIZ)V" => base64::encode,
     }
@@ -139,10 +150,11 @@ leaves! {
         Reads "compareTo" "([B[B)I" => arrays::compare_latin1,
         Reads "hashCode" "([B)I" => arrays::hash_latin1,
         Reads "indexOfChar" "([BIII)I" => arrays::index_of_char,
-        Reads "indexOf" "([BI[BII)I" => arrays::index_of_latin1,
+        Reads "indexOf" "([BI[BII)I" => arrays::index_of_text::<1>,
     }
     "java/lang/StringUTF16" {
         Impure "compress" "([CI[BII)I" => arrays::compress,
+        Reads "indexOfUnsafe" "([BI[BII)I" => arrays::index_of_text::<2>,
         Reads "equals" "([B[B)Z" => arrays::equals,
     }
     "java/lang/StringCoding" {
@@ -176,8 +188,12 @@ pub(super) fn find(method: MethodRef) -> Option<(usize, Effect)> {
     let index = leaves
         .iter()
         .position(|leaf| method.name() == leaf.0 && method.descriptor() == leaf.1)?;
-    // Later releases write `StrictMath` in Java.
-    let exists = method.class.name != "java/lang/StrictMath" || method.body == Body::Native;
+    let exists = match method.class.name {
+        // Later releases write it in Java.
+        name if name == "java/lang/StrictMath" => method.body == Body::Native,
+        name if name == known::AES.name => is_x86_feature_detected!("aes"),
+        _ => true,
+    };
     let earlier: usize = LEAVES[..class].iter().map(|(_, leaves)| leaves.len()).sum();
     (exists && method.class.is(Traits::TRUSTED)).then_some((earlier + index, leaves[index].2))
 }
