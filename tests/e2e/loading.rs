@@ -275,6 +275,7 @@ fn chosen_mutants_end_rightly() {
             flags_of(bytes, "lambda$apply$0")
         }),
         mutant("Dynamic", b'x', &|bytes| end_of(bytes, b"\x0cInnerClasses")),
+        mutant("Dynamic", 0, &|bytes| first_row_of_nesting(bytes) + 3),
         mutant("Dynamic$Square", 0, &|bytes| {
             first_row_of_nesting(bytes) + 3
         }),

@@ -116,7 +116,11 @@ pub fn declaring_class(thread: &Thread, this: ClassRef) -> Result<Option<ClassRe
         return Ok(None);
     };
     let outer = resolve::class(thread, this, row.outer)?;
-    if outer.nesting_of(&this).is_none() {
+    let names = |index, class: ClassRef| outer.pool.class_name(index) == Ok(class.name);
+    if !outer
+        .nestings()
+        .any(|row| names(row.inner, this) && names(row.outer, outer))
+    {
         return Err(INCOMPATIBLE_CLASS_CHANGE.with(format_args!(
             "{outer} and {this} disagree on InnerClasses attribute"
         )));
