@@ -19,7 +19,7 @@ const MUTANTS_IN_PROCESS: usize = 5000;
 const TIMED_OUT: &str = "timed out";
 
 static DRIVER_SOURCE: LazyLock<PathBuf> = LazyLock::new(|| project("tests/loading/Mutate.java"));
-static DRIVER: LazyLock<PathBuf> = LazyLock::new(|| compiled(&[DRIVER_SOURCE.clone()]));
+static DRIVER: LazyLock<PathBuf> = LazyLock::new(|| compiled(std::slice::from_ref(&DRIVER_SOURCE)));
 
 /// Classes to damage.
 struct Subjects {
