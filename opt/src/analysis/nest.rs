@@ -1,5 +1,6 @@
 //! What the loop passes ask of a graph in SSA: invariance, preheaders and induction variables.
 
+use rustc_hash::FxHashMap;
 use smallvec::SmallVec;
 
 use super::{Dominators, LoopId, Loops, Order, Versions, homes};
@@ -126,6 +127,26 @@ impl Nest {
                 Op::LdVar(_) | Op::StVar(_) | Op::Anchor | Op::Cast { .. } | Op::Jump
             )
         })
+    }
+
+    /// How often a loop is expected to go round for each entry. Unlike [`CountedLoop::trips`], that
+    /// takes an innermost loop's other exits into account.
+    pub fn rounds(&self, graph: &Graph, counted: &CountedLoop) -> f32 {
+        if !self.loops.all[counted.id].is_innermost {
+            return counted.trips(graph) - 1.0;
+        }
+        let mut shares = FxHashMap::from_iter([(counted.header, 1.0)]);
+        let mut leaving = 0.0_f32;
+        for block in self.loops.blocks(counted.id) {
+            let share = shares.get(block).copied().unwrap_or(0.0);
+            for edge in &graph[*block].succs {
+                match self.loops.contains(counted.id, edge.to) {
+                    true => *shares.entry(edge.to).or_default() += share * edge.probability,
+                    false => leaving += share * edge.probability,
+                }
+            }
+        }
+        1.0 / leaving.max(1e-6) - 1.0
     }
 
     pub fn latches(&self, graph: &Graph, id: LoopId) -> impl Iterator<Item = Block> {

@@ -24,6 +24,9 @@ pub const RANGECHECK: Action = Action::new(
 /// Larger factors could overflow 64 bits.
 const LARGEST_SCALE: i32 = 1 << 20;
 
+/// With fewer, the guards before a loop cost more than the checks inside it.
+const FEWEST_ROUNDS: f32 = 0.7;
+
 /// What a guard asks of a value. `ULt` is a bounds check.
 #[derive(Clone, Copy, PartialEq)]
 struct Bound {
@@ -79,6 +82,7 @@ impl Predicator {
             return;
         };
         let may_wrap = hoisting_failed(graph, session.vm, graph.exit_position(counted.test));
+        let is_brief = nest.rounds(graph, &counted) < FEWEST_ROUNDS;
         let mut families: Vec<Family> = Vec::new();
         let own = nest
             .loops
@@ -100,6 +104,7 @@ impl Predicator {
                     _ if !nest.is_invariant(bound.limit, counted.id) => {
                         "the array changes in the loop"
                     }
+                    _ if is_brief => "the loop seldom goes round",
                     _ if may_wrap || hoisting_failed(graph, session.vm, position) => {
                         "a check before the loop has failed"
                     }

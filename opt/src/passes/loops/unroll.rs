@@ -42,7 +42,7 @@ fn run(session: &mut Session) -> bool {
             .filter(|step| step.abs() < 1 << 16)?;
         let room = budget / clonable_size(graph, &nest, id)? as i64;
         // More copies leave more trips to the old loop, and make branches harder to predict.
-        let trips = counted.trips(graph) as i64;
+        let trips = nest.rounds(graph, &counted) as i64 + 1;
         let is_straight = nest.loops.blocks(id).len() <= 2;
         let useful = (trips / 2)
             .min(4)

@@ -174,7 +174,7 @@ fn vectorize(
     settings: Settings,
 ) -> Refusable<String> {
     let plan = Plan::new(builder.graph, nest, counted, skips_rare)?;
-    let expected = (counted.trips(builder.graph) - 1.0).min(plan.region.stay);
+    let expected = nest.rounds(builder.graph, &counted);
     // A load waits for a vector that was just stored under a mask, which a short loop does not
     // make up for.
     let is_masked = |(store, _): (Temp, _)| {

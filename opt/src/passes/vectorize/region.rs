@@ -25,8 +25,6 @@ pub(super) struct Region {
     pub has_detours: bool,
     /// The expected number of trips before one leaves the region.
     pub run: f32,
-    /// The expected number of trips before one leaves the loop.
-    pub stay: f32,
     /// The expected instructions of one trip, in which an inner loop counts once.
     pub cost: f32,
     edges: FxHashSet<(Block, Block)>,
@@ -88,7 +86,6 @@ impl Region {
             inner: None,
             has_detours: false,
             run: 0.0,
-            stay: 0.0,
             cost: 0.0,
             edges: FxHashSet::default(),
             spine: FxHashSet::default(),
@@ -145,7 +142,6 @@ impl Region {
         let mut shares: FxHashMap<Block, f32> = FxHashMap::default();
         // The edges that have left the blocks so far. An inner loop's back edge stands for its exit.
         let mut open = 0;
-        let mut leaving = 0.0;
         for block in self.blocks.clone() {
             let is_inner_header = self.inner.is_some_and(|inner| inner.header == block);
             open -= match block {
@@ -169,9 +165,6 @@ impl Region {
                 };
                 *shares.entry(edge.to).or_default() += share * probability;
             }
-            let exits = graph[block].succs.iter();
-            let exits = exits.filter(|edge| !nest.loops.contains(self.counted.id, edge.to));
-            leaving += share * exits.map(|edge| edge.probability).sum::<f32>();
             self.cost += share
                 * graph
                     .block_insts(block)
@@ -185,7 +178,6 @@ impl Region {
             }
         }
         self.run = 1.0 / (1.0 - shares.get(&header).unwrap_or(&0.0)).max(1e-6);
-        self.stay = 1.0 / leaving.max(1e-6);
         match self.inner {
             Some(inner) if !self.is_plain_inner(graph, nest, &inner) => {
                 Err("not every trip runs its inner loop alike")
