@@ -4,7 +4,8 @@ use smallvec::SmallVec;
 
 use crate::ir::Type::{self, Double, Float, Int, Long, Proof, Ref, Vector, Void};
 use crate::ir::{
-    Access, BinaryOp, Cond, Fault, Graph, Helper, Inst, Op, Test, UnaryOp, VectorOp, Width,
+    Access, BinaryOp, Cond, Dispatch, Fault, Graph, Helper, Inst, Op, Test, UnaryOp, VectorOp,
+    Width,
 };
 
 pub(super) fn check_signature(graph: &Graph, inst: &Inst) -> Result<(), String> {
@@ -88,6 +89,9 @@ fn fits(graph: &Graph, op: Op, args: &[Type], result: Type) -> bool {
         }
         Op::Gather { .. } => matches!((args, result), ([Ref, Vector, Vector | Long], Vector)),
         Op::Copy(_) => is(&[Ref, Int, Ref, Int, Int], Void),
+        Op::Call { dispatch, .. } if dispatch != Dispatch::Direct && args.first() != Some(&Ref) => {
+            false
+        }
         Op::Call { .. } | Op::Leaf { .. } => {
             !args.contains(&Vector) && !matches!(result, Proof | Vector)
         }
