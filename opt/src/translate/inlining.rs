@@ -75,6 +75,23 @@ impl Limits {
             likelihood: 1.0,
         }
     }
+
+    /// What to call a call that runs so often, the size of callee that it merits, and its budget.
+    fn allowance(&self, frequency: Option<f32>) -> (&'static str, usize, usize) {
+        let budget = match self.start.depth {
+            0 => self.budget,
+            _ => (self.likelihood * self.budget as f32) as usize / SAMPLED_BUDGET_DIVISOR,
+        };
+        match frequency.map(|frequency| frequency * self.likelihood) {
+            Some(frequency) if frequency >= 1.0 / HOT => {
+                ("a call in a hot loop", self.hot_size, 2 * budget)
+            }
+            Some(HOT..) => ("a hot call", self.hot_size, budget),
+            Some(..COLD) => ("a rare call", TRIVIAL_SIZE.min(self.size), budget),
+            Some(_) => ("a call that is not hot", self.size, budget),
+            None => ("a call with no profile", self.size, budget / 2),
+        }
+    }
 }
 
 #[derive(Debug, thiserror::Error)]
@@ -231,23 +248,8 @@ impl<'b> Invoker<'_, 'b, '_> {
         if size <= limits.sampled_size && self.samples(site).is_some_and(is_callee) {
             return Ok(Merit::Sampled);
         }
-        let budget = match limits.start.depth {
-            0 => limits.budget,
-            _ => (limits.likelihood * limits.budget as f32) as usize / SAMPLED_BUDGET_DIVISOR,
-        };
         let frequency = limits.uses_profile.then(|| call_frequency(vm, chain()));
-        let (kind, limit, mut budget) = match frequency.flatten().map(|own| own * limits.likelihood)
-        {
-            Some(frequency) if frequency >= 1.0 / HOT => {
-                ("a call in a hot loop", limits.hot_size, 2 * budget)
-            }
-            Some(frequency) if frequency >= HOT => ("a hot call", limits.hot_size, budget),
-            Some(frequency) if frequency < COLD => {
-                ("a rare call", TRIVIAL_SIZE.min(limits.size), budget)
-            }
-            Some(_) => ("a call that is not hot", limits.size, budget),
-            None => ("a call with no profile", limits.size, budget / 2),
-        };
+        let (kind, limit, mut budget) = limits.allowance(frequency.flatten());
         if size > limit {
             return Err(Refusal::TooBig { size, kind, limit });
         }

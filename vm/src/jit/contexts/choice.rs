@@ -2,6 +2,8 @@
 
 use std::hash::Hash;
 
+use rustc_hash::FxHashMap;
+
 use super::samples::{Sample, Unit};
 use crate::metadata::{Body, ClassRef, Hint, MethodRef, Traits};
 use crate::thread::stack::Activation;
@@ -9,12 +11,12 @@ use crate::thread::stack::Activation;
 /// A callee needs one in this many of a batch's samples.
 const RAREST: usize = 100;
 /// And one in this many of its call's.
-const MOST_CALLEES: usize = 6;
+const RAREST_AT_CALL: usize = 6;
 /// Inlining a larger callee saves too little of its time.
 const LARGEST_CALLEE: usize = 400;
 /// A larger method is not inlined for the sake of the calls in it.
 const LARGEST_CALLER: usize = 1200;
-/// A callee that is in its own context this often is not inlined again.
+/// A callee that is in its own context more often than this is not inlined again.
 const RECURSION: usize = 2;
 
 pub(super) struct HotCall<'s> {
@@ -27,17 +29,22 @@ pub(super) struct HotCall<'s> {
     pub units: Vec<Unit>,
 }
 
-/// The samples with each key, in the order of their first.
-fn groups<'s, K: Eq + Hash>(
+/// Each key that at least `least` samples have, with those, in the order of their first.
+fn groups<'s, K: Copy + Eq + Hash>(
     samples: &[&'s Sample],
+    least: usize,
     key: impl Fn(&'s Sample) -> K,
-) -> Vec<Vec<&'s Sample>> {
-    let (mut groups, mut places) = (Vec::new(), rustc_hash::FxHashMap::default());
+) -> Vec<(K, Vec<&'s Sample>)> {
+    let (mut groups, mut places) = (Vec::new(), FxHashMap::default());
     for &sample in samples {
-        let place = *places.entry(key(sample)).or_insert(groups.len());
-        groups.resize(groups.len().max(place + 1), Vec::new());
-        groups[place].push(sample);
+        let key = key(sample);
+        let place = *places.entry(key).or_insert(groups.len());
+        if place == groups.len() {
+            groups.push((key, Vec::new()));
+        }
+        groups[place].1.push(sample);
     }
+    groups.retain(|(_, group)| group.len() >= least);
     groups
 }
 
@@ -57,58 +64,39 @@ fn reach(sample: &Sample) -> usize {
     length - usize::from(sample.chain[length - 1].method.body != Body::Bytecode)
 }
 
-/// How much of a sample is its context. A call with several classes in the library gets them from the
-/// program, so its context goes out to there.
-fn context_depth(sample: &Sample) -> usize {
+/// The part of a sample that decides its callee. A call with several classes in the library gets
+/// them from the program, so its context goes out to there.
+fn context(sample: &Sample) -> &[Activation] {
     let Activation { method, bci } = sample.chain[0];
     let profile = method.counters.profile.get();
-    if profile.is_some_and(|profile| !profile.has_several_classes(&method, bci)) {
-        return 1;
-    }
+    let is_shared = profile.is_none_or(|profile| profile.has_several_classes(&method, bci));
     let mut reached = sample.chain[..reach(sample)].iter();
     let program = reached.position(|at| !at.method.class.is(Traits::TRUSTED));
-    program.map_or(1, |index| index + 1)
+    &sample.chain[..=program.filter(|_| is_shared).unwrap_or(0)]
 }
 
 pub(super) fn hot_calls(samples: &[Sample]) -> Vec<HotCall<'_>> {
     let least = (samples.len() / RAREST).max(2);
-    let samples: Vec<_> = samples
-        .iter()
-        .filter(|sample| !sample.chain.is_empty())
-        .collect();
-    let contexts = groups(&samples, |sample| &sample.chain[..context_depth(sample)]);
-    contexts
-        .iter()
-        .flat_map(|context| callees(context, least))
-        .collect()
-}
-
-/// The callees that are worth inlining in the context that `samples` share.
-fn callees<'s>(samples: &[&'s Sample], least: usize) -> Vec<HotCall<'s>> {
-    let depth = context_depth(samples[0]);
-    let chain = &samples[0].chain[..depth];
-    let hot_call = |own: Vec<&'s Sample>| {
-        let Sample {
-            callee, receiver, ..
-        } = *own[0];
-        let is_worth = own.len() >= least.max(samples.len() / MOST_CALLEES)
-            && may_inline(callee, LARGEST_CALLEE)
-            && chain.iter().filter(|at| at.method == callee).count() <= RECURSION;
-        let units = groups(&own, |sample| sample.units[depth - 1]).into_iter();
-        let units = units
-            .filter(|unit| unit.len() >= least)
-            .map(|unit| unit[0].units[depth - 1]);
-        is_worth.then(|| HotCall {
-            chain,
-            callee,
-            receiver,
-            samples: own.len(),
-
-            units: units.collect(),
-        })
-    };
-    groups(samples, |sample| (sample.callee, sample.receiver))
-        .into_iter()
-        .filter_map(hot_call)
-        .collect()
+    let samples: Vec<_> = samples.iter().collect();
+    let mut calls = Vec::new();
+    for (chain, all) in groups(&samples, least, context) {
+        let common = least.max(all.len() / RAREST_AT_CALL);
+        for ((callee, receiver), own) in
+            groups(&all, common, |sample| (sample.callee, sample.receiver))
+        {
+            let copies = chain.iter().filter(|at| at.method == callee).count();
+            if !may_inline(callee, LARGEST_CALLEE) || copies > RECURSION {
+                continue;
+            }
+            let units = groups(&own, least, |sample| sample.units[chain.len() - 1]);
+            calls.push(HotCall {
+                chain,
+                callee,
+                receiver,
+                samples: own.len(),
+                units: units.into_iter().map(|(unit, _)| unit).collect(),
+            });
+        }
+    }
+    calls
 }

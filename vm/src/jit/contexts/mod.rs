@@ -30,7 +30,7 @@ const BATCH: usize = 512;
 const STRESS_BATCH: usize = 32;
 /// While more tasks than this wait, the compiler has better things to do than revise.
 const BACKLOG: usize = 2;
-/// The period between samples doubles after each batch that brings nothing, up to this many times.
+/// The period between samples doubles after each batch in a row that brings nothing, up to this many times.
 const MOST_DOUBLINGS: u32 = 6;
 
 static DOUBLINGS: AtomicU32 = AtomicU32::new(0);
@@ -86,9 +86,12 @@ fn conclude(thread: &Thread, samples: &[Sample], batch: u32) {
             |unit: &samples::Unit| policy::revise(unit.method, unit.osr_bci, known_since, batch);
         tasks.extend(call.units.iter().filter_map(revise));
     }
-    if tasks.is_empty() {
-        DOUBLINGS.store(MOST_DOUBLINGS.min(DOUBLINGS.load(Relaxed) + 1), Relaxed);
-    }
+    let doublings = if tasks.is_empty() {
+        DOUBLINGS.load(Relaxed) + 1
+    } else {
+        0
+    };
+    DOUBLINGS.store(doublings.min(MOST_DOUBLINGS), Relaxed);
     compiler::submit(thread, tasks);
     // A loop may never end by itself. From the interpreter, it enters its new code.
     for frame in frames::of_thread(thread) {

@@ -18,7 +18,7 @@ pub(super) struct Unit {
 pub(super) struct Sample {
     pub callee: MethodRef,
     pub receiver: Option<ClassRef>,
-    /// Innermost first.
+    /// Innermost first. It has at least the caller.
     pub chain: Vec<Activation>,
     /// For each activation, the unit in whose frame it runs.
     pub units: Vec<Unit>,
