@@ -181,20 +181,8 @@ impl<'a> Graph<'a> {
     }
 
     /// Calls `visit` with each temp that an instruction uses: operands, proof and frame state.
-    pub fn for_each_use(&self, temp: Temp, mut visit: impl FnMut(Temp)) {
-        let inst = &self[temp];
-        inst.args
-            .iter()
-            .copied()
-            .chain(inst.proof)
-            .for_each(&mut visit);
-        for link in inst
-            .state
-            .into_iter()
-            .flat_map(|state| self.state_chain(state))
-        {
-            link.values.iter().copied().for_each(&mut visit);
-        }
+    pub fn for_each_use(&self, temp: Temp, visit: impl FnMut(Temp)) {
+        self.visit_uses(temp, |_| true, visit);
     }
 
     /// As [`Graph::for_each_use`], without the state links that are already `seen`.
@@ -202,6 +190,15 @@ impl<'a> Graph<'a> {
         &self,
         temp: Temp,
         seen: &mut Table<StateId, bool>,
+        visit: impl FnMut(Temp),
+    ) {
+        self.visit_uses(temp, |id| !std::mem::replace(&mut seen[id], true), visit);
+    }
+
+    fn visit_uses(
+        &self,
+        temp: Temp,
+        mut enters: impl FnMut(StateId) -> bool,
         mut visit: impl FnMut(Temp),
     ) {
         let inst = &self[temp];
@@ -211,7 +208,7 @@ impl<'a> Graph<'a> {
             .chain(inst.proof)
             .for_each(&mut visit);
         let mut link = inst.state;
-        while let Some(id) = link.filter(|&id| !std::mem::replace(&mut seen[id], true)) {
+        while let Some(id) = link.filter(|&id| enters(id)) {
             self[id].values.iter().copied().for_each(&mut visit);
             link = self[id].next;
         }

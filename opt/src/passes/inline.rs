@@ -42,6 +42,12 @@ pub const INLINE: Action = Action::new(
         8,
     ),
     ActionOption::number(
+        "recursive_size",
+        "The most bytes to inline into themselves",
+        150,
+        65535,
+    ),
+    ActionOption::number(
         "budget",
         "The number of instructions at which inlining stops",
         2500,
@@ -66,6 +72,7 @@ fn run(session: &mut Session) -> bool {
         sampled_size: option("sampled_size"),
         depth: option("depth"),
         recursion: option("recursion"),
+        recursive_size: option("recursive_size"),
         budget: option("budget"),
         uses_profile: true,
         start: Default::default(),

@@ -32,6 +32,7 @@ pub(crate) struct Limits {
     pub sampled_size: usize,
     pub depth: usize,
     pub recursion: usize,
+    pub recursive_size: usize,
     /// The number of instructions from which a graph counts as full.
     pub budget: usize,
     /// Without the profile, only straight-line methods are inlined, and no refusal is logged.
@@ -69,6 +70,7 @@ impl Limits {
             sampled_size: 0,
             depth: 4,
             recursion: 0,
+            recursive_size: 0,
             budget: 4000,
             uses_profile: false,
             start: Start::default(),
@@ -239,7 +241,11 @@ impl<'b> Invoker<'_, 'b, '_> {
         {
             return Ok(Merit::Forced);
         }
-        let recursion = limits.recursion * if size <= limits.size { 2 } else { 1 };
+        // A large method's copy of itself would use up the budget of its other calls.
+        let copies = [limits.size, limits.recursive_size]
+            .into_iter()
+            .filter(|&most| size <= most);
+        let recursion = limits.recursion * copies.count();
         if whole_chain().filter(|call| call.0 == site.method).count() > recursion {
             return Err(Refusal::Recursive);
         }
