@@ -58,8 +58,12 @@ impl Generator {
             let stored = self.pick(&[BasicType::Float, BasicType::Double, BasicType::Double]);
             vars.push(self.new_var(Type::Array(stored)));
         }
+        let is_copy = !is_nest && self.one_in(4);
+        if is_copy {
+            vars = vec![vars[0], self.new_var(vars[0].ty)];
+        }
         let arrays: Vec<Node> = vars.iter().map(|&var| Node::load(var)).collect();
-        let is_grid = !is_nest && self.repeats == 1 && self.one_in(6);
+        let is_grid = !is_nest && self.repeats == 1 && self.one_in(if is_copy { 3 } else { 10 });
         let is_dense = is_grid || !self.one_in(4);
         let lengths = arrays
             .iter()
@@ -82,7 +86,9 @@ impl Generator {
                 cell: None,
             };
             if is_grid {
-                return this.column(&mut walk, bound.clone());
+                return this.column(&mut walk, bound.clone(), is_copy);
+            } else if is_copy {
+                return this.copy(&walk);
             }
             if let Some(sums) = walk.arrays.pop_if(|_| is_nest) {
                 return this.inner_sum(&mut walk, sums);
@@ -198,8 +204,17 @@ impl Generator {
         void(Op::Store(var), [next])
     }
 
+    /// A store from one array to another that has nothing to check, so that it may be reordered.
+    fn copy(&mut self, walk: &Walk) -> Node {
+        let [target, source] = [0, 1].map(|place| walk.arrays[place].clone());
+        let old = element(element_of(&source), source, self.lane_index(walk, true));
+        let (ty, addend) = (old.ty, converted(Node::load(walk.counter), old.ty));
+        let value = Node::plain(sum_code(ty), ty, [old, addend]);
+        store(target, self.lane_index(walk, true), value)
+    }
+
     /// An inner loop down a column of a grid, whose rows may be so short that they overlap.
-    fn column(&mut self, walk: &mut Walk, columns: Node) -> Node {
+    fn column(&mut self, walk: &mut Walk, columns: Node, is_copy: bool) -> Node {
         let (var, shortfall) = (self.new_var(Type::Int), self.pick(&[0, 0, 0, 1, 2]));
         let width = int(&[ISUB], [columns, Node::int(shortfall)]);
         walk.cell = Some(int(
@@ -207,7 +222,13 @@ impl Generator {
             [Node::load(walk.counter), Node::load(var), width],
         ));
         let steps: Vec<_> = (0..self.pick(&[1, 1, 2]))
-            .map(|_| self.step(walk, 1))
+            .map(|_| {
+                if is_copy {
+                    self.copy(walk)
+                } else {
+                    self.step(walk, 1)
+                }
+            })
             .collect();
         let rows = int(
             &[ICONST_1, IAND, ISUB],
