@@ -65,15 +65,13 @@ fn a_lost_bet_is_not_made_again() {
 }
 
 #[test]
-fn shared_code_is_inlined_for_each_caller() {
-    for caller in ["Tiers.doubled", "Tiers.squared"] {
-        let outcome = case("shared", &["--log=inline", "--method", caller]).succeeds();
-        assert_eq!(outcome.stdout, "1002995999000\n");
-        assert_contains(
-            &outcome.stderr,
-            "applyAsInt(I)I: samples of this context found it hot",
-        );
-    }
+fn shared_code_is_inlined_for_a_caller_that_its_profile_has_no_room_for() {
+    let outcome = case("shared", &["--log=inline", "--method=Tiers.*"]).succeeds();
+    assert_eq!(outcome.stdout, "1002995999000\n");
+    assert_contains(
+        &outcome.stderr,
+        "applyAsInt(I)I: samples of this context found it hot",
+    );
 }
 
 #[test]
