@@ -1,9 +1,7 @@
 //! Whether to inline a direct call, and if not, why not.
 
-use jitra_bytecode::{Code, Instruction, Pool};
-
 use super::method::{Body, Translator};
-use super::profile::call_frequency;
+use super::profile::{call_frequency, is_straight};
 use super::{Exits, Invoker, Site};
 use crate::decide;
 use crate::text::method_name;
@@ -192,15 +190,7 @@ impl<'b> Invoker<'_, 'b, '_> {
 
     fn read(&self, site: &Site) -> Result<Body<'b>, Refusal> {
         let vm = self.builder.vm;
-        let branches = |(_, instruction): (u32, Instruction)| {
-            let mut has_target = false;
-            instruction.for_each_target(|_| has_target = true);
-            has_target
-        };
-        let is_straight = |(code, _): (Code, Pool)| {
-            code.handlers().len() == 0 && !code.instructions().flatten().any(branches)
-        };
-        if !self.settings.limits.uses_profile && !vm.code(site.method).is_some_and(is_straight) {
+        if !self.settings.limits.uses_profile && !is_straight(vm, site.method) {
             return Err(Refusal::Unfit("it has branches".into()));
         }
         let body =

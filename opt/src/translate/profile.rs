@@ -1,5 +1,7 @@
 //! Reading the interpreter's profiles.
 
+use jitra_bytecode::Instruction;
+
 use crate::vm::{ClassId, MethodId, Vm};
 
 /// A site must have run this often before what it never did counts as unlikely.
@@ -49,24 +51,40 @@ impl TypeProfile {
     }
 }
 
+/// Whether a method has neither branches nor handlers.
+pub(super) fn is_straight(vm: &dyn Vm, method: MethodId) -> bool {
+    let branches = |(_, instruction): (u32, Instruction)| {
+        let mut has_target = false;
+        instruction.for_each_target(|_| has_target = true);
+        has_target
+    };
+    vm.code(method).is_some_and(|(code, _)| {
+        code.handlers().len() == 0 && !code.instructions().flatten().any(branches)
+    })
+}
+
+/// How often a call runs for each entry to its method, if it has a profile.
+fn call_share(vm: &dyn Vm, (method, bci): (MethodId, u32)) -> Option<f32> {
+    let cells = vm.profile_at(method, bci)?;
+    let calls = vm.read_counter(cells) as f32 + vm.read_counter(cell(cells, UNTYPED)) as f32;
+    let counters = vm.counters(method)?;
+    let entries = vm.read_counter(counters.invocations);
+    let share = calls / entries.max(1) as f32;
+    match vm.read_counter(counters.back_edges) {
+        // A method that is compiled at its first call has told nothing yet.
+        0 => (entries > 1).then_some(share.min(1.0)),
+        _ => Some(share),
+    }
+}
+
 /// How often the first call of a chain runs for each entry to the method of its last, if it has a
-/// profile. A call further out that has none counts as running once.
+/// profile. A call in straight code needs none, and runs as often as the next. A call further out
+/// that has none counts as running once.
 pub(super) fn call_frequency(
     vm: &dyn Vm,
     chain: impl Iterator<Item = (MethodId, u32)>,
 ) -> Option<f32> {
-    let mut shares = chain.map(|(method, bci)| {
-        let cells = vm.profile_at(method, bci)?;
-        let calls = vm.read_counter(cells) as f32 + vm.read_counter(cell(cells, UNTYPED)) as f32;
-        let counters = vm.counters(method)?;
-        let entries = vm.read_counter(counters.invocations);
-        let share = calls / entries.max(1) as f32;
-        match vm.read_counter(counters.back_edges) {
-            // A method that is compiled at its first call has told nothing yet.
-            0 => (entries > 1).then_some(share.min(1.0)),
-            _ => Some(share),
-        }
-    });
-    let own = shares.next()??;
-    Some(own * shares.flatten().product::<f32>())
+    let mut shares = chain.map(|call| (call.0, call_share(vm, call)));
+    let (_, own) = shares.find(|&(method, share)| share.is_some() || !is_straight(vm, method))?;
+    Some(own? * shares.filter_map(|(_, share)| share).product::<f32>())
 }
