@@ -107,4 +107,12 @@ public class Samples {
             return 0;
         }
     }
+
+    static int forward(int value) {
+        return magnitude(value);
+    }
+
+    static int forwarded(int value) {
+        return forward(value);
+    }
 }
