@@ -7,6 +7,8 @@ use std::process::Command;
 const LENGTHS: [usize; 4] = [8, 100, 4096, 8_000_000];
 /// The place of the longest length that stays in the cache.
 const IN_CACHE: usize = 2;
+/// Each JVM gets its best of so many, since a neighbour on the machine can slow a whole process.
+const PROCESSES: usize = 4;
 /// HotSpot vectorizes a shape if it is this much slower when told not to.
 const VECTORIZED: f64 = 1.5;
 
@@ -52,8 +54,16 @@ pub fn report(bench: &Bench) -> Result<()> {
         .collect::<Result<Vec<_>>>()?;
     let mut rows: Vec<(String, Vec<Cell>)> = Vec::new();
     for length in LENGTHS.into_iter().filter(|_| !scalar[0].is_empty()) {
-        let runs = bench.jvms.iter().map(|jvm| on_jvm(jvm, &[], length));
-        let runs = runs.collect::<Result<Vec<_>>>()?;
+        let in_turn = || {
+            let runs = bench.jvms.iter().map(|jvm| on_jvm(jvm, &[], length));
+            runs.collect::<Result<Vec<_>>>()
+        };
+        let mut runs = in_turn()?;
+        for _ in 1..PROCESSES {
+            for (best, next) in runs.iter_mut().flatten().zip(in_turn()?.iter().flatten()) {
+                best.nanoseconds = best.nanoseconds.min(next.nanoseconds);
+            }
+        }
         let native = time(bench, &mut Command::new(&guide), length)?;
         rows.resize_with(native.len(), Default::default);
         for (shape, (row, rust)) in rows.iter_mut().zip(native).enumerate() {

@@ -19,7 +19,7 @@ pub const UNROLL: Action = Action::new(
 .with_options(&[
     ActionOption::number(
         "size",
-        "The most instructions in an unrolled loop",
+        "The most instructions in an unrolled loop; twice that if it is long",
         64,
         10_000,
     ),
@@ -28,6 +28,8 @@ pub const UNROLL: Action = Action::new(
 
 /// A loop ends soon if its bounds and its step are no further from zero.
 const BRIEF: i64 = 1024;
+/// The trips from which a loop counts as long.
+const LONG: i64 = 512;
 
 fn run(session: &mut Session) -> bool {
     let Some(nest) = Nest::new(session.graph) else {
@@ -40,10 +42,17 @@ fn run(session: &mut Session) -> bool {
         graph
             .constant_bits(counted.step)
             .filter(|step| step.abs() < 1 << 16)?;
-        let room = budget / clonable_size(graph, &nest, id)? as i64;
+
         // More copies leave more trips to the old loop, and make branches harder to predict.
         let trips = nest.rounds(graph, &counted) as i64 + 1;
         let is_straight = nest.loops.blocks(id).len() <= 2;
+        // The poll is much of a long straight loop's work, so that gets more room.
+        let budget = if is_straight && trips >= LONG {
+            2 * budget
+        } else {
+            budget
+        };
+        let room = budget / clonable_size(graph, &nest, id)? as i64;
         let useful = (trips / 2)
             .min(4)
             .max(if is_straight { trips / 16 } else { 0 });

@@ -24,6 +24,8 @@ use crate::passes::loops::more_trips;
 
 /// About how many instructions run between two polls.
 const CHUNK_COST: f32 = (1 << 20) as f32;
+/// More vectors than this of each array come from memory.
+const CACHED_VECTORS: i64 = 1 << 15;
 /// How many scalar instructions run in the time of one on vectors.
 const VECTOR_COST: f32 = 1.6;
 
@@ -244,12 +246,16 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
         let end = self.builder.binary(nearer, far, end);
         let end = self.builder.convert(end, Type::Int);
         let stays = vectors / (vectors + unroll as f32);
+        let streamed = self.stream_if_far(end, vectors)?;
         match self
             .rivals()
             .filter(|_| self.batch == unroll && unroll > 1 && vectors >= ALIGNED_VECTORS)
         {
             Some(rivals) => self.run_either_way(rivals, end, stays)?,
             None => self.run_loop(end, unroll, stays)?,
+        }
+        if let Some(streamed) = streamed {
+            self.builder.join(&[streamed, self.builder.block]);
         }
         let counter = self.builder.load_var(counted.var);
 
@@ -265,6 +271,23 @@ impl<'e, 'b, 'a> Emitter<'e, 'b, 'a> {
         self.builder.jump_to(top);
         self.builder.block = done;
         Ok(())
+    }
+
+    /// While much is left, runs the chunk one vector at a time: from memory, that streams faster than
+    /// batches of loads and of stores. Returns the open block after it.
+    fn stream_if_far(&mut self, end: Temp, vectors: f32) -> Refusable<Option<Block>> {
+        let (far, may_be_far) = match self.settings.stress {
+            Some(_) => (4 * self.batch, true),
+            None => (CACHED_VECTORS, vectors >= (CACHED_VECTORS / 16) as f32),
+        };
+
+        if self.batch == 1 || !may_be_far {
+            return Ok(None);
+        }
+        let (_, near) = self.while_left(far * self.count(), 0.5);
+        self.run_loop(end, 1, vectors / (vectors + 1.0))?;
+        self.notes.push("streaming when long");
+        Ok(Some(std::mem::replace(&mut self.builder.block, near)))
     }
 
     /// Runs so many vectors at a time up to a bound.
