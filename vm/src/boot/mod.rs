@@ -87,6 +87,8 @@ pub(crate) fn start_jdk(thread: &Thread) -> Result<()> {
         exit::halt(thread, 1);
     }
     known::INIT_PHASE_3.call(thread, &[])?;
+    // The reference handler would do this as it starts, which may be when the heap is full.
+    known::CLEANER.initialized(thread)?;
     // Every run has the cleaner's thread, as one from an image does.
     known::CLEANER_FACTORY.initialized(thread).map(drop)
 }

@@ -351,6 +351,7 @@ known! {
         [NEW_THREAD_INFO]: "<init>"
             "(Ljava/lang/Thread;ILjava/lang/Object;Ljava/lang/Thread;JJJJ[Ljava/lang/StackTraceElement;)V",
     }
+    CLEANER = "jdk/internal/ref/Cleaner" {}
     CLEANER_FACTORY = "jdk/internal/ref/CleanerFactory" {}
     BUILT_IN_LOADER = "jdk/internal/loader/BuiltinClassLoader" {
         [SET_CLASS_PATH]: "setClassPath" "(Ljdk/internal/loader/URLClassPath;)V",
