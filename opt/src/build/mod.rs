@@ -80,7 +80,8 @@ impl<'b, 'a> Builder<'b, 'a> {
 
     /// Whether all that happened in `block` has happened by now.
     pub fn is_after(&self, block: Block) -> bool {
-        self.tree.dominates(block, self.block)
+        // In an irreducible graph, a replay may skip a dead block and enter one that it dominated.
+        self.tree.contains(block) && self.tree.dominates(block, self.block)
     }
 
     /// Emits an instruction, and returns the temp that has its value.
